@@ -1,0 +1,70 @@
+// Package cri is the boundary between the simulated kubelet and whatever runs
+// a pod's containers.
+package cri
+
+import (
+	"context"
+	"io"
+	"net/netip"
+)
+
+// Runtime starts containers of one sort.
+type Runtime interface {
+	// Start returns once the container is running, which is before it is ready.
+	// ctx bounds the start alone.
+	Start(ctx context.Context, spec Spec) (Container, error)
+}
+
+// Spec is a container with every reference to the API resolved.
+type Spec struct {
+	Namespace, Pod, Name string
+	Image                string
+	// Command and Args have had $(VAR) expanded.
+	Command, Args []string
+	// Env holds NAME=value pairs.
+	Env        []string
+	WorkingDir string
+	Mounts     []Mount
+	// PodIP is where the harness listens on the pod's behalf.
+	PodIP netip.Addr
+	// BindIP is the private address on which the container's servers listen, at
+	// the container's own port numbers.
+	BindIP netip.Addr
+	// Scratch is a directory that lasts as long as this start of the container.
+	Scratch string
+	// Output takes standard output and standard error.
+	Output io.Writer
+}
+
+// Mount puts a host file or directory at a path in the container.
+type Mount struct {
+	HostPath, Path string
+	ReadOnly       bool
+}
+
+// Container is one start of a container.
+type Container interface {
+	// PID leads the container's process group on the host; 0 if it has no process.
+	PID() int
+	// Ready is closed once the container would pass its readiness probe.
+	Ready() <-chan struct{}
+	// Done is closed once it has exited and its resources are released.
+	Done() <-chan struct{}
+	// ExitCode is valid after Done.
+	ExitCode() int
+	// Terminate asks it to stop, as SIGTERM does, and does not wait.
+	Terminate() error
+	// Kill ends it, as SIGKILL does, even when frozen, and does not wait.
+	Kill() error
+	// Freeze returns once it has stopped running.
+	Freeze() error
+	Resume() error
+	// Exec runs a command in it and returns the command's exit code.
+	Exec(ctx context.Context, command []string, streams Streams) (int, error)
+}
+
+// Streams are the standard streams of an Exec. Any may be nil.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
