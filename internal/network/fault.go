@@ -1,0 +1,128 @@
+package network
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Fault impairs the links between two sets of parties. A party's link to itself
+// is never impaired.
+type Fault struct {
+	Parties []string
+	// From are the other ends. Empty means everything, the other Parties included.
+	From []string
+	// OneWay impairs only what Parties send: they still hear From. A new
+	// connection needs both directions, whichever side dials.
+	OneWay bool
+	// Delay is added to each impaired direction, and the delays of several faults
+	// add up. Zero is a partition.
+	Delay time.Duration
+}
+
+func (f *Fault) covers(sender, receiver string) bool {
+	hits := func(party, other string) bool {
+		return slices.Contains(f.Parties, party) && (len(f.From) == 0 || slices.Contains(f.From, other))
+	}
+	return sender != receiver && (hits(sender, receiver) || !f.OneWay && hits(receiver, sender))
+}
+
+// Impair puts a fault in force, on established connections as on new ones,
+// until heal is called. What a partition holds back, closes and resets included,
+// is delivered in order once it has healed.
+func (l *Links) Impair(fault Fault) (heal func()) {
+	fault.Parties, fault.From = slices.Clone(fault.Parties), slices.Clone(fault.From)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.faults = append(l.faults, &fault)
+	l.announce()
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.faults = slices.DeleteFunc(l.faults, func(f *Fault) bool { return f == &fault })
+		l.announce()
+	}
+}
+
+// link is the two ends of one connection.
+type link struct {
+	// callers are the parties that may have dialled: one, unless they cannot be
+	// told apart, or none. Links.mu guards it.
+	callers []string
+	server  string
+}
+
+// direction is a set of the ways along a link.
+type direction int
+
+const (
+	toServer direction = 1 << iota
+	toCaller
+	roundTrip = toServer | toCaller
+)
+
+// condition is the sum of the faults on a link.
+type condition struct {
+	cut   bool
+	delay time.Duration
+}
+
+// condition returns the state of a link, and a channel that is closed when it may have changed.
+func (l *Links) condition(k *link, way direction) (condition, <-chan struct{}) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(k.callers) == 0 {
+		return l.between("", k.server, way), l.changed
+	}
+	state := l.between(k.callers[0], k.server, way)
+	for _, other := range k.callers[1:] {
+		if l.doubt == nil && l.between(other, k.server, way) != state {
+			l.doubt = fmt.Errorf("a network fault needs to know which of %s connected to %s, but they share a process or hide their sockets from this user",
+				strings.Join(k.callers, ", "), k.server)
+		}
+	}
+	return state, l.changed
+}
+
+func (l *Links) between(caller, server string, way direction) condition {
+	var state condition
+	add := func(f *Fault) {
+		state.cut = state.cut || f.Delay == 0
+		state.delay += f.Delay
+	}
+	for _, f := range l.faults {
+		if way&toServer != 0 && f.covers(caller, server) {
+			add(f)
+		}
+		if way&toCaller != 0 && f.covers(server, caller) {
+			add(f)
+		}
+	}
+	return state
+}
+
+// cross waits until something sent at the given time has crossed the link, and
+// reports whether a partition held it up.
+func (l *Links) cross(ctx context.Context, k *link, way direction, sent time.Time) (held bool, err error) {
+	for {
+		state, changed := l.condition(k, way)
+		var arrived <-chan time.Time
+		if state.cut {
+			held = true
+		} else if wait := state.delay - time.Since(sent); wait > 0 {
+			arrived = time.After(wait)
+		} else {
+			return held, nil
+		}
+		select {
+		case <-arrived:
+		case <-changed:
+		case <-ctx.Done():
+			return held, ctx.Err()
+		case <-l.ctx.Done():
+			return held, l.ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package network
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"syscall"
+	"time"
+)
+
+// Route chooses the server for one new connection: its party and its private
+// address. If ok is false the connection is refused.
+type Route = func() (party string, to netip.AddrPort, ok bool)
+
+// Forward listens on a pod's or a Service's address and relays each connection
+// to where route says. Closing it stops the listening; established connections
+// go on, as they do when a Service is deleted.
+//
+// A port that this user may not bind gives an error that is [os.ErrPermission].
+func (l *Links) Forward(listen netip.AddrPort, route Route) (io.Closer, error) {
+	if !listen.Addr().IsLoopback() {
+		return nil, fmt.Errorf("cannot listen on %s: it is not a loopback address", listen)
+	}
+	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(listen))
+	if err != nil {
+		return nil, explainListen(listen, err)
+	}
+	l.mu.Lock()
+	l.forwards[listen] = route
+	l.mu.Unlock()
+	return l.accept(listener, func(conn net.Conn) { l.forward(conn, route) }, func(error) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.forwards, listen)
+	}), nil
+}
+
+func explainListen(listen netip.AddrPort, err error) error {
+	switch {
+	case errors.Is(err, syscall.EACCES):
+		return fmt.Errorf("%w (`sysctl net.ipv4.ip_unprivileged_port_start=%d` allows it)", err, listen.Port())
+	case errors.Is(err, syscall.EADDRINUSE):
+		return fmt.Errorf("%w (a server that listens on port %d of every address must be bound to one, or stopped)", err, listen.Port())
+	case errors.Is(err, syscall.EADDRNOTAVAIL):
+		return fmt.Errorf("%w (the addresses of pods and Services need Linux)", err)
+	}
+	return err
+}
+
+func (l *Links) forward(caller net.Conn, route Route) {
+	party, to, ok := route()
+	if !ok {
+		reset(caller)
+		return
+	}
+	k := &link{server: party}
+	defer l.name(k, caller)()
+	if !l.handshake(k, caller) {
+		return
+	}
+	server, err := dialServer(l.ctx, to)
+	if err != nil {
+		reset(caller)
+		return
+	}
+	l.relay(k, caller, server)
+}
+
+// handshake waits until a new connection can be established, and resets it if it
+// cannot. A caller that gave up during a partition never connected, so the server
+// must not see what it wrote.
+func (l *Links) handshake(k *link, caller net.Conn) bool {
+	held, err := l.cross(l.ctx, k, roundTrip, time.Now())
+	if err != nil || held && hungUp(caller) {
+		reset(caller)
+		return false
+	}
+	return true
+}
+
+func dialServer(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+	if !to.Addr().IsLoopback() {
+		return nil, fmt.Errorf("cannot dial %s: it is not a loopback address", to)
+	}
+	dialer := net.Dialer{KeepAlive: -1}
+	return dialer.DialContext(ctx, "tcp", to.String())
+}

@@ -1,0 +1,101 @@
+package network
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"syscall"
+	"time"
+)
+
+// endpoint is the end of a relayed connection that lies in this process.
+type endpoint struct {
+	net.Conn
+	local, remote net.Addr
+	reached       string
+}
+
+func (e *endpoint) LocalAddr() net.Addr  { return e.local }
+func (e *endpoint) RemoteAddr() net.Addr { return e.remote }
+
+// Dial connects to a forwarded address on behalf of a party in this process.
+// Across a partition it blocks until that heals or ctx ends.
+func (l *Links) Dial(ctx context.Context, party string, addr netip.AddrPort) (net.Conn, error) {
+	remote := net.TCPAddrFromAddrPort(addr)
+	fail := func(err error) (net.Conn, error) {
+		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: remote, Err: err}
+	}
+	l.mu.Lock()
+	route := l.forwards[addr]
+	l.mu.Unlock()
+	if route == nil {
+		return fail(syscall.ECONNREFUSED)
+	}
+	reached, to, ok := route()
+	if !ok {
+		return fail(syscall.ECONNREFUSED)
+	}
+	k := &link{callers: []string{party}, server: reached}
+	if _, err := l.cross(ctx, k, roundTrip, time.Now()); err != nil {
+		return fail(err)
+	}
+	server, err := dialServer(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	near, far := net.Pipe()
+	if !l.spawn(func() { l.relay(k, far, server) }) {
+		reset(server)
+		return fail(net.ErrClosed)
+	}
+	return &endpoint{Conn: near, local: server.LocalAddr(), remote: remote, reached: reached}, nil
+}
+
+// Reached returns the party at the other end of a connection from [Links.Dial].
+func Reached(conn net.Conn) string {
+	if e, ok := conn.(*endpoint); ok {
+		return e.reached
+	}
+	return ""
+}
+
+// Listener subjects the connections that inner accepts to the link between the
+// party that dials them and the party that serves them. It takes over inner.
+func (l *Links) Listener(inner net.Listener, from, to string) net.Listener {
+	outer := &listener{accepted: make(chan net.Conn), closed: make(chan struct{})}
+	outer.acceptor = l.accept(inner, func(caller net.Conn) {
+		k := &link{callers: []string{from}, server: to}
+		if !l.handshake(k, caller) {
+			return
+		}
+		near, far := net.Pipe()
+		select {
+		case outer.accepted <- &endpoint{Conn: near, local: caller.LocalAddr(), remote: caller.RemoteAddr()}:
+			l.relay(k, caller, far)
+		case <-outer.closed:
+			reset(caller)
+		}
+	}, func(err error) {
+		outer.err = err
+		close(outer.closed)
+	})
+	return outer
+}
+
+type listener struct {
+	*acceptor
+	accepted chan net.Conn
+	closed   chan struct{}
+	err      error
+}
+
+func (l *listener) Addr() net.Addr { return l.listener.Addr() }
+
+func (l *listener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.accepted:
+		return conn, nil
+	case <-l.closed:
+		return nil, l.err
+	}
+}

@@ -1,0 +1,71 @@
+package network
+
+import (
+	"context"
+	"net/netip"
+	"sync"
+)
+
+// Links is the network of one run. It is safe for concurrent use.
+type Links struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	mu        sync.Mutex
+	processes []*process
+	forwards  map[netip.AddrPort]Route
+	// unnamed are the open connections whose caller belongs to no party.
+	unnamed map[*link]socket
+	faults  []*Fault
+	// changed is closed and replaced when a fault begins or ends, or a caller is named.
+	changed chan struct{}
+	doubt   error
+	running sync.WaitGroup
+}
+
+// NewLinks returns a network with no faults.
+func NewLinks() *Links {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Links{
+		ctx:      ctx,
+		cancel:   cancel,
+		forwards: map[netip.AddrPort]Route{},
+		unnamed:  map[*link]socket{},
+		changed:  make(chan struct{}),
+	}
+}
+
+// Err reports a fault that may not have been applied as asked, because it
+// treats two parties differently whose connections cannot be told apart.
+// Nothing can be concluded from such a run.
+func (l *Links) Err() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.doubt
+}
+
+// Close ends every listener and connection, and waits for them.
+func (l *Links) Close() {
+	l.mu.Lock()
+	l.cancel()
+	l.mu.Unlock()
+	l.running.Wait()
+}
+
+// spawn runs work in a goroutine that Close waits for. It reports false, and
+// does not run it, once Close has been called.
+func (l *Links) spawn(work func()) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ctx.Err() != nil {
+		return false
+	}
+	l.running.Go(work)
+	return true
+}
+
+// announce wakes whatever waits on a link. The caller holds l.mu.
+func (l *Links) announce() {
+	close(l.changed)
+	l.changed = make(chan struct{})
+}

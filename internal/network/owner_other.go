@@ -1,0 +1,14 @@
+//go:build !linux
+
+package network
+
+import "net"
+
+// Naming a caller needs Linux. So does listening on a pod's address, and
+// [Links.Forward] says so, which leaves no caller to name.
+
+func peerSocket(net.Conn) (socket, bool) { return socket{}, false }
+
+func owners(socket, []*process) []string { return nil }
+
+func hungUp(net.Conn) bool { return false }

@@ -1,0 +1,187 @@
+package network
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	readSize = 32 << 10
+	// window bounds the bytes in flight in one direction, as TCP's does. Beyond it
+	// the sender blocks.
+	window = 16 << 20
+)
+
+// relay joins two connections through a link until both directions have ended.
+// It closes both.
+func (l *Links) relay(k *link, caller, server net.Conn) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	var running sync.WaitGroup
+	streams := []*stream{
+		newStream(l, k, toServer, caller, server),
+		newStream(l, k, toCaller, server, caller),
+	}
+	for _, s := range streams {
+		running.Go(func() { s.read(ctx) })
+		running.Go(func() { s.drain(ctx) })
+	}
+	for _, s := range streams {
+		select {
+		case <-s.ended:
+		case <-ctx.Done():
+		}
+	}
+	cancel()
+	_ = caller.Close()
+	_ = server.Close()
+	running.Wait()
+}
+
+// segment is bytes in flight, or, if end is set, the end of the stream.
+type segment struct {
+	data []byte
+	end  error
+	sent time.Time
+}
+
+// stream is one direction of a relay.
+type stream struct {
+	links    *Links
+	link     *link
+	way      direction
+	from, to net.Conn
+	// ended is closed once nothing more will be delivered.
+	ended        chan struct{}
+	queued, room chan struct{}
+
+	mu sync.Mutex
+	// queue keeps a segment until it has been delivered, so that an empty queue
+	// means that the next one cannot overtake.
+	queue    []segment
+	inFlight int
+}
+
+func newStream(l *Links, k *link, way direction, from, to net.Conn) *stream {
+	return &stream{
+		links: l, link: k, way: way, from: from, to: to,
+		ended: make(chan struct{}), queued: make(chan struct{}, 1), room: make(chan struct{}, 1),
+	}
+}
+
+// read takes in what the sender writes. On an unimpaired link it delivers that
+// itself, which spares a copy and a change of goroutine.
+func (s *stream) read(ctx context.Context) {
+	buffer := make([]byte, readSize)
+	for {
+		n, err := s.from.Read(buffer)
+		if n > 0 {
+			if state, _ := s.links.condition(s.link, s.way); state != (condition{}) || s.pending() > 0 {
+				s.push(segment{data: slices.Clone(buffer[:n])})
+			} else if _, writeErr := s.to.Write(buffer[:n]); writeErr != nil {
+				err = io.EOF
+			}
+		}
+		if err != nil {
+			s.push(segment{end: err})
+			return
+		}
+		for s.pending() >= window {
+			select {
+			case <-s.room:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}
+}
+
+// drain delivers queued segments as the link lets them through. If the receiver
+// has gone it just stops: the sender learns of that through the opposite stream,
+// whose link may be cut.
+func (s *stream) drain(ctx context.Context) {
+	defer close(s.ended)
+	for {
+		next, ok := s.peek()
+		if !ok {
+			select {
+			case <-s.queued:
+				continue
+			case <-ctx.Done():
+				return
+			}
+		}
+		if _, err := s.links.cross(ctx, s.link, s.way, next.sent); err != nil {
+			return
+		}
+		if next.end != nil {
+			finish(s.to, next.end)
+			return
+		}
+		if _, err := s.to.Write(next.data); err != nil {
+			return
+		}
+		s.pop()
+	}
+}
+
+func (s *stream) pending() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.inFlight
+}
+
+func (s *stream) push(next segment) {
+	next.sent = time.Now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queue = append(s.queue, next)
+	s.inFlight += len(next.data)
+	signal(s.queued)
+}
+
+func (s *stream) peek() (segment, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.queue) == 0 {
+		return segment{}, false
+	}
+	return s.queue[0], true
+}
+
+func (s *stream) pop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inFlight -= len(s.queue[0].data)
+	s.queue[0] = segment{}
+	s.queue = s.queue[1:]
+	signal(s.room)
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// finish passes on the way in which the other side ended: a close or a reset.
+func finish(conn net.Conn, end error) {
+	tcp, ok := conn.(*net.TCPConn)
+	if ok && (errors.Is(end, io.EOF) || errors.Is(end, io.ErrClosedPipe)) {
+		_ = tcp.CloseWrite()
+		return
+	}
+	reset(conn)
+}
+
+func reset(conn net.Conn) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0)
+	}
+	_ = conn.Close()
+}
