@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// roomyMemoryDir needs Linux.
+func roomyMemoryDir() string { return "" }
