@@ -1,0 +1,175 @@
+package apiproxy
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+var errCrashed = errors.New("the client was killed")
+
+// exchange answers one request. If it returns an error, the client is given no answer.
+func (p *Proxy) exchange(r *http.Request) (*http.Response, error) {
+	c, err := parseCall(p.options.Party, r)
+	if err != nil {
+		return nil, err
+	}
+	if c == nil {
+		return p.send(r, p.upstream.pooled)
+	}
+	response, hits, err := p.answer(c)
+	if err == nil {
+		c.Code = response.StatusCode
+	}
+	p.record(c)
+	if errors.Is(err, errCrashed) && p.options.Crash != nil {
+		p.options.Crash()
+	}
+	for _, armed := range hits {
+		armed.finishHit()
+	}
+	return response, err
+}
+
+// answer takes a call through the faults that it meets, and returns those that hit it.
+func (p *Proxy) answer(c *call) (response *http.Response, hits []*Armed, err error) {
+	hit := func(kinds ...string) *Armed {
+		armed := p.options.Faults.hit(c, kinds)
+		if armed != nil {
+			c.Fault, hits = armed.fault.Fault, append(hits, armed)
+		}
+		return armed
+	}
+
+	if armed := hit(Delay); armed != nil {
+		select {
+		case <-time.After(armed.fault.By):
+		case <-armed.healed:
+		case <-c.out.Context().Done():
+			return nil, hits, c.out.Context().Err()
+		}
+	}
+	armed := hit(Error, CrashBefore, LoseReply)
+	switch c.Fault {
+	case Error:
+		return refusal(injectedError(c, armed.fault.Code)), hits, nil
+	case CrashBefore:
+		return nil, hits, errCrashed
+	}
+
+	if response, err = p.forward(c); err != nil {
+		return nil, hits, err
+	}
+	if succeeded(response) && hit(CrashAfter) != nil {
+		response.Body.Close()
+		return nil, hits, errCrashed
+	}
+	if c.Fault == LoseReply {
+		response.Body.Close()
+		return refusal(apierrors.NewTimeoutError("request did not complete within the allotted timeout", 0)), hits, nil
+	}
+	return response, hits, nil
+}
+
+// forward gives the API server's answer to a call, as this party is to see it.
+func (p *Proxy) forward(c *call) (*http.Response, error) {
+	if p.options.Narrow {
+		if refused := p.narrow(c); refused != nil {
+			return refusal(refused), nil
+		}
+	}
+	rewind := p.options.Faults.rewinding(c)
+	if rewind != nil {
+		if refused := rewind.rewrite(c); refused != nil {
+			return refusal(refused), nil
+		}
+	}
+
+	out, transport := c.out, p.upstream.pooled
+	watching := c.Verb == "watch" && out.Header.Get("Upgrade") == ""
+	switch {
+	case watching:
+		transport = p.upstream.multiplexed
+	case c.stores():
+		// A write may commit although its client has died, and the history must say if it did.
+		out = out.WithContext(p.life)
+	}
+	if watching || c.stores() || c.hideOthers {
+		out.Header.Del("Accept-Encoding") // The proxy reads these replies.
+	}
+	response, err := p.send(out, transport)
+	if err != nil {
+		return nil, err
+	}
+
+	switch {
+	case response.StatusCode == http.StatusForbidden:
+		err = p.noteForbidden(c, response)
+	case !succeeded(response):
+	case watching:
+		response.Body = p.relay(c, response)
+	case c.stores():
+		err = noteWrite(c, response)
+	case c.Verb == "list":
+		if c.hideOthers {
+			err = p.hideOthers(response)
+		}
+		if rewind != nil {
+			rewind.servedStale(c)
+		}
+	}
+	return response, err
+}
+
+// send passes a request on under the party's identity.
+func (p *Proxy) send(r *http.Request, transport http.RoundTripper) (*http.Response, error) {
+	if refused := p.impersonate(r); refused != nil {
+		return refusal(refused), nil
+	}
+	response, err := transport.RoundTrip(r)
+	if err != nil && r.Context().Err() == nil {
+		return refusal(unreachable(err)), nil
+	}
+	return response, err
+}
+
+// unreachable is what a load balancer says when no API server is behind it.
+func unreachable(cause error) *apierrors.StatusError {
+	return apierrors.NewServiceUnavailable(fmt.Sprintf("the API server cannot be reached: %v", cause))
+}
+
+// noteWrite takes the revision, and a generated name, from the reply to a write.
+func noteWrite(c *call, response *http.Response) error {
+	body, err := buffer(response)
+	if err != nil {
+		return err
+	}
+	// Not every reply is an object; a Status has no revision.
+	if meta, err := decodeMeta(body); err == nil {
+		if c.Name == "" {
+			c.Name = meta.Name
+		}
+		if !c.DryRun {
+			c.Revision, _ = strconv.ParseInt(meta.ResourceVersion, 10, 64)
+		}
+	}
+	return nil
+}
+
+func (p *Proxy) record(c *call) {
+	if p.options.History == nil {
+		return
+	}
+	c.Took = time.Since(c.began)
+	if c.streamedList {
+		p.options.History.Append(history.Entry{Request: c.asList()})
+	}
+	request := c.Request
+	p.options.History.Append(history.Entry{Request: &request})
+}

@@ -1,0 +1,250 @@
+package apiproxy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+)
+
+// The API faults, as `inject` names them.
+const (
+	Error       = "error"
+	Delay       = "delay"
+	LoseReply   = "lose-reply"
+	CrashBefore = "crash-before"
+	CrashAfter  = "crash-after"
+	Lag         = "lag"
+	Skip        = "skip"
+	Rewind      = "rewind"
+)
+
+// inFlight bounds the wait for the event of a change that has committed. It is
+// waited out only where the watch's selector leaves the object out.
+const inFlight = time.Second
+
+// Fault is an API fault to arm.
+type Fault struct {
+	// ID and Position go into the history's Fired entries.
+	ID       int
+	Position source.Position
+	// Parties are whose requests it hits; "controller/operator" stands for every replica.
+	Parties []string
+	// Inject says what it does. Controller, For and To are the caller's to act on.
+	//
+	// For lag and skip, When.Name and When.Nth choose the event at which the
+	// watches stall. They and rewind last until healed, whatever Times is.
+	// For crash-after, only requests that succeeded count as matches.
+	scenario.Inject
+	// Revision is how old a rewind's view is. The caller restarts the parties once it is armed.
+	Revision int64
+}
+
+// Faults are the API faults that are armed in one run.
+type Faults struct {
+	log *history.Log
+
+	mu      sync.Mutex
+	armed   []*Armed
+	watches map[*call]struct{}
+}
+
+// NewFaults returns an empty set, whose faults record in log when they fire.
+func NewFaults(log *history.Log) *Faults {
+	return &Faults{log: log, watches: map[*call]struct{}{}}
+}
+
+// Armed is a fault in force.
+type Armed struct {
+	faults *Faults
+	fault  Fault
+	// seq and revision are how far the history had come when it was armed.
+	seq      int
+	revision int64
+
+	firstFired, spent, healed chan struct{}
+
+	// The rest is guarded by faults.mu.
+	matched, fired, finished int
+	// counted is the revision of the last event that matched, which several watches may carry.
+	counted int64
+}
+
+// Arm puts a fault in force. Lag and skip spare the changes that the history
+// already holds, so it should be up to date.
+func (f *Faults) Arm(fault Fault) *Armed {
+	entries := f.log.Entries()
+	armed := &Armed{
+		faults: f, fault: fault, seq: len(entries),
+		firstFired: make(chan struct{}), spent: make(chan struct{}), healed: make(chan struct{}),
+	}
+	for _, entry := range slices.Backward(entries) {
+		if entry.Change != nil {
+			armed.revision = entry.Change.Revision
+			break
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.armed = append(f.armed, armed)
+	return armed
+}
+
+// Fired is how often the fault has taken effect.
+func (a *Armed) Fired() int {
+	a.faults.mu.Lock()
+	defer a.faults.mu.Unlock()
+	return a.fired
+}
+
+// Spent is closed once the fault has hit Times requests and is done with them.
+func (a *Armed) Spent() <-chan struct{} { return a.spent }
+
+// Heal ends the fault, and lets go of the requests and events that it holds.
+// It may be called again. A lag or skip first waits for the event of a change
+// that the history holds and that has yet to reach it.
+func (a *Armed) Heal() {
+	if a.awaitsEvent() {
+		select {
+		case <-a.firstFired:
+		case <-a.healed:
+		case <-time.After(inFlight):
+		}
+	}
+	f := a.faults
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if i := slices.Index(f.armed, a); i >= 0 {
+		f.armed = slices.Delete(f.armed, i, i+1)
+		close(a.healed)
+	}
+}
+
+func (a *Armed) awaitsEvent() bool {
+	if a.fault.Fault != Lag && a.fault.Fault != Skip {
+		return false
+	}
+	a.faults.mu.Lock()
+	defer a.faults.mu.Unlock()
+	changes := 0
+	for _, entry := range a.faults.log.Entries()[a.seq:] {
+		change := entry.Change
+		if change == nil || !matchesName(a.fault.When.Name, change.Name) {
+			continue
+		}
+		for c := range a.faults.watches {
+			if a.covers(c) && c.Group == change.Group && c.Resource == change.Resource {
+				changes++
+				break
+			}
+		}
+	}
+	return changes >= max(a.fault.When.Nth, 1)
+}
+
+func (f *Faults) openWatch(c *call) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.watches[c] = struct{}{}
+}
+
+func (f *Faults) closeWatch(c *call) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.watches, c)
+}
+
+// hit counts a call against the faults of the given kinds, and returns the
+// earliest armed of those that are due, if any. The others stay due.
+func (f *Faults) hit(c *call, kinds []string) (due *Armed) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, armed := range f.armed {
+		when := armed.fault.When
+		if !slices.Contains(kinds, armed.fault.Fault) || !armed.aimsAt(c.Party) {
+			continue
+		}
+		if !Matches(when, &c.Request) && (!c.streamedList || !Matches(when, c.asList())) {
+			continue
+		}
+		armed.matched++
+		if due == nil && armed.matched >= when.Nth && (armed.fault.Times == 0 || armed.fired < armed.fault.Times) {
+			due = armed
+			armed.fire(c.Party, Describe(&c.Request))
+		}
+	}
+	return due
+}
+
+func (a *Armed) finishHit() {
+	a.faults.mu.Lock()
+	defer a.faults.mu.Unlock()
+	if a.finished++; a.finished == a.fault.Times {
+		close(a.spent)
+	}
+}
+
+// holding returns the faults that keep an event of a watch from its client.
+func (f *Faults) holding(c *call, e *event) (holders []*Armed) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, armed := range f.armed {
+		if !armed.covers(c) {
+			continue
+		}
+		switch armed.fault.Fault {
+		case Rewind:
+			// A bookmark or an expiry would end the stale view as surely as a change.
+			if armed.continuesStale(c) {
+				holders = append(holders, armed)
+			}
+		case Lag, Skip:
+			if armed.stallsAt(e) {
+				holders = append(holders, armed)
+				armed.fire(c.Party, fmt.Sprintf("%s from %s %s on", Describe(&c.Request), strings.ToLower(string(e.kind)), e.meta.Name))
+			}
+		}
+	}
+	return holders
+}
+
+// stallsAt counts an event, and reports whether it is the one that When chooses or a later one.
+func (a *Armed) stallsAt(e *event) bool {
+	revision := e.revision()
+	if !e.isChange() || revision <= a.revision {
+		return false
+	}
+	nth := max(a.fault.When.Nth, 1)
+	if a.matched < nth && revision != a.counted && matchesName(a.fault.When.Name, e.meta.Name) {
+		a.matched, a.counted = a.matched+1, revision
+	}
+	// With nothing to choose by, watches of different kinds stall whichever is read first.
+	return a.matched >= nth && (revision >= a.counted || (nth == 1 && a.fault.When.Name == ""))
+}
+
+// covers reports whether a call is for the party and the resource of a lag, skip or rewind.
+func (a *Armed) covers(c *call) bool {
+	return a.aimsAt(c.Party) && matchesResource(a.fault.When.Resource, &c.Request)
+}
+
+func (a *Armed) aimsAt(party string) bool {
+	return slices.ContainsFunc(a.fault.Parties, func(aim string) bool {
+		return party == aim || strings.HasPrefix(party, aim+"/")
+	})
+}
+
+// fire records that the fault took effect. The caller holds faults.mu.
+func (a *Armed) fire(party, what string) {
+	if a.fired++; a.fired == 1 {
+		close(a.firstFired)
+	}
+	a.faults.log.Append(history.Entry{Fault: &history.Fault{
+		ID: a.fault.ID, Phase: history.Fired, Kind: a.fault.Fault,
+		Parties: []string{party}, Summary: a.fault.Fault + " on " + what, Position: a.fault.Position,
+	}})
+}

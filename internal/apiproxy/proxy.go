@@ -1,0 +1,218 @@
+package apiproxy
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// Options configure a Proxy. Party, Upstream and Namespace are required.
+// Callbacks are called from requests, so none may wait for Close.
+type Options struct {
+	// Party is who uses the proxy: "controller/operator/0".
+	Party string
+	// Upstream reaches the API server with the right to do anything.
+	Upstream *rest.Config
+	// Namespace is the run's, and the default in the kubeconfig.
+	Namespace string
+	// Narrow is for a run that shares its control plane. Cluster-wide lists and
+	// watches show only Namespace, and no cluster-scoped object whose
+	// history.RunLabel names another run. Writes outside Namespace are refused.
+	Narrow bool
+	// Impersonate limits the party to the rights of that user, if it names one.
+	Impersonate User
+	// Wrap puts the listener behind the run's network links.
+	Wrap func(net.Listener) net.Listener
+	// Faults are the run's API faults, if it can have any.
+	Faults *Faults
+	// History, if set, receives every request for a resource.
+	History *history.Log
+	// Crash kills the party, and returns once it is dead.
+	Crash func()
+	// OnForbidden is told of a request that RBAC denied, with the API server's words.
+	OnForbidden func(request *history.Request, message string)
+	// OnClusterWrite is told of a write that Narrow refused: to a cluster-scoped
+	// object or, if the request has a Namespace, to another namespace.
+	OnClusterWrite func(request *history.Request)
+	// Fail is told if the proxy stops serving.
+	Fail func(error)
+}
+
+// User is an identity that RBAC knows.
+type User struct {
+	Name   string
+	Groups []string
+}
+
+// Proxy stands between one party and the API server.
+type Proxy struct {
+	options   Options
+	upstream  *upstream
+	address   netip.AddrPort
+	token     string
+	authority []byte
+	server    *http.Server
+	reverse   *httputil.ReverseProxy
+
+	// life ends with Close. Every request's context derives from it.
+	life context.Context
+	end  context.CancelFunc
+	// closing keeps a request from joining busy once Close waits for it.
+	closing sync.Mutex
+	busy    sync.WaitGroup
+}
+
+// Start listens on a free loopback port and serves until Close.
+func Start(options Options) (*Proxy, error) {
+	identity, err := sharedIdentity()
+	if err != nil {
+		return nil, err
+	}
+	upstream, err := sharedUpstream(options.Upstream)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("listen for the API proxy of %s: %w", options.Party, err)
+	}
+	if options.Faults == nil {
+		options.Faults = NewFaults(&history.Log{})
+	}
+	p := &Proxy{
+		options:   options,
+		upstream:  upstream,
+		address:   listener.Addr().(*net.TCPAddr).AddrPort(),
+		token:     rand.Text(),
+		authority: identity.authority,
+	}
+	if options.Wrap != nil {
+		listener = options.Wrap(listener)
+	}
+	p.life, p.end = context.WithCancel(context.Background())
+
+	// Clients that are killed in mid-request are the point, not news.
+	silent := log.New(io.Discard, "", 0)
+	p.reverse = &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(upstream.url)
+			r.Out.Header.Del("Authorization")
+		},
+		Transport:    roundTripper(p.exchange),
+		BufferPool:   copyBuffers{},
+		ErrorLog:     silent,
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	}
+	p.server = &http.Server{
+		Handler:     http.HandlerFunc(p.serve),
+		TLSConfig:   &tls.Config{Certificates: []tls.Certificate{identity.serving}, MinVersion: tls.VersionTLS12},
+		BaseContext: func(net.Listener) context.Context { return p.life },
+		ErrorLog:    silent,
+	}
+	p.busy.Go(func() {
+		err := p.server.ServeTLS(listener, "", "")
+		if p.life.Err() == nil && options.Fail != nil {
+			options.Fail(fmt.Errorf("the API proxy of %s stopped serving: %w", options.Party, err))
+		}
+	})
+	return p, nil
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	p.closing.Lock()
+	if p.life.Err() != nil {
+		p.closing.Unlock()
+		panic(http.ErrAbortHandler)
+	}
+	p.busy.Add(1)
+	p.closing.Unlock()
+	defer p.busy.Done()
+
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(p.token)) != 1 {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusUnauthorized)
+		_, _ = w.Write(statusJSON(apierrors.NewUnauthorized("Unauthorized")))
+		return
+	}
+	p.reverse.ServeHTTP(w, r)
+}
+
+// Address is where the proxy listens.
+func (p *Proxy) Address() netip.AddrPort { return p.address }
+
+// Token is the bearer token that the proxy asks for.
+func (p *Proxy) Token() string { return p.token }
+
+// CA is the PEM certificate that vouches for the proxy.
+func (p *Proxy) CA() []byte { return p.authority }
+
+// Config is for a client in this process. It is not throttled.
+func (p *Proxy) Config() *rest.Config {
+	return &rest.Config{
+		Host:            "https://" + p.address.String(),
+		BearerToken:     p.token,
+		TLSClientConfig: rest.TLSClientConfig{CAData: p.authority},
+		QPS:             -1,
+	}
+}
+
+// WriteKubeconfig writes a kubeconfig that names the proxy, with the run's namespace as the default.
+func (p *Proxy) WriteKubeconfig(path string) error {
+	const name = "seatrial"
+	err := clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: p.Config().Host, CertificateAuthorityData: p.authority}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: p.token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: p.options.Namespace}},
+		CurrentContext: name,
+	}, path)
+	if err != nil {
+		return fmt.Errorf("write the kubeconfig of %s: %w", p.options.Party, err)
+	}
+	return nil
+}
+
+// Close drops every connection, and returns once no request is being served.
+func (p *Proxy) Close() error {
+	p.closing.Lock()
+	p.end()
+	p.closing.Unlock()
+	err := p.server.Close()
+	p.busy.Wait()
+	if err != nil && !errors.Is(err, net.ErrClosed) {
+		return fmt.Errorf("close the API proxy of %s: %w", p.options.Party, err)
+	}
+	return nil
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// copyBuffers saves an allocation of its size on every request.
+type copyBuffers struct{}
+
+type copyBuffer = [32 << 10]byte
+
+var copyBufferPool = sync.Pool{New: func() any { return new(copyBuffer) }}
+
+func (copyBuffers) Get() []byte  { return copyBufferPool.Get().(*copyBuffer)[:] }
+func (copyBuffers) Put(b []byte) { copyBufferPool.Put((*copyBuffer)(b)) }
