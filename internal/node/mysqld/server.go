@@ -1,0 +1,185 @@
+package mysqld
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/proc"
+)
+
+// maxSocketPath is what fits a sockaddr_un everywhere.
+const maxSocketPath = 103
+
+// server is one container's invocation, translated for the host.
+type server struct {
+	invocation
+	installation *installation
+	spec         cri.Spec
+	files        filesystem
+	env          []string
+	args         []string
+	// dataDir and socket are paths on the host.
+	dataDir, socket string
+	// socketDir is open while a socket with too long a path is named through it.
+	socketDir *os.File
+}
+
+var imageSeries = regexp.MustCompile(`:(\d+\.\d+)[^/]*$`)
+
+func newServer(found *installation, spec cri.Spec) (*server, error) {
+	if !spec.BindIP.IsLoopback() {
+		return nil, fmt.Errorf("%s is not a loopback address", spec.BindIP)
+	}
+	s := &server{installation: found, spec: spec, files: newFilesystem(spec), env: spec.Env}
+	if err := s.files.unpack(); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.invocation, err = parseInvocation(spec, found.series); err != nil {
+		return nil, err
+	}
+	if tag := imageSeries.FindStringSubmatch(spec.Image); tag != nil && tag[1] != found.series {
+		s.note("the local MySQL %s stands in for the image %s", found.version, spec.Image)
+	}
+	dataDir := s.options.value("datadir", imageDataDir)
+	if m, _ := s.files.mountOf(dataDir); m.ReadOnly {
+		return nil, refuse("the data directory %s is mounted read-only", dataDir)
+	}
+	s.dataDir = s.files.host(dataDir)
+	socket := s.options.value("socket", imageDataDir+"/mysql.sock")
+	if !path.IsAbs(socket) {
+		socket = path.Join(dataDir, socket)
+	}
+	s.socket = s.files.host(socket)
+
+	if s.entrypoint {
+		if s.env, err = Environment(spec); err != nil {
+			return nil, err
+		}
+		if err := s.makeDirectories(); err != nil {
+			return nil, refuse("cannot create the server's directories: %v", err)
+		}
+	}
+	if s.args, err = baseArgs(spec.Scratch); err != nil {
+		return nil, err
+	}
+	if len(s.socket) > maxSocketPath {
+		if s.socketDir, err = os.Open(filepath.Dir(s.socket)); err != nil {
+			return nil, refuse("cannot create the socket %s: %v", socket, errors.Unwrap(err))
+		}
+		s.socket = fmt.Sprintf("/proc/%d/fd/%d/%s", os.Getpid(), s.socketDir.Fd(), filepath.Base(s.socket))
+	}
+	s.args = append(s.args, s.hostArgs()...)
+	return s, nil
+}
+
+// release frees what the server holds once its last process has ended.
+func (s *server) release() {
+	if s.socketDir != nil {
+		_ = s.socketDir.Close()
+	}
+}
+
+func (s *server) note(format string, args ...any) {
+	fmt.Fprintf(s.spec.Output, "[Note] [Entrypoint]: "+format+"\n", args...)
+}
+
+// makeDirectories creates those that the entrypoint does. Any other must exist already.
+func (s *server) makeDirectories() error {
+	dirs := []string{s.dataDir, filepath.Dir(s.socket)}
+	for _, name := range []string{"general-log-file", "keyring-file-data", "pid-file", "slow-query-log-file"} {
+		if file := s.options.value(name, ""); path.IsAbs(file) {
+			dirs = append(dirs, s.files.host(path.Dir(file)))
+		}
+	}
+	if dir := s.options.value("secure-file-priv", ""); path.IsAbs(dir) {
+		dirs = append(dirs, s.files.host(dir))
+	}
+	for _, dir := range dirs {
+		if err := os.MkdirAll(dir, 0o750); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hostArgs returns the container's options with the host's paths and the private address.
+func (s *server) hostArgs() []string {
+	// An empty secure-file-priv would let SQL write anywhere on the host.
+	args := []string{"--tmpdir=" + s.files.host("/tmp"), "--secure-file-priv=" + s.files.host("/var/lib/mysql-files")}
+	for _, o := range s.options {
+		_, mounted := s.files.mountOf(o.value)
+		switch name := o.name(); {
+		case slices.Contains([]string{"user", "datadir", "socket", "bind-address"}, name):
+			continue
+		case slices.Contains([]string{"basedir", "plugin-dir", "lc-messages-dir", "character-sets-dir"}, name) && !mounted:
+			continue
+		case name == "admin-address" && o.value != "":
+			o.value = s.spec.BindIP.String()
+		case name == "secure-file-priv" && o.value == "":
+			o.value, o.valued = s.files.root, true
+		case name == "tmpdir" || name == "innodb-directories":
+			o.value = pathList.ReplaceAllStringFunc(o.value, s.files.host)
+		case isPath(o.value):
+			o.value = s.files.host(o.value)
+		}
+		args = append(args, o.words()...)
+	}
+	args = append(args, "--datadir="+s.dataDir, "--socket="+s.socket,
+		"--bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-socket="+s.socket+"x")
+	if bind := s.options.value("bind-address", "*"); !s.reachesPod(bind) {
+		s.note("with bind-address=%s the server cannot be reached at the pod's address", bind)
+		args = append(args, "--skip-networking")
+	}
+	return args
+}
+
+var pathList = regexp.MustCompile(`/[^:;]*`)
+
+func isPath(value string) bool {
+	return path.IsAbs(value) && !strings.HasPrefix(value, "/*") && !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, value)
+}
+
+// reachesPod reports whether a bind-address is more than the container's own loopback.
+func (s *server) reachesPod(bind string) bool {
+	return slices.ContainsFunc(strings.Split(bind, ","), func(host string) bool {
+		addr, err := netip.ParseAddr(host)
+		if err != nil {
+			return host != "localhost"
+		}
+		return !addr.IsLoopback() || addr == s.spec.PodIP || addr == s.spec.BindIP
+	})
+}
+
+func (s *server) address() netip.AddrPort {
+	return netip.AddrPortFrom(s.spec.BindIP, s.options.port())
+}
+
+// command describes a run of mysqld with further arguments.
+func (s *server) command(output io.Writer, args ...string) proc.Spec {
+	return proc.Spec{
+		Path: s.installation.path, Args: slices.Concat(s.args, args),
+		Env: s.hostEnv(), Dir: s.files.root, Stdout: output, Stderr: output,
+	}
+}
+
+// hostEnv is the container's environment without what would lead to the host's files.
+func (s *server) hostEnv() []string {
+	env := slices.DeleteFunc(slices.Clone(s.env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return strings.HasPrefix(name, "LD_") || slices.Contains([]string{"HOME", "TMPDIR", "MYSQL_HOME", "MYSQL_HOST", "MYSQL_TCP_PORT", "MYSQL_UNIX_PORT"}, name)
+	})
+	if lookUp(env, "TZ") == "" {
+		env = append(env, "TZ=UTC")
+	}
+	return append(env, "HOME="+s.files.root)
+}
