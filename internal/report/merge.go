@@ -1,0 +1,260 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// part is one of the reports that are merged.
+type part struct {
+	Report
+	dir string
+}
+
+// Merge joins the reports in dirs, copies their runs and findings to out, and
+// writes the result there. A directory without a report stands for those of its
+// children that have one. If out is the only directory, it is rendered again.
+//
+// A shard that is missing, doubled or unreadable is named in the result's
+// Errors; Merge itself fails only if it has nothing to read or cannot write.
+func Merge(out string, dirs []string) (_ Report, err error) {
+	parts, unreadable := readParts(out, dirs)
+	if len(parts) == 0 {
+		return Report{}, cmp.Or(errors.Join(unreadable...), errors.New("no report directory was given"))
+	}
+	inPlace := slices.ContainsFunc(parts, func(p part) bool { return sameFile(p.dir, out) })
+	if inPlace && len(parts) > 1 {
+		return Report{}, fmt.Errorf("the output directory %s is one of those to merge: choose another with --out", out)
+	}
+	parts, problems := checkShards(parts)
+	for _, err := range unreadable {
+		problems = append(problems, err.Error())
+	}
+
+	d, err := open(out, !inPlace)
+	if err != nil {
+		return Report{}, err
+	}
+	defer func() { err = errors.Join(err, d.Close()) }()
+	if inPlace {
+		// What is written stays as it was, so that a shard can still be merged with the others.
+		return join(parts, problems), d.Write(parts[0].Report)
+	}
+	if slices.ContainsFunc(parts, func(p part) bool { return p.Exploration != nil }) {
+		if err := d.DropFindings(); err != nil {
+			return Report{}, err
+		}
+	}
+	for _, p := range parts {
+		if err := d.adopt(p); err != nil {
+			return Report{}, d.failed(fmt.Errorf("copy from %s: %w", p.dir, err))
+		}
+	}
+	merged := join(parts, problems)
+	return merged, d.Write(merged)
+}
+
+func readParts(out string, dirs []string) (parts []part, unreadable []error) {
+	for _, dir := range dirs {
+		for _, dir := range reportDirs(out, dir) {
+			if r, err := read(dir); err != nil {
+				unreadable = append(unreadable, err)
+			} else {
+				parts = append(parts, part{Report: r, dir: dir})
+			}
+		}
+	}
+	return parts, unreadable
+}
+
+func reportDirs(out, dir string) []string {
+	hasReport := func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, jsonFile))
+		return err == nil
+	}
+	if hasReport(dir) {
+		return []string{dir}
+	}
+	var found []string
+	// If dir cannot be listed, reading its report says why.
+	children, _ := os.ReadDir(dir)
+	for _, child := range children {
+		if child := filepath.Join(dir, child.Name()); hasReport(child) && !sameFile(child, out) {
+			found = append(found, child)
+		}
+	}
+	if len(found) == 0 {
+		return []string{dir}
+	}
+	return found
+}
+
+func read(dir string) (Report, error) {
+	file := filepath.Join(dir, jsonFile)
+	content, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Report{}, fmt.Errorf("%s has no %s", dir, jsonFile)
+	} else if err != nil {
+		return Report{}, err
+	}
+	var r Report
+	err = json.Unmarshal(content, &r)
+	switch {
+	case r.Version > Version:
+		return Report{}, fmt.Errorf("%s has version %d and this Seatrial reads up to %d: upgrade it", file, r.Version, Version)
+	case err != nil:
+		return Report{}, fmt.Errorf("%s is not a Seatrial report: %w", file, err)
+	case r.Version < 1 || r.Runs == nil && r.Exploration == nil:
+		return Report{}, fmt.Errorf("%s is not a Seatrial report", file)
+	case r.Shard != nil && (r.Shard.Index < 0 || r.Shard.Index >= r.Shard.Count):
+		return Report{}, fmt.Errorf("%s: there is no shard %s", file, r.Shard)
+	}
+	for _, run := range r.everyRun() {
+		if run.Dir != "" && !filepath.IsLocal(run.Dir) {
+			return Report{}, fmt.Errorf("%s: the directory of run %s, %s, is outside the report", file, run.Name, run.Dir)
+		}
+	}
+	return r, nil
+}
+
+// checkShards orders the parts, drops the doubles and names what is missing. The
+// shards of a run and those of an exploration are separate sets.
+func checkShards(parts []part) (kept []part, problems []string) {
+	type set struct {
+		explores bool
+		count    int
+	}
+	slices.SortStableFunc(parts, func(a, b part) int {
+		return cmp.Or(a.Shard, &Shard{}).Index - cmp.Or(b.Shard, &Shard{}).Index
+	})
+	var sets []set
+	dirs := map[set]map[int]string{}
+	for _, p := range parts {
+		if p.Shard == nil {
+			if slices.ContainsFunc(kept, func(other part) bool { return sameFile(other.dir, p.dir) }) {
+				problems = append(problems, fmt.Sprintf("%s is given twice; it is counted once", p.dir))
+			} else {
+				kept = append(kept, p)
+			}
+			continue
+		}
+		s := set{explores: p.Exploration != nil, count: p.Shard.Count}
+		if dirs[s] == nil {
+			dirs[s] = map[int]string{}
+			sets = append(sets, s)
+		}
+		if first, doubled := dirs[s][p.Shard.Index]; doubled {
+			problems = append(problems, fmt.Sprintf("shard %s is given twice, in %s and %s; the first is counted", p.Shard, first, p.dir))
+			continue
+		}
+		dirs[s][p.Shard.Index] = p.dir
+		kept = append(kept, p)
+	}
+	for _, s := range sets {
+		const named = 20
+		var missing []string
+		for i := 0; i < s.count && len(missing) < named; i++ {
+			if _, ok := dirs[s][i]; !ok {
+				missing = append(missing, Shard{Index: i, Count: s.count}.String())
+			}
+		}
+		if more := s.count - len(dirs[s]) - len(missing); more > 0 {
+			missing = append(missing, fmt.Sprintf("and %d more", more))
+		}
+		if len(missing) == 1 {
+			problems = append(problems, "shard "+missing[0]+" is missing")
+		} else if len(missing) > 1 {
+			problems = append(problems, "shards "+strings.Join(missing, ", ")+" are missing")
+		}
+	}
+	return kept, problems
+}
+
+// adopt copies a part's runs and findings, and points the part at the copies.
+// What was not kept with the report is left out, and its verdict still counts.
+func (d *Directory) adopt(p part) error {
+	for _, run := range p.everyRun() {
+		from := filepath.Join(p.dir, run.Dir)
+		if _, err := os.Stat(from); run.Dir == "" || errors.Is(err, fs.ErrNotExist) {
+			run.Dir = ""
+			continue
+		}
+		var err error
+		run.Dir, err = d.addRun(path.Base(run.Dir), func(to string) error { return os.CopyFS(to, os.DirFS(from)) })
+		if err != nil {
+			return err
+		}
+	}
+	for _, finding := range p.everyFinding() {
+		if finding.File == "" {
+			continue
+		}
+		name := filepath.Base(finding.File)
+		text, err := os.ReadFile(filepath.Join(p.dir, findingsDir, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if finding.File, err = d.SaveFinding(strings.TrimSuffix(name, filepath.Ext(name)), text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func join(parts []part, problems []string) Report {
+	merged := Report{Version: Version, Seed: parts[0].Seed, Errors: problems}
+	taken := map[string]bool{}
+	for _, p := range parts {
+		origin := p.dir
+		if p.Shard != nil {
+			origin = "shard " + p.Shard.String()
+		}
+		merged.Seconds = max(merged.Seconds, p.Seconds)
+		merged.Skipped += p.Skipped
+		for _, run := range p.Runs {
+			// Every shard of an exploration has baselines of the same names.
+			for taken[run.Name] {
+				run.Name += " (" + origin + ")"
+			}
+			taken[run.Name] = true
+			merged.Runs = append(merged.Runs, run)
+		}
+		for _, problem := range p.Errors {
+			if len(parts) > 1 {
+				problem = origin + ": " + problem
+			}
+			if !slices.Contains(merged.Errors, problem) {
+				merged.Errors = append(merged.Errors, problem)
+			}
+		}
+		if p.Interrupted {
+			merged.Errors = append(merged.Errors, origin+" was interrupted")
+		}
+		if p.Exploration != nil {
+			merged.Exploration = cmp.Or(merged.Exploration, &Exploration{Left: map[string]int{}})
+			merged.Exploration.add(p.Exploration)
+		}
+	}
+	return merged
+}
+
+func (e *Exploration) add(other *Exploration) {
+	e.Planned += other.Planned
+	e.Ran += other.Ran
+	e.Fired += other.Fired
+	for kind, n := range other.Left {
+		e.Left[kind] += n
+	}
+	e.Findings = append(e.Findings, other.Findings...)
+	e.Unrepeated = append(e.Unrepeated, other.Unrepeated...)
+}

@@ -1,0 +1,249 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+// RunText renders a run as a terminal shows it, without colour. Out is the
+// output directory, or empty if there is none to point at.
+func RunText(run verdict.Run, out string) string { return prose{out: out}.run(run) }
+
+// FindingText renders a finding as RunText renders a run.
+func FindingText(finding Finding, out string) string { return prose{out: out}.finding(finding) }
+
+// colour is the parameter of an ANSI "select graphic rendition" sequence.
+type colour string
+
+const (
+	bold   colour = "1"
+	dim    colour = "2"
+	red    colour = "1;31"
+	green  colour = "32"
+	yellow colour = "33"
+)
+
+// prose words the parts of a report, for every medium that takes lines of text.
+type prose struct {
+	coloured bool
+	out      string
+}
+
+func (p prose) paint(c colour, text string) string {
+	if !p.coloured {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+func (p prose) run(run verdict.Run) string {
+	label := p.paint(yellow, "ERROR")
+	switch run.Verdict {
+	case verdict.Pass:
+		label = p.paint(green, "PASS ")
+	case verdict.Fail:
+		label = p.paint(red, "FAIL ")
+	}
+	took := seconds(run.Seconds)
+	if run.MySQL != "" {
+		took += ", " + run.MySQL + " MySQL"
+	}
+	return fmt.Sprintf("%s %s %s\n", label, oneLine(run.Name), p.paint(dim, "("+took+")")) + p.runBody(run)
+}
+
+func (p prose) runBody(run verdict.Run) string {
+	var b strings.Builder
+	if failure := run.Failure; failure != nil {
+		b.WriteString(hang("  ", located(cmp.Or(failure.File, run.File), failure.Line, failure.Message)))
+		for _, detail := range failure.Details {
+			b.WriteString(indent("    ", detail))
+		}
+		if len(failure.Faults) > 0 {
+			b.WriteString(hang("  faults in force: ", strings.Join(failure.Faults, ", ")))
+		}
+	}
+	for _, traffic := range run.Traffic {
+		b.WriteString(hang("  ", trafficLine(traffic)))
+	}
+	for _, warning := range run.Warnings {
+		b.WriteString(hang("  "+p.paint(yellow, "warning:")+" ", located(warning.File, warning.Line, warning.Message)))
+	}
+	if run.Verdict != verdict.Pass {
+		b.WriteString(p.pointers(run.Replay, &run))
+	}
+	return b.String()
+}
+
+func trafficLine(t verdict.Traffic) string {
+	line := fmt.Sprintf("traffic to %s: %s acknowledged, %d lost, longest outage %s",
+		t.Service, plural(t.Acknowledged, "write"), t.Lost, seconds(t.OutageSeconds))
+	if t.Refused+t.Unknown > 0 {
+		line += fmt.Sprintf(" (%d refused, %d unknown)", t.Refused, t.Unknown)
+	}
+	return line
+}
+
+// pointers say where to look next.
+func (p prose) pointers(replay string, run *verdict.Run) string {
+	var text string
+	if replay != "" {
+		text = hang("  "+p.paint(dim, "replay:")+"   ", replay)
+	}
+	if p.out != "" && run != nil && run.Dir != "" {
+		text += hang("  "+p.paint(dim, "timeline:")+" ", filepath.Join(p.out, pageFile)+"#"+url.PathEscape(path.Base(run.Dir)))
+	}
+	return text
+}
+
+func (p prose) finding(finding Finding) string {
+	return p.paint(red, "FOUND") + " " + oneLine(finding.Fault) + "\n" + p.findingBody(finding)
+}
+
+func (p prose) findingBody(finding Finding) string {
+	text := hang("  ", finding.Summary)
+	for _, line := range finding.Story {
+		text += indent("    ", line)
+	}
+	const shown = 3
+	for i, fault := range finding.Alike {
+		if i == shown {
+			text += fmt.Sprintf("  and after %s\n", plural(len(finding.Alike)-shown, "more fault"))
+			break
+		}
+		text += hang("  also after: ", fault)
+	}
+	var replay string
+	if finding.File != "" {
+		replay = "seatrial run " + shellQuote(finding.File)
+	}
+	return text + p.pointers(replay, finding.Run)
+}
+
+// totals is a report in one line.
+func (r Report) totals() string {
+	count := r.tally()
+	var parts []string
+	add := func(n int, text string) {
+		if n > 0 {
+			parts = append(parts, text)
+		}
+	}
+	if e := r.Exploration; e != nil {
+		parts = append(parts, plural(len(e.Findings), "finding"),
+			fmt.Sprintf("%d planned, %d ran, %d fired", e.Planned, e.Ran, e.Fired))
+		add(count.failed, plural(count.failed, "run")+" failed without a fault")
+	} else {
+		parts = append(parts, fmt.Sprintf("%d passed", count.passed))
+		add(count.failed, fmt.Sprintf("%d failed", count.failed))
+	}
+	add(count.invalid, fmt.Sprintf("%d invalid", count.invalid))
+	add(count.errored, fmt.Sprintf("%d inconclusive", count.errored))
+	add(r.Skipped, fmt.Sprintf("%d not run", r.Skipped))
+	add(count.warnings, plural(count.warnings, "warning"))
+	line := strings.Join(parts, ", ")
+	if r.Interrupted {
+		line = "interrupted: " + line
+	}
+	if r.Shard != nil {
+		line = "shard " + r.Shard.String() + ": " + line
+	}
+	return line
+}
+
+// remainder says which plans did not run, if any.
+func (r Report) remainder() string {
+	e := r.Exploration
+	if e == nil || e.Ran >= e.Planned {
+		return ""
+	}
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(e.Left)) {
+		if e.Left[kind] > 0 {
+			kinds = append(kinds, fmt.Sprintf("%d %s", e.Left[kind], kind))
+		}
+	}
+	line := plural(e.Planned-e.Ran, "plan") + " not run"
+	if len(kinds) > 0 {
+		line += ": " + strings.Join(kinds, ", ")
+	}
+	return line
+}
+
+// located puts a message at its place, unless it begins with that place already.
+func located(file string, line int, message string) string {
+	place := source.Position{File: file, Line: line}.String()
+	if file == "" || strings.HasPrefix(message, place+":") {
+		return message
+	}
+	return place + ": " + message
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// seconds gives a time to the precision that a reader cares about.
+func seconds(s float64) string {
+	switch {
+	case s < 0.995:
+		return fmt.Sprintf("%.2fs", s)
+	case s < 59.95:
+		return fmt.Sprintf("%.1fs", s)
+	}
+	return time.Duration(s * float64(time.Second)).Round(time.Second).String()
+}
+
+// indent puts prefix before every line of text.
+func indent(prefix, text string) string {
+	return prefix + strings.ReplaceAll(printable(text), "\n", "\n"+prefix) + "\n"
+}
+
+// hang puts prefix before the first line of text, and indents the others as details.
+func hang(prefix, text string) string {
+	return prefix + strings.ReplaceAll(printable(text), "\n", "\n    ") + "\n"
+}
+
+func oneLine(text string) string { return strings.ReplaceAll(printable(text), "\n", " ") }
+
+var (
+	colourSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	shellSafe      = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+)
+
+// printable keeps a controller's log or an object's field from driving the
+// terminal: colours are dropped, and other control characters are spelled out.
+func printable(text string) string {
+	text = strings.TrimRight(strings.ReplaceAll(colourSequence.ReplaceAllString(text, ""), "\r\n", "\n"), "\r\n")
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			fmt.Fprintf(&b, `\x%02x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func shellQuote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
