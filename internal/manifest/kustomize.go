@@ -53,7 +53,7 @@ func build(dir string) (texts []string, err error) {
 		}
 	}()
 	// A relative path could be taken for the address of a repository.
-	if dir, err = filepath.Abs(dir); err != nil {
+	if dir, err = yamlfile.Abs(dir); err != nil {
 		return nil, err
 	}
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(decodedFiles{filesys.MakeFsOnDisk()}, dir)

@@ -3,19 +3,45 @@ package scenario
 import (
 	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
 // Lazy is a part of a scenario whose ${{ }} are expanded when the run gets to it.
 // It is safe for concurrent use.
 type Lazy[T any] struct {
 	position source.Position
-	preview  T
-	resolve  func(expr.Scope) (T, error)
+	// node is what was written; nil for a Fixed value.
+	node    *yamlfile.Node
+	preview T
+	resolve func(expr.Scope) (T, error)
 }
 
 // Fixed makes a Lazy of a value that was built in Go.
 func Fixed[T any](value T, at source.Position) Lazy[T] {
 	return Lazy[T]{position: at, preview: value}
+}
+
+// lazy reads n now, as far as r can, and again whenever it is resolved.
+func lazy[T any](r *reader, n *yamlfile.Node, f form[T]) Lazy[T] {
+	if r.outline == nil {
+		// Mistakes in what a run has not yet reached are reported when it does.
+		r = &reader{manifests: r.manifests, scope: r.scope, outline: newOutline(true)}
+	}
+	manifests, key := r.manifests, r.key
+	return Lazy[T]{
+		position: n.Position,
+		node:     n,
+		preview:  f.of(r, n),
+		resolve: func(scope expr.Scope) (T, error) {
+			run := &reader{manifests: manifests, scope: scope, key: key}
+			value := f.of(run, n)
+			if len(run.errs) > 0 {
+				var none T
+				return none, join(run.errs)
+			}
+			return value, nil
+		},
+	}
 }
 
 // Position is where the part was written.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -60,6 +61,22 @@ func ReadBytes(path string) ([]byte, error) {
 		return nil, FileError(path, err)
 	}
 	return data, nil
+}
+
+// Abs makes a path absolute. Unlike filepath.Abs, it takes ".." as the system
+// does when the working directory was reached through a symbolic link.
+func Abs(path string) (string, error) {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path), nil
+	}
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return "", fmt.Errorf("find the working directory: %w", err)
+	}
+	return filepath.Join(dir, path), nil
 }
 
 // FileError reports a file that cannot be read, naming it once.

@@ -1,0 +1,161 @@
+package scenario
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+// Encode writes s, as it now is, as a file that stands alone in dir: nothing is
+// extended, the vars are those of this run, and paths lead from dir to the same
+// files. Parts that were made with Fixed cannot be written.
+func (s *Scenario) Encode(dir string) ([]byte, error) {
+	e := &encoder{reader: newLoader(Options{}).reader(s.Vars, true), dir: physical(dir)}
+	file := &yamlfile.Node{Kind: yamlfile.Map}
+	put := func(name string, n *yamlfile.Node) {
+		if n.Text != "" || len(n.Items) > 0 || len(n.Fields) > 0 {
+			file = file.With(name, n)
+		}
+	}
+	put("apiVersion", literal(apiVersion))
+	put("kind", literal(kindScenario))
+	put("name", literal(s.Name))
+	put("description", literal(s.Description))
+	put("tags", listNode(s.Tags, literal))
+	vars, err := yamlfile.From(s.Vars, source.Position{})
+	if err != nil {
+		return nil, fmt.Errorf("encode the vars of %s: %w", s.Name, err)
+	}
+	put("vars", vars)
+	if s.Timeout > 0 {
+		put("timeout", literal(s.Timeout.String()))
+	}
+	if s.Isolated {
+		put("isolation", literal("cluster"))
+	}
+	if len(s.Masks) > 0 {
+		put("explore", (&yamlfile.Node{Kind: yamlfile.Map}).With("masks", listNode(s.Masks, literal)))
+	}
+	path := func(p Path) *yamlfile.Node { return literal(e.relative(p.Path)) }
+	put("crds", listNode(s.CRDs, path))
+	put("webhooks", listNode(s.Webhooks, path))
+	put("before", listNode(s.Before, func(l Lazy[Manifests]) *yamlfile.Node { return e.rebase(written(e, l)) }))
+	controllers := &yamlfile.Node{Kind: yamlfile.Map}
+	for _, c := range s.Controllers {
+		controllers = controllers.With(c.Name, e.record(written(e, c.Spec), new(Controller).keys(), "command", "go"))
+	}
+	put("controllers", controllers)
+	put("pods", listNode(s.Pods, func(l Lazy[PodRule]) *yamlfile.Node { return e.record(written(e, l), new(PodRule).keys(), "command") }))
+	condition := func(l Lazy[Invariant]) *yamlfile.Node { return written(e, l) }
+	put("always", listNode(s.Always, condition))
+	put("never", listNode(s.Never, condition))
+	put("steps", listNode(s.Steps, e.step))
+	if len(e.errs) > 0 {
+		return nil, join(e.errs)
+	}
+	return yamlfile.Format(file)
+}
+
+// encoder rewrites nodes for a file in dir.
+type encoder struct {
+	*reader
+	dir string
+}
+
+func written[T any](e *encoder, l Lazy[T]) *yamlfile.Node {
+	if l.node == nil {
+		e.report(l.position.Errorf("a part that was built in Go cannot be written as YAML"))
+		return &yamlfile.Node{Kind: yamlfile.Map}
+	}
+	return l.node
+}
+
+// literal is text that reads back the same, even if it holds a ${{.
+func literal(text string) *yamlfile.Node {
+	return yamlfile.Text(strings.ReplaceAll(text, "${{", "$${{"), source.Position{})
+}
+
+func listNode[T any](values []T, node func(T) *yamlfile.Node) *yamlfile.Node {
+	list := &yamlfile.Node{Kind: yamlfile.List}
+	for _, value := range values {
+		list.Items = append(list.Items, node(value))
+	}
+	return list
+}
+
+func (e *encoder) step(step Step) *yamlfile.Node {
+	n := written(e, step.Action)
+	if !isVerb(step.Verb) {
+		return n
+	}
+	if step.Name == "" {
+		n = n.Without("name")
+	} else {
+		n = n.With("name", literal(step.Name))
+	}
+	verb := verbNamed(step.Verb)
+	return e.record(n, verb.keys(verb.zero()), "run")
+}
+
+// record rebases the paths in a map. If it names a program, under one of the
+// given keys, its working directory is written out, since the default moves.
+func (e *encoder) record(n *yamlfile.Node, keys []key, programs ...string) *yamlfile.Node {
+	for _, name := range programs {
+		if program := n.Get(name); !program.IsNull() && n.Get("dir").IsNull() {
+			n = n.With("dir", yamlfile.Text(".", program.Position))
+		}
+	}
+	for _, k := range keys {
+		if value := n.Get(k.name); k.paths && !value.IsNull() && (k.name != "go" || !isImportPath(value)) {
+			n = n.With(k.name, e.rebase(value))
+		}
+	}
+	return n
+}
+
+// rebase rewrites a path or a list of them. Inline objects stay as they are.
+func (e *encoder) rebase(n *yamlfile.Node) *yamlfile.Node {
+	expanded, known := e.expand(n)
+	switch {
+	case !known && (strings.HasPrefix(n.Text, "${{") || filepath.IsAbs(n.Text)):
+		return n
+	case !known:
+		return yamlfile.Text(literal(e.relative(locate(n.Position, "."))).Text+"/"+n.Text, n.Position)
+	case expanded.Kind == yamlfile.List:
+		return listNode(expanded.Items, e.rebase)
+	case expanded.IsScalar() && filepath.IsAbs(expanded.Text):
+		return literal(expanded.Text)
+	case expanded.IsScalar():
+		return literal(e.relative(locate(n.Position, expanded.Text)))
+	case n.Computed:
+		return escaped(n)
+	}
+	return n
+}
+
+// escaped keeps what an expression gave from being expanded a second time.
+func escaped(n *yamlfile.Node) *yamlfile.Node {
+	if expr.HasTemplate(n.Text) {
+		return literal(n.Text)
+	}
+	out := *n
+	out.Items, out.Fields = listNode(n.Items, escaped).Items, nil
+	for _, f := range n.Fields {
+		out.Fields = append(out.Fields, yamlfile.Field{Key: escaped(f.Key), Value: escaped(f.Value)})
+	}
+	return &out
+}
+
+func (e *encoder) relative(path string) string {
+	target := physical(path)
+	relative, err := filepath.Rel(e.dir, target)
+	// A path by way of the root would only break when the file is moved.
+	if err != nil || strings.Count(relative, "..") == strings.Count(e.dir, "/") {
+		return target
+	}
+	return relative
+}

@@ -1,0 +1,242 @@
+package scenario
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+func forKey(field *time.Duration) key {
+	return period.key("for", field, "Ends the fault after this long, while later steps run. The default is until it is healed.")
+}
+
+func (a *Kill) keys(verb string) []key {
+	down := form[time.Duration]{
+		noun: "duration, or `true`", schema: &schema{AnyOf: []*schema{durationSchema, boolean.schema}},
+		read: func(r *reader, n *yamlfile.Node) time.Duration {
+			if stay, ok := yamlfile.OldBool(n.Text); ok {
+				a.StayDown = stay
+				return 0
+			}
+			return duration.read(r, n)
+		},
+	}.key("down", &a.Down, "Keeps it down this long, while later steps run; with `true`, until `start` or `heal`.")
+	if a.Wipe {
+		return a.Target.keys(verb, objectRef, "Kills a pod's containers and empties its volumes, as if its disk had been replaced.", down)
+	}
+	return a.Target.keys(verb, partyRef, "Sends SIGKILL to a pod's containers, a controller or the API server. It then restarts as it would in a cluster.", down)
+}
+
+func (a *Stop) keys(verb string) []key {
+	return a.Target.keys(verb, partyRef, "Stops a pod's containers, a controller or the API server gracefully, and keeps it down until `start`. `stop: traffic` ends the clients and judges their writes.")
+}
+
+func (a *Start) keys(verb string) []key {
+	return a.Target.keys(verb, partyRef, "Starts what was stopped or is being kept down, or a controller with `autostart: false`.")
+}
+
+func (a *Freeze) keys(verb string) []key {
+	return a.Target.keys(verb, partyRef, "Suspends a process with SIGSTOP. Its connections stay open, and nothing answers on them.", forKey(&a.For))
+}
+
+func (a *Resume) keys(verb string) []key {
+	return a.Target.keys(verb, partyRef, "Lets what was frozen go on, with SIGCONT.")
+}
+
+func (a *Unready) keys(verb string) []key {
+	return a.Target.keys(verb, objectRef, "Fails a pod's readiness. Its containers go on running.", forKey(&a.For))
+}
+
+// peer is a reference, or a map that narrows one.
+var peer = form[Ref]{
+	noun: "reference", unexpanded: partyRef.unexpanded,
+	schema: &schema{AnyOf: []*schema{partyRef.schema, objectSchema(new(Ref).peerKeys())}},
+	read: func(r *reader, n *yamlfile.Node) Ref {
+		if n.Kind != yamlfile.Map {
+			return partyRef.read(r, n)
+		}
+		var ref Ref
+		if r.fill(n, "an item of from", ref.peerKeys()) {
+			r.checkNarrowing(n, ref, "labels", "namespace")
+		}
+		return ref
+	},
+}
+
+func (ref *Ref) peerKeys() []key {
+	return append([]key{partyRef.key("ref", ref, "The other end.").needed()}, ref.narrowing()...)
+}
+
+func (a *Link) keys(verb string) []key {
+	options := []key{
+		atLeastOne(listOf("list of references", peer)).key("from", &a.From,
+			"The other ends of the links. The default is everything. To choose by labels, write an item as `{ref: pod, labels: SELECTOR}`."),
+		boolean.key("oneWay", &a.OneWay, "Impairs only one direction of each link."),
+		forKey(&a.For),
+	}
+	if verb == "slow" {
+		by := period.key("by", &a.By, "The delay that is added.").needed()
+		return a.Target.keys(verb, partyRef, "Delays what passes over its links.", append([]key{by}, options...)...)
+	}
+	return a.Target.keys(verb, partyRef, "Silences its links: nothing is delivered, and no connection is reset. `from: apiserver` cuts a controller off from the API.", options...)
+}
+
+func (a *Heal) keys(verb string) []key {
+	return []key{textThat("a step's name, or `all`", (*reader).checkHeal).key(verb, &a.Name, "Ends the fault that the step of this `name` began, or every fault.")}
+}
+
+func (a *Chaos) keys(verb string) []key {
+	return []key{
+		atLeastOne(listOf("list of fault steps", stepOf("a fault", "fault", isFaultRow))).key(verb, &a.Faults,
+			"Injects faults from the list, chosen at random by the run's seed, and heals them at the end. The step waits until then."),
+		period.key("for", &a.For, "How long the chaos lasts.").or("30s"),
+		period.key("every", &a.Every, "The time from one fault to the next.").or("2s"),
+		positive.key("atOnce", &a.AtOnce, "The most faults in force together.").or("1"),
+	}
+}
+
+// apiFault is a row of the table of what `inject` can do.
+type apiFault struct {
+	name string
+	// option is the one that only this fault has; needed says that it has no default.
+	option string
+	needed bool
+	// onReads is true for a fault in what lists and watches deliver.
+	onReads bool
+	doc     string
+}
+
+var apiFaults = []apiFault{
+	{name: "error", option: "code", doc: "Answers with the status `code`. The request does not reach the API server."},
+	{name: "delay", option: "by", needed: true, doc: "Holds the request for `by`, then forwards it."},
+	{name: "lose-reply", doc: "Forwards the request, then answers with a timeout: the write has happened, and the controller cannot tell."},
+	{name: "crash-before", doc: "Kills the controller before the request is forwarded."},
+	{name: "crash-after", doc: "Kills the controller once the request has committed, before it has the reply."},
+	{name: "lag", onReads: true, doc: "Holds back the watch events of `resource`. When it is healed they all arrive, in order."},
+	{name: "skip", onReads: true, doc: "Holds back watch events, then expires the watch. The controller lists again, and never sees the states in between."},
+	{name: "rewind", option: "to", needed: true, onReads: true, doc: "Restarts the controller on a view of the cluster as old as the mark `to`, and keeps it there for `for`. It has fired only if a stale list was served."},
+}
+
+func apiFaultNames() []string {
+	names := make([]string, len(apiFaults))
+	for i, f := range apiFaults {
+		names[i] = f.name
+	}
+	return names
+}
+
+var (
+	resourceSyntax = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*(/[a-z]+)?$`)
+	resourceName   = textThat("resource", func(r *reader, n *yamlfile.Node, text string) {
+		if !resourceSyntax.MatchString(text) {
+			r.want(n, "a resource as in RBAC rules, plural and in lower case, such as secrets or widgets/status")
+		}
+	})
+
+	glob = textThat("glob", func(r *reader, n *yamlfile.Node, text string) {
+		if _, err := path.Match(text, ""); err != nil {
+			r.failf(n, "%q is not a glob: %w", text, err)
+		}
+	})
+
+	requestFilter  = recordOf("when", (*When).filterKeys)
+	requestTrigger = recordOf("when", (*When).triggerKeys)
+)
+
+func (w *When) filterKeys() []key {
+	w.Nth = 1
+	return []key{
+		oneOf("create", "update", "patch", "delete", "write", "get", "list", "watch", "exec").key("verb", &w.Verb, "The request's verb. `write` stands for the first four."),
+		resourceName.key("resource", &w.Resource, "Such as `secrets`, `widgets/status` or `widgets.example.com`. Without it, any resource but leases and events."),
+		glob.key("name", &w.Name, "The name of the object."),
+	}
+}
+
+func (w *When) triggerKeys() []key {
+	return append(w.filterKeys(), positive.key("nth", &w.Nth, "The first of the matching requests to hit. Only for `inject`.").or("1"))
+}
+
+var faultedController = form[string]{
+	noun: "`NAME`, `NAME/0`, `NAME/leader` or `pod/NAME`", schema: scalarSchema, unexpanded: anyText.unexpanded,
+	read: func(r *reader, n *yamlfile.Node) string {
+		text := someText.read(r, n)
+		first, rest, _ := strings.Cut(text, "/")
+		switch {
+		case text == "":
+			return ""
+		case isPod(first) && rest != "":
+			return "pod/" + rest
+		case first == KindController && rest != "" && !replicaSyntax.MatchString(rest):
+			text = rest
+		}
+		if ref, err := ParseRef(KindController + "/" + text); err != nil {
+			r.want(n, "a controller's NAME, NAME/0, NAME/leader or pod/NAME")
+		} else {
+			r.checkController(n, ref.Name, ref.Replica)
+		}
+		return text
+	},
+}
+
+// hits gives 0 for unlimited.
+var hits = form[int]{
+	noun: "integer, or `unlimited`", schema: &schema{AnyOf: []*schema{positive.schema, {Const: "unlimited"}}},
+	read: func(r *reader, n *yamlfile.Node) int {
+		if n.Text == "unlimited" {
+			return 0
+		}
+		return positive.read(r, n)
+	},
+}
+
+func (a *Inject) keys(verb string) []key {
+	a.When.Nth = 1
+	fault := oneOf(apiFaultNames()...)
+	fault.noun = "API fault"
+	return []key{
+		fault.key(verb, &a.Fault, "Arms a fault between a controller and the API server. If it never fires, the run is an error and not a pass."),
+		faultedController.key("controller", &a.Controller, "Whose requests are hit. It can be left out if there is one controller."),
+		requestTrigger.key("when", &a.When, "Which requests are hit."),
+		resourceName.key("resource", &a.When.Resource, "Short for `when: {resource: ...}`."),
+		hits.key("times", &a.Times, "How many requests are hit. The default is 1, or unlimited with `for`."),
+		forKey(&a.For),
+		integer(400, 599).key("code", &a.Code, "For `error`: the HTTP status, by default 500. 403, 409 and 429 come in the API server's own form."),
+		period.key("by", &a.By, "For `delay`: how long."),
+		markName.key("to", &a.To, "For `rewind`: the mark to go back to."),
+	}
+}
+
+func (a *Inject) validate(r *reader, n *yamlfile.Node) {
+	if n.Get("controller") == nil {
+		r.checkController(n, "", "")
+	}
+	if n.Get("times") == nil && n.Get("for") == nil {
+		a.Times = 1
+	}
+	if a.Fault == "error" && n.Get("code") == nil {
+		a.Code = 500
+	}
+	if n.Get("when").Get("resource") != nil {
+		r.exclude(n, "when", "resource", "it names a resource already")
+	}
+	if expr.HasTemplate(a.Fault) {
+		return
+	}
+	for _, f := range apiFaults {
+		written := f.option != "" && n.Get(f.option) != nil
+		switch {
+		case f.name != a.Fault && written:
+			r.failf(keyOf(n, f.option), "%q does not go with %s: it is an option of %s", f.option, a.Fault, f.name)
+		case f.name != a.Fault:
+		case f.needed && !written:
+			r.failf(n, "%s needs %q", f.name, f.option)
+		case f.onReads && slices.Contains([]string{"create", "update", "patch", "delete", "write", "exec"}, a.When.Verb):
+			r.failf(n.Get("when"), "%s acts on lists and watches, so `verb: %s` would never fire", f.name, a.When.Verb)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package scenario
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+// The header of a file.
+const (
+	apiVersion   = "seatrial.dev/v1"
+	kindScenario = "Scenario"
+	kindSetup    = "Setup"
+)
+
+// elsewhere is a key that an earlier stage of loading has dealt with.
+func elsewhere(name, noun string, described *schema, doc string) key {
+	return key{name: name, noun: noun, schema: described, doc: doc, read: func(*reader, *yamlfile.Node) {}}
+}
+
+// entering makes a key change the scope, for itself and for those after it.
+func (k key) entering(change func(*reader)) key {
+	k.enter = change
+	return k
+}
+
+// keys is the table of a file's top level. What is in scope grows along it.
+func (s *Scenario) keys() []key {
+	isolation := convert(oneOf("namespace", "cluster"), func(word string) bool { return word == "cluster" })
+	paths := listOf("list of paths", manifestPath())
+	invariants := listOf("list of conditions", later(invariant))
+	return []key{
+		elsewhere("apiVersion", "`"+apiVersion+"`", &schema{Const: apiVersion}, "The version of this language."),
+		elsewhere("kind", "`Scenario`, `Setup`", &schema{Enum: []string{kindScenario, kindSetup}}, "A `Scenario` is run. A `Setup` is only extended."),
+		elsewhere("extends", paths.noun, paths.schema, "The Setups that this file builds on."),
+		elsewhere("vars", "map", &schema{Type: []string{"object"}}, "Values for expressions, as `vars.NAME`. `--set NAME=VALUE` overrides one."),
+		elsewhere("matrix", "map of lists", &schema{Type: []string{"object"}}, "Vars with several values. There is one run for each combination."),
+		someText.key("name", &s.Name, "What reports and `--run` call the scenario. The default is the file's name without its extension."),
+		anyText.key("description", &s.Description, "What the scenario shows."),
+		listOf("list of text", someText).key("tags", &s.Tags, "Words by which `--tags` chooses scenarios."),
+		period.key("timeout", &s.Timeout, "How long the whole run may take.").or("5m"),
+		isolation.key("isolation", &s.Isolated, "With `namespace`, the run shares a control plane with others. With `cluster` it has one of its own.").or("namespace"),
+		listOf("list of paths", manifestPath("CustomResourceDefinition")).key("crds", &s.CRDs, "CustomResourceDefinitions, installed before the controllers start."),
+		paths.key("webhooks", &s.Webhooks, "Webhook configurations, installed before the controllers start."),
+		recordOf("explore", exploreKeys).key("explore", &s.Masks, "Settings for `seatrial explore`."),
+
+		listOf(manifests.noun, later(manifests)).key("before", &s.Before, "Objects that are applied before the controllers start.").
+			entering(func(r *reader) { r.outline.names["ns"] = true }),
+		controllers.key("controllers", &s.Controllers, "The controllers under test, by name. They start before the first step."),
+		listOf("list of rules", later(podRule)).key("pods", &s.Pods, "What runs in place of which containers."),
+
+		stepList().key("steps", &s.Steps, "What happens, in order.").
+			entering(func(r *reader) { r.scope.World = notYet{} }),
+
+		invariants.key("always", &s.Always, "Conditions that must hold at every revision.").
+			entering(func(r *reader) { r.outline.names = set{"vars": true, "ns": true} }),
+		invariants.key("never", &s.Never, "Conditions that must hold at no revision."),
+	}
+}
+
+var maskSyntax = regexp.MustCompile(`^[^:\s]+:\S.*$`)
+
+func exploreKeys(masks *[]string) []key {
+	mask := textThat("text", func(r *reader, n *yamlfile.Node, text string) {
+		if !maskSyntax.MatchString(text) {
+			r.want(n, "Kind:field.path, such as Secret:data.password")
+		}
+	})
+	return []key{listOf("list of `Kind:field.path`", mask).key("masks", masks,
+		"Fields that may differ from run to run, and that exploration leaves out when it compares outcomes.")}
+}
+
+// read fills s from a file that has been merged with all that it extends.
+func (s *Scenario) read(r *reader, n *yamlfile.Node) {
+	keys := s.keys()
+	r.fill(withoutNulls(n, keys), "a scenario", keys)
+	seen := set{}
+	s.Tags = slices.DeleteFunc(s.Tags, func(tag string) bool {
+		defer func() { seen[tag] = true }()
+		return seen[tag]
+	})
+}

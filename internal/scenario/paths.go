@@ -1,0 +1,177 @@
+package scenario
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+// locate resolves a path against the file that wrote it. If that file was
+// reached through a symbolic link, what lies beside the real file comes first.
+func locate(at source.Position, written string) string {
+	beside := at.Path(written)
+	target, err := filepath.EvalSymlinks(at.File)
+	if err != nil || filepath.IsAbs(written) {
+		return beside
+	}
+	physical := filepath.Join(filepath.Dir(target), written)
+	there, err := os.Stat(physical)
+	if err != nil {
+		return beside
+	}
+	if here, err := os.Stat(beside); err == nil && os.SameFile(here, there) {
+		return beside
+	}
+	return physical
+}
+
+// physical resolves the symbolic links in as much of path as exists, so it is
+// the same for every path to one file.
+func physical(path string) string {
+	if absolute, err := yamlfile.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(physical(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func (r *reader) absolute(n *yamlfile.Node, path string) string {
+	absolute, err := yamlfile.Abs(path)
+	if err != nil {
+		r.failf(n, "%w", err)
+	}
+	return absolute
+}
+
+// existing resolves the path in n, and reports it if nothing is there.
+func (r *reader) existing(n *yamlfile.Node) (path string, ok bool) {
+	if !n.IsScalar() || n.Text == "" {
+		r.want(n, "a path")
+		return "", false
+	}
+	path = locate(n.Position, n.Text)
+	_, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		r.failf(n, "%s does not exist%s", path, suggestSibling(path, n.Text))
+	case err != nil:
+		r.failf(n, "%w", err)
+	}
+	return path, err == nil
+}
+
+func suggestSibling(path, written string) string {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	// The extension, which most files share, must not make two names seem alike.
+	stem := func(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+	name, _ := nearest(filepath.Base(path), names)
+	if _, near := nearest(stem(filepath.Base(path)), []string{stem(name)}); near && name != "" && name != filepath.Base(path) {
+		return "; did you mean " + filepath.Join(filepath.Dir(written), name) + "?"
+	}
+	if filepath.IsAbs(written) {
+		return ""
+	}
+	return "; a path is relative to the file that writes it"
+}
+
+var pathSchema = &schema{Type: []string{"string"}}
+
+// manifestPath is a path to manifests that are installed as they are. They must
+// include an object of one of the kinds, if any are given.
+func manifestPath(kinds ...string) form[Path] {
+	return form[Path]{noun: "path", schema: pathSchema, paths: true, read: func(r *reader, n *yamlfile.Node) Path {
+		path, ok := r.existing(n)
+		if ok && r.outline != nil {
+			found, err := r.manifests.kinds(path)
+			r.report(err)
+			if err == nil && len(kinds) > 0 && !slices.ContainsFunc(kinds, func(kind string) bool { return found[kind] }) {
+				r.failf(n, "%s holds no %s", path, enumerate(kinds, "or"))
+			}
+		}
+		return Path{Path: path, Position: n.Position}
+	}}
+}
+
+var directory = form[string]{
+	noun: "path", schema: pathSchema, paths: true,
+	read: func(r *reader, n *yamlfile.Node) string {
+		if !n.IsScalar() {
+			r.want(n, "a path")
+			return ""
+		}
+		// An earlier step may make the directory, so it need not exist yet.
+		return r.absolute(n, locate(n.Position, n.Text))
+	},
+}
+
+// workingDirectory gives dir, or else the directory of the file that wrote command.
+func (r *reader) workingDirectory(dir string, command *yamlfile.Node) string {
+	if dir != "" {
+		return dir
+	}
+	return r.absolute(command, locate(command.Position, "."))
+}
+
+// program is a command as a list of words.
+var program = func() form[[]string] {
+	f := atLeastOne(listOf("list of text", anyText))
+	read := f.read
+	f.read = func(r *reader, n *yamlfile.Node) []string {
+		if n.Kind == yamlfile.String && strings.Contains(n.Text, " ") {
+			if _, err := os.Stat(locate(n.Position, n.Text)); err != nil {
+				r.failf(n, "want a list of words, such as [./manager, --verbose] or [sh, -c, LINE], got %s", n.Describe())
+			}
+		}
+		return read(r, n)
+	}
+	return f
+}()
+
+// anchor makes a command's program absolute, unless it is a bare name.
+func anchor(command []string, dir string) {
+	if len(command) > 0 && strings.Contains(command[0], "/") && !filepath.IsAbs(command[0]) {
+		command[0] = filepath.Join(dir, command[0])
+	}
+}
+
+// manifestCache reads each path once, however many scenarios and runs use it.
+type manifestCache struct {
+	documentsByPath, kindsByPath sync.Map
+}
+
+func (c *manifestCache) documents(path string) ([]*yamlfile.Node, error) {
+	return once(&c.documentsByPath, path, manifest.Documents)
+}
+
+func (c *manifestCache) kinds(path string) (set, error) {
+	return once(&c.kindsByPath, path, func(path string) (set, error) {
+		objects, err := manifest.Read(path)
+		kinds := set{}
+		for _, object := range objects {
+			kinds[object.GetKind()] = true
+		}
+		return kinds, err
+	})
+}
+
+func once[T any](results *sync.Map, path string, read func(string) (T, error)) (T, error) {
+	result, _ := results.LoadOrStore(path, sync.OnceValues(func() (T, error) { return read(path) }))
+	return result.(func() (T, error))()
+}

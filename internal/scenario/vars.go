@@ -1,0 +1,178 @@
+package scenario
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+// The limits of a matrix: its runs, and the values in all of them together.
+const (
+	maxCombinations = 1000
+	maxMatrixValues = 2_000_000
+)
+
+// combination is the vars of one run.
+type combination struct {
+	vars map[string]any
+	// labels name the matrix's values: "size=3".
+	labels []string
+}
+
+func (c combination) suffix() string {
+	if len(c.labels) == 0 {
+		return ""
+	}
+	return "[" + strings.Join(c.labels, ",") + "]"
+}
+
+// combinations gives the vars of each run of a file. The last key of the matrix varies fastest.
+func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) []combination {
+	base := map[string]any{}
+	for _, f := range r.entries(file, "vars") {
+		base[f.Key.Text] = r.value(f.Value)
+	}
+	axes := r.entries(file, "matrix")
+	r.key = ""
+	set := map[string]any{}
+	for name, text := range overrides {
+		declared := file.Get("vars").Get(name)
+		if axis := file.Get("matrix").Get(name); axis != nil && len(axis.Items) > 0 {
+			declared = axis.Items[0]
+		}
+		set[name] = r.override(name, text, declared)
+	}
+	maps.Copy(base, set)
+
+	r.key = "matrix"
+	all, size := []combination{{vars: base}}, count(file)
+	for _, axis := range axes {
+		name, values := axis.Key.Text, r.axis(axis)
+		if value, overridden := set[name]; overridden {
+			values = []any{value}
+		}
+		if runs := len(all) * len(values); runs > maxCombinations {
+			r.failf(axis.Key, "there are more than the limit of %d combinations", maxCombinations)
+			return nil
+		} else if runs*size > maxMatrixValues {
+			r.failf(axis.Key, "%d runs of so long a scenario hold more than the limit of %d values", runs, maxMatrixValues)
+			return nil
+		}
+		var next []combination
+		for _, c := range all {
+			for _, value := range values {
+				vars := maps.Clone(c.vars)
+				vars[name] = value
+				next = append(next, combination{vars, append(slices.Clone(c.labels), name+"="+expr.Text(value))})
+			}
+		}
+		all = next
+	}
+	r.key = ""
+	return all
+}
+
+func (r *reader) entries(file *yamlfile.Node, key string) []yamlfile.Field {
+	const maxVars = 1000
+	r.key = key
+	switch n := file.Get(key); {
+	case n.IsNull():
+	case n.Kind != yamlfile.Map:
+		r.want(n, "a map of NAME: value")
+	case len(n.Fields) > maxVars:
+		r.failf(n, "there are more than the limit of %d names", maxVars)
+	default:
+		return n.Fields
+	}
+	return nil
+}
+
+func (r *reader) axis(f yamlfile.Field) []any {
+	if f.Value.Kind != yamlfile.List || len(f.Value.Items) == 0 {
+		r.failf(f.Value, "%s needs a list of one or more values, such as [3, 5]", f.Key.Text)
+		return nil
+	}
+	var values []any
+	seen := set{}
+	for _, item := range f.Value.Items {
+		value := r.value(item)
+		if text := expr.Text(value); seen[text] {
+			r.failf(item, "%s has the value %s twice", f.Key.Text, text)
+		} else {
+			seen[text] = true
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// value gives n as a JSON value. A var can end up inside any text, so a number
+// that would not be printed as it was written is refused.
+func (r *reader) value(n *yamlfile.Node) any {
+	switch n.Kind {
+	case yamlfile.List:
+		items := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = r.value(item)
+		}
+		return items
+	case yamlfile.Map:
+		fields := make(map[string]any, len(n.Fields))
+		for _, f := range n.Fields {
+			fields[f.Key.Text] = r.value(f.Value)
+		}
+		return fields
+	}
+	if printed, changed := n.Respelled(); changed {
+		r.failf(n, "%s would be read as the number %s; write %q for the text or %[2]s for the number", n.Text, printed, n.Text)
+		return n.Text
+	}
+	return n.Scalar
+}
+
+// override types the text of a --set as YAML would. A shell takes quotes away,
+// so a var that was declared as text stays text wherever the two could differ.
+func (r *reader) override(name, text string, declared *yamlfile.Node) any {
+	documents, err := yamlfile.Parse([]byte(text), source.Position{})
+	if err != nil || len(documents) != 1 {
+		if text == "null" {
+			return nil
+		}
+		return text
+	}
+	n := documents[0]
+	flow := strings.HasPrefix(text, "[") || strings.HasPrefix(text, "{")
+	quoted := strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "'")
+	if !flow && !quoted && (!n.IsScalar() || n.Text != text) {
+		return text
+	}
+	if declared != nil && declared.Kind == yamlfile.String && !quoted {
+		_, respelled := n.Respelled()
+		_, notNumber := strconv.ParseFloat(declared.Text, 64)
+		if flow || respelled || notNumber == nil {
+			return text
+		}
+	}
+	quiet := reader{}
+	value := quiet.value(n)
+	if len(quiet.errs) > 0 && declared != nil {
+		r.report(source.Position{}.Errorf("--set %s=%s: %w", name, text, quiet.errs[0]))
+	}
+	return value
+}
+
+func count(n *yamlfile.Node) int {
+	total := 1
+	for _, item := range n.Items {
+		total += count(item)
+	}
+	for _, f := range n.Fields {
+		total += 1 + count(f.Value)
+	}
+	return total
+}
