@@ -26,6 +26,9 @@ type Program struct {
 	names   []string
 	refs    []string
 	program cel.Program
+
+	findOperands sync.Once
+	operands     []*Program
 }
 
 // EvalError says that an expression has no value at the moment, most often
@@ -39,6 +42,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.CrossTypeNumericComparisons(true),
 		cel.DefaultUTCTimeZone(true),
 		cel.OptionalTypes(),
+		cel.EnableMacroCallTracking(),
 		ext.Strings(), ext.Sets(), ext.Lists(), ext.Math(), ext.Encoders(), ext.Bindings(), ext.TwoVarComprehensions(),
 		library.Quantity(), library.Lists(), library.Regex(),
 	)...)

@@ -1,0 +1,252 @@
+package check_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+)
+
+type kinds struct{}
+
+func (kinds) Resolve(word string) (check.Kind, error) {
+	kind := check.Kind{GroupVersionKind: schema.GroupVersionKind{Version: "v1"}, Namespaced: true}
+	switch word {
+	case "pod":
+		kind.Kind = "Pod"
+	case "cm":
+		kind.Kind = "ConfigMap"
+		kind.Shape = &check.Shape{Fields: map[string]*check.Shape{"data": {Open: true, Values: &check.Shape{Scalar: true}}}}
+	default:
+		return kind, fmt.Errorf("unknown kind %q", word)
+	}
+	return kind, nil
+}
+
+// written turns lines such as "Pod/a {spec: {n: 1}}" and "-Pod/a" into a history,
+// one revision each from 1. The object's `labels` key sets its labels.
+func written(t *testing.T, lines ...string) []history.Entry {
+	t.Helper()
+	entries := []history.Entry{{Mark: &history.Mark{Name: "start"}}}
+	for _, line := range lines {
+		reference, body, _ := strings.Cut(line, " ")
+		reference, deleted := strings.CutPrefix(reference, "-")
+		kind, name, _ := strings.Cut(reference, "/")
+		object := fields(t, body)
+		object["kind"] = kind
+		change := &history.Change{Revision: int64(len(entries)), Type: history.Updated, Key: history.Key{Kind: kind, Namespace: "ns", Name: name}}
+		var labelled struct{ Labels map[string]string }
+		if err := yaml.Unmarshal([]byte(body), &labelled); err != nil {
+			t.Fatal(err)
+		}
+		change.Labels = labelled.Labels
+		change.Object, _ = json.Marshal(object)
+		if deleted {
+			change.Type = history.Deleted
+		}
+		entries = append(entries, history.Entry{Seq: len(entries), Change: change})
+	}
+	return entries
+}
+
+func fields(t *testing.T, text string) map[string]any {
+	t.Helper()
+	object := map[string]any{}
+	if text == "" {
+		return object
+	}
+	encoded, err := yaml.YAMLToJSON([]byte(text))
+	if err == nil {
+		err = utiljson.Unmarshal(encoded, &object)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+func cel(t *testing.T, text string) *expr.Program {
+	t.Helper()
+	program, err := expr.Compile(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+// outcome gives an error as "fail: ...", "error: ..." or "invalid: ...", and nil as "pass".
+func outcome(err error) string {
+	var violation *check.Violation
+	var inconclusive *check.Inconclusive
+	var invalid *source.Error
+	switch {
+	case err == nil:
+		return "pass"
+	case errors.As(err, &violation):
+		return "fail: " + strings.Join(append([]string{violation.Message}, violation.Details...), " | ")
+	case errors.As(err, &inconclusive):
+		return "error: " + inconclusive.Message
+	case errors.As(err, &invalid):
+		return "invalid: " + invalid.Error()
+	}
+	return err.Error()
+}
+
+func judgeInvariant(entries []history.Entry, item scenario.Invariant, never bool) error {
+	state := check.NewState("ns", kinds{})
+	invariant, err := check.NewInvariant(state, item, never, check.Context{Disturbed: 1})
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		state.Apply(entry)
+		if err := errors.Join(invariant.Observe(entry), invariant.Judge(entries, entry.Seq)); err != nil {
+			return err
+		}
+	}
+	return invariant.Finish()
+}
+
+func TestInvariantsAreJudgedAtEveryRevision(t *testing.T) {
+	type condition = scenario.Condition
+	podA, pods, two := scenario.Ref{Kind: "pod", Name: "a"}, scenario.Ref{Kind: "pod"}, 2
+	onePrimary := condition{Check: cel(t, "objects('pod', 'role=primary').size() <= 1")}
+	ready := func(generation, observed int) string {
+		return fmt.Sprintf("Pod/a {metadata: {generation: %d}, status: {observedGeneration: %d, conditions: [{type: Ready, status: 'True'}]}}", generation, observed)
+	}
+	for name, c := range map[string]struct {
+		never, mayBeEmpty bool
+		condition         condition
+		history           []string
+		want              string
+	}{
+		"a label that moves": {condition: onePrimary, want: "pass",
+			history: []string{"Pod/a {labels: {role: primary}}", "Pod/a", "Pod/b {labels: {role: primary}}"}},
+		"a label held twice for one revision": {condition: onePrimary,
+			history: []string{"Pod/a {labels: {role: primary}}", "Pod/b {labels: {role: primary}}", "Pod/a"},
+			want:    `did not hold at revision 2 | objects('pod', 'role=primary').size() <= 1 is false (objects("pod", "role=primary").size() is 2) | pod/b had just been updated`},
+		"a selector that never chose": {condition: onePrimary, history: []string{"Pod/a"}, want: "error: always check"},
+		"one that may be empty":       {condition: onePrimary, mayBeEmpty: true, history: []string{"Pod/a"}, want: "pass"},
+		"a named object that comes late": {condition: condition{Ref: podA, CEL: cel(t, "self.k > 0")},
+			history: []string{"Pod/b {k: 0}", "Pod/a {k: 1}"}, want: "pass"},
+		"a named object that goes": {condition: condition{Ref: podA},
+			history: []string{"Pod/a", "Pod/b", "-Pod/a"}, want: "there is no pod/a; of that kind there is b | pod/a had just been deleted"},
+		"a check on a named object that comes late": {condition: condition{Check: cel(t, "object('pod/a').k > 0")},
+			history: []string{"Pod/b", "Pod/a {k: 1}"}, want: "pass"},
+		"a dependent before its dependency": {condition: condition{Check: cel(t, "object('pod/web') == null || object('pod/db').up")},
+			history: []string{"Pod/web", "Pod/db {up: true}"}, want: "did not hold at revision 1"},
+		"a cel that reads another kind": {condition: condition{Ref: podA, CEL: cel(t, "object('cm/c') != null")},
+			history: []string{"ConfigMap/c", "Pod/a", "-ConfigMap/c"}, want: "did not hold at revision 3"},
+		"a condition at its generation": {condition: condition{Ref: podA, Type: "Ready", Status: "True"},
+			history: []string{ready(1, 1), ready(2, 2)}, want: "pass"},
+		"a condition behind its generation": {condition: condition{Ref: podA, Type: "Ready", Status: "True"},
+			history: []string{ready(1, 1), ready(2, 1)}, want: "got True, but for generation 1 of 2"},
+		"a state that lasted one revision": {never: true, condition: condition{Ref: pods, Match: fields(t, "{bad: true}")},
+			history: []string{"Pod/a", "Pod/a {bad: true}", "Pod/a"}, want: "never expect pod: held at revision 2 | pod/a: is there"},
+		"a count that is never reached": {never: true, condition: condition{Ref: pods, Count: &two},
+			history: []string{"Pod/a", "Pod/a", "-Pod/a", "Pod/b"}, want: "pass"},
+		"a count that is reached": {never: true, condition: condition{Ref: pods, Count: &two},
+			history: []string{"Pod/a", "Pod/b"}, want: "held at revision 2"},
+		"a write after the disturbance": {never: true, condition: condition{Ref: podA, Changed: true},
+			history: []string{"Pod/a", "Pod/b", "Pod/a"}, want: "held at revision 3"},
+		"only the control plane's own objects": {never: true, condition: condition{Ref: scenario.Ref{Kind: "cm"}},
+			history: []string{"ConfigMap/kube-root-ca.crt"}, want: "the run had no ConfigMap"},
+		"a mistyped field in cel": {never: true, condition: condition{Ref: pods, CEL: cel(t, "self.bda")},
+			history: []string{"Pod/a {bad: true}"}, want: "error: self.bda never had a value: no such key: bda"},
+		"a mistyped field in match": {never: true, condition: condition{Ref: scenario.Ref{Kind: "cm"}, Match: fields(t, "{date: {a: b}}")},
+			want: `invalid: match on a ConfigMap: there is no field date; did you mean "data"?`},
+		"a list where a map is": {never: true, condition: condition{Ref: scenario.Ref{Kind: "cm"}, Match: fields(t, "{data: [a]}")},
+			want: "data is a map, not a list"},
+		"a mistyped kind that is never reached": {condition: condition{Check: cel(t, "true || objects('pud').size() > 0")},
+			want: `invalid: unknown kind "pud"`},
+	} {
+		err := judgeInvariant(written(t, c.history...), scenario.Invariant{Condition: c.condition, MayBeEmpty: c.mayBeEmpty}, c.never)
+		if got := outcome(err); !strings.Contains(got, c.want) {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func judgeOrder(entries []history.Entry, conditions ...scenario.Condition) error {
+	state := check.NewState("ns", kinds{})
+	order, err := check.NewOrder(state, conditions, check.Context{})
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		state.Apply(entry)
+		if err := order.Observe(entries, entry.Seq); err != nil || order.Done() {
+			return err
+		}
+	}
+	return order.Unfinished(entries, time.Time{}, time.Second)
+}
+
+func TestOrderGoesByTheFirstChangeToTrue(t *testing.T) {
+	a := scenario.Condition{Ref: scenario.Ref{Kind: "pod", Name: "a"}}
+	b := scenario.Condition{Ref: scenario.Ref{Kind: "cm", Name: "b"}}
+	gone := scenario.Condition{Ref: a.Ref, Absent: true}
+	for name, c := range map[string]struct {
+		first, second scenario.Condition
+		history       []string
+		want          string
+	}{
+		"in order":              {a, b, []string{"Pod/a", "ConfigMap/b"}, "pass"},
+		"the first lapses":      {a, b, []string{"Pod/a", "-Pod/a", "ConfigMap/b"}, "pass"},
+		"created, then gone":    {a, gone, []string{"Pod/a", "-Pod/a"}, "pass"},
+		"reversed":              {a, b, []string{"ConfigMap/b", "Pod/a"}, "item 2 (expect cm/b) came to hold at revision 1, before item 1"},
+		"early, and again late": {a, b, []string{"ConfigMap/b", "-ConfigMap/b", "Pod/a", "ConfigMap/b"}, "before item 1"},
+		"at once":               {a, a, []string{"Pod/a"}, "at the same revision as item 1"},
+		"never comes":           {a, b, []string{"Pod/a"}, "item 2 (expect cm/b) did not come to hold within 1s | there is no cm/b"},
+		"never changes":         {b, gone, []string{"ConfigMap/b"}, "has held all along"},
+	} {
+		if got := outcome(judgeOrder(written(t, c.history...), c.first, c.second)); !strings.Contains(got, c.want) {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}
+
+func TestMatchIsASubset(t *testing.T) {
+	shape := &check.Shape{Open: true, Fields: map[string]*check.Shape{"size": {Scalar: true, Quantity: true}}}
+	for _, c := range []struct{ pattern, object, want string }{
+		{"{a: {b: 1}}", "{a: {b: 1, c: 2}, d: 3}", ""},
+		{"{l: [{k: 2}]}", "{l: [{k: 1}, {k: 2, m: 1}, {k: 3}]}", ""},
+		{"{l: [{k: 1}, {k: 1, m: 1}]}", "{l: [{k: 1, m: 1}, {k: 1}]}", ""},
+		{"{a: {l: [], b: null}}", "{}", ""},
+		{"{size: 1Gi}", "{size: 1024Mi}", ""},
+		{"{size: 0.5}", "{size: 500m}", ""},
+		{"{text: 1Gi}", "{text: 1024Mi}", `text: want "1Gi", got "1024Mi"`},
+		{"{l: [1, 1]}", "{l: [1, 2]}", "l: want an element 1, got [1,2]"},
+		{"{l: []}", "{l: [1]}", "l: want [], got [1]"},
+		{"{a: null}", "{a: false}", "a: want nothing, got false"},
+		{"{a: 0}", "{}", "a: want 0, got nothing"},
+		{"{a: 1}", "{a: '1'}", `a: want 1, got "1"`},
+		{"{a: x}", "{a: {b: c}}", `a: want "x", got {"b":"c"}`},
+		{"{a: {}}", "{}", "a: want {}, got nothing"},
+	} {
+		if got := strings.Join(check.Mismatches(fields(t, c.pattern), fields(t, c.object), shape), "; "); got != c.want {
+			t.Errorf("%s in %s: got %q, want %q", c.pattern, c.object, got, c.want)
+		}
+	}
+}
+
+func TestRestlessNamesTheWriterAndTheField(t *testing.T) {
+	entries := written(t, "Pod/a {k: 1, status: {at: 1}}", "Event/e", "Event/e", "Event/e", "Pod/a {k: 1, status: {at: 2}}")
+	entries = append(entries, history.Entry{Seq: len(entries), Request: &history.Request{Party: "controller/c/0", Verb: "update", Revision: 5}})
+	got := strings.Join(check.Restless(entries, 0), "\n")
+	if want := "pod/a changed 2 times, written by controller/c/0: status.at"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,128 @@
+package check
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/seatrial/seatrial/internal/expr"
+)
+
+// Mismatches lists where an object departs from a `match` pattern. There are
+// none if the pattern is a subset of it.
+func Mismatches(pattern, object map[string]any, shape *Shape) []string {
+	if len(pattern) == 0 {
+		return nil
+	}
+	return mismatches("", pattern, object, shape)
+}
+
+func mismatches(path string, want, got any, shape *Shape) []string {
+	switch want := want.(type) {
+	case map[string]any:
+		fields, isMap := got.(map[string]any)
+		// A missing map is as good as an empty one, unless the map itself is all that is asked for.
+		if !isMap && (got != nil || len(want) == 0) {
+			break
+		}
+		var found []string
+		for _, name := range slices.Sorted(maps.Keys(want)) {
+			found = append(found, mismatches(join(path, name), want[name], fields[name], shape.field(name))...)
+		}
+		return found
+	case []any:
+		elements, isList := got.([]any)
+		if !isList && got != nil || len(want) == 0 && len(elements) > 0 {
+			break
+		}
+		if unmatched := assign(want, elements, shape.item()); unmatched >= 0 {
+			return []string{fmt.Sprintf("%s: want an element %s, got %s", path, show(want[unmatched]), show(got))}
+		}
+		return nil
+	default:
+		if sameScalar(want, got, shape) {
+			return nil
+		}
+	}
+	return []string{fmt.Sprintf("%s: want %s, got %s", path, show(want), show(got))}
+}
+
+// assign gives each pattern an element of its own, and returns the index of one
+// that is left without, or -1. Taking the first fit is not enough: a loose pattern
+// could take the only element that a stricter one matches.
+func assign(patterns, elements []any, shape *Shape) int {
+	fits := make([][]int, len(patterns))
+	for p, pattern := range patterns {
+		for e, element := range elements {
+			if len(mismatches("", pattern, element, shape)) == 0 {
+				fits[p] = append(fits[p], e)
+			}
+		}
+	}
+	holder := map[int]int{}
+	var place func(p int, tried map[int]bool) bool
+	place = func(p int, tried map[int]bool) bool {
+		for _, e := range fits[p] {
+			if tried[e] {
+				continue
+			}
+			tried[e] = true
+			if other, taken := holder[e]; !taken || place(other, tried) {
+				holder[e] = p
+				return true
+			}
+		}
+		return false
+	}
+	for p := range patterns {
+		if !place(p, map[int]bool{}) {
+			return p
+		}
+	}
+	return -1
+}
+
+func sameScalar(want, got any, shape *Shape) bool {
+	if want == nil || got == nil {
+		return want == nil && got == nil
+	}
+	if shape != nil && shape.Quantity {
+		a, errA := resource.ParseQuantity(expr.Text(want))
+		b, errB := resource.ParseQuantity(expr.Text(got))
+		if errA == nil && errB == nil {
+			return a.Cmp(b) == 0
+		}
+	}
+	switch want.(type) {
+	case string, bool:
+		return want == got
+	}
+	// Numbers are compared as JSON writes them, so that 3 is 3 whatever Go type holds it.
+	_, isString := got.(string)
+	return !isString && expr.Text(want) == expr.Text(got)
+}
+
+// show gives a value on one line. Strings are never cut, since part of a
+// secret would escape redaction; a long list or map is summed up instead.
+func show(value any) string {
+	const longest = 400
+	if value == nil {
+		return "nothing"
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return fmt.Sprint(value)
+	}
+	if len(encoded) > longest {
+		switch value := value.(type) {
+		case []any:
+			return fmt.Sprintf("a list of %d", len(value))
+		case map[string]any:
+			return fmt.Sprintf("a map with the keys %v", slices.Sorted(maps.Keys(value)))
+		}
+	}
+	return string(encoded)
+}

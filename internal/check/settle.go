@@ -1,0 +1,103 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// Stirs reports whether an entry counts against settling. Leases and events
+// are written at rest, so they do not.
+func Stirs(entry history.Entry) bool {
+	change := entry.Change
+	if change == nil || change.Type == history.Existing {
+		return false
+	}
+	isLease := change.Group == "coordination.k8s.io"
+	isEvent := change.Kind == "Event" && (change.Group == "" || change.Group == "events.k8s.io")
+	return !isLease && !isEvent
+}
+
+// Restless names the objects that changed most from entries[from] on, with who
+// wrote them and the fields that differed.
+func Restless(entries []history.Entry, from int) []string {
+	changes := map[history.Key][]int{}
+	for _, entry := range entries[from:] {
+		if Stirs(entry) {
+			changes[entry.Change.Key] = append(changes[entry.Change.Key], entry.Seq)
+		}
+	}
+	keys := slices.SortedFunc(maps.Keys(changes), func(a, b history.Key) int {
+		return cmp.Or(len(changes[b])-len(changes[a]), changes[b][0]-changes[a][0])
+	})
+	const mostObjects, lastChanges = 5, 10
+	var lines []string
+	for _, key := range keys[:min(mostObjects, len(keys))] {
+		seqs := changes[key]
+		lines = append(lines, fmt.Sprintf("%s changed %d times%s", key, len(seqs), churn(entries, seqs[max(0, len(seqs)-lastChanges):])))
+	}
+	if len(keys) > mostObjects {
+		lines = append(lines, fmt.Sprintf("and %d more objects", len(keys)-mostObjects))
+	}
+	return lines
+}
+
+func churn(entries []history.Entry, seqs []int) string {
+	writers, fields := map[string]bool{}, map[string]bool{}
+	var before any
+	for _, seq := range seqs {
+		change := entries[seq].Change
+		var after any
+		switch {
+		case change.Type != history.Updated:
+			fields["being "+string(change.Type)] = true
+		case json.Unmarshal(change.Object, &after) == nil && before != nil:
+			differences("", before, after, fields)
+		}
+		before = after
+		if writer := Writer(entries, seq); writer != "" {
+			writers[writer] = true
+		}
+	}
+	var line string
+	if len(writers) > 0 {
+		line += ", written by " + strings.Join(slices.Sorted(maps.Keys(writers)), " and ")
+	}
+	if len(fields) > 0 {
+		line += ": " + strings.Join(slices.Sorted(maps.Keys(fields)), ", ")
+	}
+	return line
+}
+
+func differences(path string, before, after any, fields map[string]bool) {
+	if path == "metadata.managedFields" || path == "metadata.generation" {
+		return
+	}
+	oldMap, wasMap := before.(map[string]any)
+	newMap, isMap := after.(map[string]any)
+	oldList, wasList := before.([]any)
+	newList, isList := after.([]any)
+	switch {
+	case wasMap && isMap:
+		for name := range oldMap {
+			differences(join(path, name), oldMap[name], newMap[name], fields)
+		}
+		for name := range newMap {
+			if _, seen := oldMap[name]; !seen {
+				differences(join(path, name), nil, newMap[name], fields)
+			}
+		}
+	case wasList && isList && len(oldList) == len(newList):
+		for i := range oldList {
+			differences(fmt.Sprintf("%s[%d]", path, i), oldList[i], newList[i], fields)
+		}
+	case !reflect.DeepEqual(before, after):
+		fields[path] = true
+	}
+}

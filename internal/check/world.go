@@ -1,0 +1,69 @@
+package check
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// World lets expressions read the state.
+func (s *State) World() expr.World { return newWorld(s) }
+
+// world backs object() and objects(), and remembers what they were asked.
+type world struct {
+	state *State
+	// read holds the kinds on which the expression has depended.
+	read map[schema.GroupKind]bool
+	// chose is set once a call has returned an object, listed once objects() has been called.
+	chose, listed bool
+}
+
+func newWorld(state *State) *world {
+	return &world{state: state, read: map[schema.GroupKind]bool{}}
+}
+
+func (w *world) Object(reference string) (map[string]any, error) {
+	ref, err := scenario.ParseRef(reference)
+	if err != nil {
+		return nil, fmt.Errorf("object(%q): %w", reference, err)
+	}
+	if ref.Name == "" {
+		return nil, fmt.Errorf("object(%q) needs a name, as in %q; objects() takes a bare kind", reference, reference+"/NAME")
+	}
+	found, err := w.contents(ref)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+func (w *world) Objects(kind, selector string) ([]map[string]any, error) {
+	w.listed = true
+	return w.contents(scenario.Ref{Kind: kind, Labels: selector})
+}
+
+func (w *world) contents(ref scenario.Ref) ([]map[string]any, error) {
+	selection, err := w.state.selection(ref)
+	if err != nil {
+		return nil, err
+	}
+	w.read[selection.kind.GroupKind()] = true
+	objects := w.state.selected(selection)
+	w.chose = w.chose || len(objects) > 0
+	return Contents(objects)
+}
+
+// Contents decodes each of the objects.
+func Contents(objects []*Object) ([]map[string]any, error) {
+	contents := make([]map[string]any, len(objects))
+	for i, object := range objects {
+		var err error
+		if contents[i], err = object.Content(); err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
+}
