@@ -232,6 +232,7 @@ func (d *Directory) Write(r Report) error {
 			return encoder.Encode(r)
 		}),
 		d.replace(junitFile, func(w io.Writer) error { return writeJUnit(w, r, d.path) }),
+		d.replace(pageFile, func(w io.Writer) error { return page.Write(w, pageOf(r, d.path)) }),
 	))
 }
 

@@ -1,0 +1,165 @@
+package report
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+// command does to dir what a command with that report would.
+func command(t testing.TB, dir string, r Report, entries ...history.Entry) {
+	t.Helper()
+	d, err := Open(dir)
+	check(t, err)
+	for i := range r.Runs {
+		check(t, d.SaveRun(&r.Runs[i], entries, nil))
+	}
+	check(t, errors.Join(d.Write(r), d.Close()))
+}
+
+func files(t *testing.T, dir string) (names []string) {
+	t.Helper()
+	check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && name != ledgerFile {
+			names = append(names, name)
+		}
+		return err
+	}))
+	return names
+}
+
+func TestACommandClearsItsPredecessorsFilesAndNobodyElses(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, pageFile), []byte("my site"), 0o644))
+	command(t, dir, Report{Runs: []verdict.Run{passed("old"), passed("annotated")}})
+	check(t, os.WriteFile(filepath.Join(dir, "runs/annotated/notes.txt"), nil, 0o644))
+	command(t, dir, Report{Runs: []verdict.Run{passed("new")}})
+	same(t, []string{"index.html", "index.html.bak", "junit.xml", "report.json", "runs/annotated/notes.txt", "runs/new/history.jsonl"}, files(t, dir))
+	same(t, "my site", contents(t, dir, "index.html.bak"))
+}
+
+func TestRunsOfAnyNameGetDirectoriesOfTheirOwn(t *testing.T) {
+	dir := t.TempDir()
+	r := Report{Runs: []verdict.Run{passed("../../up"), passed("a[size=3]"), passed("a size 3"), passed("試験"), passed(strings.Repeat("x", 300))}}
+	command(t, dir, r)
+	var dirs []string
+	for _, run := range stored(t, dir).Runs {
+		dirs = append(dirs, run.Dir)
+	}
+	same(t, []string{"runs/up", "runs/a-size-3", "runs/a-size-3-2", "runs/run", "runs/" + strings.Repeat("x", 80)}, dirs)
+}
+
+func TestACommandThatStartsMeanwhileSparesTheRunsOfTheFirst(t *testing.T) {
+	dir, run := t.TempDir(), passed("a")
+	first, err := Open(dir)
+	check(t, err)
+	defer first.Close()
+	check(t, first.SaveRun(&run, nil, nil))
+	command(t, dir, Report{Runs: []verdict.Run{passed("a")}})
+	same(t, []string{"index.html", "junit.xml", "report.json", "runs/a/history.jsonl", "runs/a-2/history.jsonl"}, files(t, dir))
+}
+
+func TestFindingsOutliveARunAndGoWithTheNextExplorationUnlessEditedOrInUse(t *testing.T) {
+	dir := t.TempDir()
+	d, err := Open(dir)
+	check(t, err)
+	paths := map[string]string{}
+	for _, name := range []string{"stale", "edited", "input"} {
+		paths[name], err = d.SaveFinding(name, []byte(name))
+		check(t, err)
+	}
+	check(t, errors.Join(d.Close(), os.WriteFile(paths["edited"], []byte("mine"), 0o644)))
+
+	d, err = Open(dir)
+	check(t, err)
+	defer d.Close()
+	same(t, []string{"edited.yaml", "input.yaml", "stale.yaml"}, files(t, d.FindingsDir()))
+	check(t, d.DropFindings(paths["input"]))
+	same(t, []string{"edited.yaml", "input.yaml"}, files(t, d.FindingsDir()))
+}
+
+func TestAWriteThatFailsHalfWayLeavesTheOldReportWhole(t *testing.T) {
+	dir := t.TempDir()
+	d, err := Open(dir)
+	check(t, err)
+	defer d.Close()
+	check(t, d.Write(Report{Runs: []verdict.Run{passed("a")}}))
+	before := contents(t, dir, jsonFile)
+	err = d.replace(jsonFile, func(w io.Writer) error {
+		_, err := w.Write(make([]byte, 1<<20))
+		check(t, err)
+		same(t, before, contents(t, dir, jsonFile))
+		return errors.New("no space left on device")
+	})
+	same(t, "write report.json: no space left on device", fmt.Sprint(err))
+	same(t, before, contents(t, dir, jsonFile))
+	same(t, []string{"index.html", "junit.xml", "report.json"}, files(t, dir))
+}
+
+func TestADirectoryThatCannotBeWrittenIsRefusedAtOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	check(t, errors.Join(os.WriteFile("file", nil, 0o644), os.Mkdir("locked", 0o555)))
+	want := map[string]string{"file/out": "output directory file/out: mkdir file: not a directory"}
+	// Permissions do not bind root.
+	if os.Geteuid() != 0 {
+		want["locked"] = "output directory locked: openat .seatrial: permission denied"
+	}
+	for dir, message := range want {
+		_, err := Open(dir)
+		same(t, message, fmt.Sprint(err))
+	}
+}
+
+var packed = regexp.MustCompile(`<script type="application/gzip"[^>]*>([^<]*)`)
+
+// unpacked returns a file's text with that of the timelines in it.
+func unpacked(t *testing.T, path ...string) string {
+	t.Helper()
+	text := contents(t, path...)
+	for _, element := range packed.FindAllStringSubmatch(text, -1) {
+		compressed, err := base64.StdEncoding.DecodeString(element[1])
+		check(t, err)
+		reader, err := gzip.NewReader(bytes.NewReader(compressed))
+		check(t, err)
+		plain, err := io.ReadAll(reader)
+		check(t, err)
+		text += string(plain)
+	}
+	return text
+}
+
+func TestNoFileHoldsTheValueOfASecret(t *testing.T) {
+	const password = "correct-horse"
+	encoded := base64.StdEncoding.EncodeToString([]byte(password))
+	change := func(kind, object string) history.Entry {
+		return history.Entry{Change: &history.Change{Type: history.Created, Key: history.Key{Kind: kind, Name: "db"}, Object: []byte(object)}}
+	}
+	entries := []history.Entry{change("Secret", `{"data":{"p":"`+encoded+`"}}`), change("ConfigMap", `{"data":{"dsn":"root:`+password+`@db"}}`)}
+	var logs logbook.Book
+	fmt.Fprintln(logs.Writer("controller/operator/0"), "logging in with", password)
+
+	dir, run := t.TempDir(), failed("a", "got "+password)
+	d, err := Open(dir)
+	check(t, err)
+	check(t, d.SaveRun(&run, entries, &logs))
+	check(t, errors.Join(d.Write(Report{Runs: []verdict.Run{run}}), d.Close()))
+	same(t, 5, len(files(t, dir)))
+	for _, name := range files(t, dir) {
+		if text := unpacked(t, dir, name); strings.Contains(text, password) || strings.Contains(text, encoded) || !strings.Contains(text, "[redacted:1]") {
+			t.Errorf("%s is not redacted", name)
+		}
+	}
+}
