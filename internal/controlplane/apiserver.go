@@ -1,0 +1,118 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/proc"
+)
+
+// stopGrace is several times what the API server takes to drain its requests.
+const stopGrace = 10 * time.Second
+
+// APIServer is the plane's kube-apiserver. Its address, its credentials and all
+// objects outlast a restart.
+type APIServer struct {
+	plane *Plane
+	child child
+}
+
+func (s *APIServer) configure(port int, serviceRange netip.Prefix) {
+	files := s.plane.credentials
+	// Most of what it allocates as it starts stays, so collecting less often saves much and costs little.
+	s.child.env = []string{"GOGC=200"}
+	s.child.args = []string{
+		"--etcd-servers=" + s.plane.etcd.endpoint(),
+		"--storage-media-type=application/json",
+		"--etcd-compaction-interval=0",
+		"--etcd-count-metric-poll-period=0",
+		"--etcd-db-metric-poll-interval=0",
+
+		"--bind-address=127.0.0.1",
+		"--secure-port=" + strconv.Itoa(port),
+		// Left to choose an address, it needs a default route; and it may not publish this one.
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=" + serviceRange.String(),
+
+		"--cert-dir=" + files.dir,
+		"--tls-cert-file=" + files.path(servingCertFile),
+		"--tls-private-key-file=" + files.path(servingKeyFile),
+		"--client-ca-file=" + files.path(authorityFile),
+		"--token-auth-file=" + files.path(tokensFile),
+		"--authorization-mode=RBAC",
+		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+		"--service-account-key-file=" + files.path(accountKeyFile),
+		"--service-account-signing-key-file=" + files.path(accountKeyFile),
+		"--kubelet-client-certificate=" + files.path(kubeletCertFile),
+		"--kubelet-client-key=" + files.path(kubeletKeyFile),
+		"--kubelet-preferred-address-types=InternalIP",
+		"--allow-privileged=true",
+
+		// No run may be throttled for what another does.
+		"--enable-priority-and-fairness=false",
+		"--max-requests-inflight=0",
+		"--max-mutating-requests-inflight=0",
+		// Otherwise one open watch holds up a graceful stop for a minute.
+		"--shutdown-watch-termination-grace-period=1s",
+		"--shutdown-send-retry-after=true",
+		"--profiling=false",
+	}
+}
+
+func (s *APIServer) awaitReady(ctx context.Context) error {
+	err := poll(ctx, func() error {
+		return s.plane.core.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+	})
+	if err != nil {
+		return fmt.Errorf("wait for the API server: %w", err)
+	}
+	return nil
+}
+
+// Kill ends it as SIGKILL does. It stays down until Start.
+func (s *APIServer) Kill() { s.child.kill() }
+
+// Stop ends it gracefully. It stays down until Start.
+func (s *APIServer) Stop() { s.child.end(func(p *proc.Process) { p.Stop(stopGrace) }) }
+
+// Start returns once it is ready again. It does nothing to one that is running.
+func (s *APIServer) Start(ctx context.Context) error {
+	if s.child.current() != nil {
+		return nil
+	}
+	ctx, cancel := s.plane.bound(ctx)
+	defer cancel()
+	// Its informers have backed off by now, and might not try again for half a minute.
+	s.plane.manager.child.kill()
+	if err := s.child.start(); err != nil {
+		return err
+	}
+	if err := s.awaitReady(ctx); err != nil {
+		s.child.kill()
+		return err
+	}
+	return s.plane.manager.child.start()
+}
+
+// Freeze returns once it has stopped running, with its connections still open.
+func (s *APIServer) Freeze() error {
+	process := s.child.current()
+	if process == nil {
+		return errors.New("the API server is not running")
+	}
+	process.Freeze()
+	return nil
+}
+
+// Resume undoes Freeze. One that has been killed meanwhile needs no resuming.
+func (s *APIServer) Resume() error {
+	if process := s.child.current(); process != nil {
+		process.Resume()
+	}
+	return nil
+}

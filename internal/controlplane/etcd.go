@@ -1,0 +1,148 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
+	"go.etcd.io/etcd/server/v3/storage/mvcc"
+	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+
+	"github.com/seatrial/seatrial/internal/proc"
+)
+
+// maxSocketPath is what macOS allows, which is less than Linux does.
+const maxSocketPath = 103
+
+func init() {
+	// etcd allocates two segments of its log at once, 64 MB each, and scratch directories are in memory.
+	wal.SegmentSizeBytes = 4 << 20
+}
+
+// etcd is a single member that keeps nothing across a restart.
+type etcd struct {
+	dir      string
+	listener net.Listener
+	member   *embed.Etcd
+	rpc      *grpc.Server
+	// crashed is closed if etcd meets an error for which it would end its process.
+	crashed  chan struct{}
+	crashing atomic.Bool
+}
+
+// listenForEtcd opens the socket, on which callers wait until serve is called.
+func listenForEtcd(dir string) (*etcd, error) {
+	socket := filepath.Join(dir, "etcd.sock")
+	if len(socket) > maxSocketPath {
+		return nil, fmt.Errorf("%s is too long for a Unix socket: set %s to a directory with a shorter path", socket, proc.ScratchVariable)
+	}
+	listener, err := net.Listen("unix", socket)
+	if err != nil {
+		return nil, fmt.Errorf("listen for etcd: %w", err)
+	}
+	return &etcd{dir: filepath.Join(dir, "etcd"), listener: listener, crashed: make(chan struct{})}, nil
+}
+
+func (e *etcd) endpoint() string { return "unix://" + e.listener.Addr().String() }
+
+func (e *etcd) start(ctx context.Context, died func(error)) error {
+	config := embed.NewConfig()
+	config.Dir = e.dir
+	config.ListenPeerUrls, config.ListenClientUrls = nil, nil
+	config.UnsafeNoFsync = true
+	config.TickMs, config.ElectionMs = 20, 100
+	config.SnapshotCount, config.SnapshotCatchUpEntries = 1000, 10
+	config.MaxSnapFiles, config.MaxWalFiles = 1, 1
+	hook := crashHook(func(cause error) {
+		if !e.crashing.Swap(true) {
+			died(cause)
+			close(e.crashed)
+		}
+	})
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zap.NewNop().WithOptions(zap.WithFatalHook(hook), zap.WithPanicHook(hook)))
+
+	var err error
+	if !e.survives(func() { e.member, err = embed.StartEtcd(config) }) {
+		<-ctx.Done()
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("start etcd in %s: %w", e.dir, err)
+	}
+	select {
+	case <-e.member.Server.ReadyNotify():
+	case <-ctx.Done():
+		return fmt.Errorf("start etcd: %w", context.Cause(ctx))
+	}
+	// Without the policy, gRPC takes the API server's keep-alive pings for abuse.
+	e.rpc = v3rpc.Server(e.member.Server, nil, nil, grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
+	return nil
+}
+
+// survives calls f, and gives up on it if etcd crashes, which may leave its locks held.
+func (e *etcd) survives(f func()) bool {
+	returned := make(chan struct{})
+	go func() {
+		f()
+		close(returned)
+	}()
+	select {
+	case <-returned:
+		return true
+	case <-e.crashed:
+		return false
+	}
+}
+
+// crashHook ends a goroutine where etcd would end the process, as it does when its disk is full.
+type crashHook func(cause error)
+
+func (report crashHook) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
+	cause := fmt.Errorf("etcd failed: %s", entry.Message)
+	for _, field := range fields {
+		if err, ok := field.Interface.(error); ok {
+			cause = fmt.Errorf("%w: %w", cause, err)
+		}
+	}
+	report(cause)
+	runtime.Goexit()
+}
+
+// watch yields every write from now on.
+func (e *etcd) watch(ctx context.Context) (mvcc.WatchStream, error) {
+	stream := e.member.Server.Watchable().NewWatchStream()
+	// An end that is empty but not nil stands for the last key.
+	if _, err := stream.Watch(ctx, 0, []byte{0}, []byte{}, 0); err != nil {
+		return nil, fmt.Errorf("watch etcd: %w", err)
+	}
+	return stream, nil
+}
+
+func (e *etcd) revision() int64 { return e.member.Server.KV().Rev() }
+
+func (e *etcd) serve() {
+	_ = e.rpc.Serve(e.listener) // It ends only by stopServing.
+}
+
+func (e *etcd) stopServing() {
+	if e.rpc != nil {
+		e.rpc.Stop()
+	}
+	e.listener.Close()
+}
+
+func (e *etcd) close() {
+	if !e.crashing.Load() && e.member != nil {
+		e.survives(e.member.Close)
+	}
+}
