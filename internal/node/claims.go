@@ -1,0 +1,197 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storage "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// noProvisioner marks a StorageClass whose volumes are made by hand.
+const noProvisioner = "kubernetes.io/no-provisioner"
+
+// boundVolume returns the volume of a claim that is bound, or else nil.
+func (m *mirror) boundVolume(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
+	if claim == nil || claim.Status.Phase != corev1.ClaimBound {
+		return nil
+	}
+	return m.volumes[objectName{Name: claim.Spec.VolumeName}]
+}
+
+// provisioningClass returns the class that would make a volume for a claim, or
+// nil. The node stands in for every provisioner.
+func (m *mirror) provisioningClass(claim *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
+	class := m.classes[objectName{Name: storage.GetPersistentVolumeClaimClass(claim)}]
+	if class == nil || class.Provisioner == noProvisioner || claim.Spec.VolumeName != "" {
+		return nil
+	}
+	return class
+}
+
+// matchingVolume returns the existing volume that a claim should be bound to, or nil.
+func (m *mirror) matchingVolume(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
+	var candidates []*corev1.PersistentVolume
+	for _, volume := range m.volumes {
+		if (claim.Spec.VolumeName == "" || claim.Spec.VolumeName == volume.Name) && storage.CheckAccessModes(claim, volume) {
+			if storage.IsVolumeBoundToClaim(volume, claim) {
+				return volume
+			}
+			candidates = append(candidates, volume)
+		}
+	}
+	// A selector that does not parse matches nothing.
+	volume, _ := storage.FindMatchingVolume(claim, candidates, nil, nil, false, true)
+	return volume
+}
+
+// awaitsConsumer reports whether a claim's class puts off binding until a pod uses it, and none does.
+func (m *mirror) awaitsConsumer(claim *corev1.PersistentVolumeClaim) bool {
+	class := m.classes[objectName{Name: storage.GetPersistentVolumeClaimClass(claim)}]
+	if class == nil || claim.Spec.VolumeName != "" || ptr.Deref(class.VolumeBindingMode, "") != storagev1.VolumeBindingWaitForFirstConsumer {
+		return false
+	}
+	for _, pod := range m.pods {
+		if slices.Contains(claimsOf(pod), nameOf(claim)) {
+			return false
+		}
+	}
+	return true
+}
+
+func outgrown(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Spec.Resources.Requests.Storage().Cmp(*claim.Status.Capacity.Storage()) > 0
+}
+
+func (t *Tenant) claimChanged(key objectName, claim *corev1.PersistentVolumeClaim) {
+	if claim != nil {
+		t.retryClaim(key)
+		return
+	}
+	for _, volume := range t.mirror.volumes {
+		if ref := volume.Spec.ClaimRef; ref != nil && ref.Namespace == key.Namespace && ref.Name == key.Name {
+			t.volumes.add(volume.Name)
+		}
+	}
+}
+
+func (t *Tenant) retryClaim(key objectName) {
+	if claim := t.mirror.claims[key]; claim != nil && (claim.Status.Phase != corev1.ClaimBound || outgrown(claim)) {
+		t.claims.add(key)
+	}
+}
+
+func (t *Tenant) retryClaims() {
+	for key := range t.mirror.claims {
+		t.retryClaim(key)
+	}
+}
+
+// syncClaim binds a claim, to a new volume if need be, or expands its volume.
+func (t *Tenant) syncClaim(ctx context.Context, key objectName) error {
+	if err := t.catchUp(ctx); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	claim := t.mirror.claims[key]
+	if claim == nil || claim.DeletionTimestamp != nil || t.mirror.awaitsConsumer(claim) {
+		t.mu.Unlock()
+		return nil
+	}
+	volume, class := t.mirror.boundVolume(claim), t.mirror.provisioningClass(claim)
+	if volume == nil {
+		volume = t.mirror.matchingVolume(claim)
+	}
+	className := storage.GetPersistentVolumeClaimClass(claim)
+	unknownClass := className != "" && t.mirror.classes[objectName{Name: className}] == nil
+	t.mu.Unlock()
+
+	var err error
+	switch {
+	case volume != nil:
+		err = t.bind(ctx, claim.DeepCopy(), volume.DeepCopy())
+	case class != nil:
+		if volume, err = t.client.CoreV1().PersistentVolumes().Create(ctx, t.newVolume(claim, class), metav1.CreateOptions{}); err == nil {
+			err = t.bind(ctx, claim.DeepCopy(), volume)
+		}
+	case unknownClass:
+		t.warnings.add(warning{referenceTo("PersistentVolumeClaim", claim), "persistentvolume-controller", "ProvisioningFailed",
+			fmt.Sprintf("storageclass.storage.k8s.io %q not found", className)})
+	}
+	if err != nil {
+		return fmt.Errorf("bind persistentvolumeclaim/%s: %w", key.Name, err)
+	}
+	return nil
+}
+
+func (t *Tenant) newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {
+	name := "pvc-" + string(claim.UID)
+	return &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Labels:      map[string]string{history.RunLabel: t.tenancy.Namespace},
+			Annotations: map[string]string{storage.AnnDynamicallyProvisioned: class.Provisioner},
+		},
+		Spec: corev1.PersistentVolumeSpec{
+			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: *claim.Spec.Resources.Requests.Storage()},
+			AccessModes:                   claim.Spec.AccessModes,
+			VolumeMode:                    claim.Spec.VolumeMode,
+			StorageClassName:              class.Name,
+			MountOptions:                  class.MountOptions,
+			PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
+			ClaimRef:                      ptr.To(referenceTo("PersistentVolumeClaim", claim)),
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: "harness.seatrial.dev", VolumeHandle: name},
+			},
+		},
+	}
+}
+
+// bind makes whichever writes are still missing for a claim and a volume to be
+// bound to each other, at the size that the claim asks for.
+func (t *Tenant) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) (err error) {
+	volumes, claims := t.client.CoreV1().PersistentVolumes(), t.client.CoreV1().PersistentVolumeClaims(claim.Namespace)
+	options := metav1.UpdateOptions{FieldManager: "kube-controller-manager"}
+
+	wanted := *claim.Spec.Resources.Requests.Storage()
+	small := volume.Spec.Capacity.Storage().Cmp(wanted) < 0
+	if ref := volume.Spec.ClaimRef; ref == nil || ref.UID != claim.UID || small {
+		volume.Spec.ClaimRef = ptr.To(referenceTo("PersistentVolumeClaim", claim))
+		if small {
+			volume.Spec.Capacity[corev1.ResourceStorage] = wanted
+		}
+		if volume, err = volumes.Update(ctx, volume, options); err != nil {
+			return err
+		}
+	}
+	if volume.Status.Phase != corev1.VolumeBound {
+		volume.Status.Phase = corev1.VolumeBound
+		if volume, err = volumes.UpdateStatus(ctx, volume, options); err != nil {
+			return err
+		}
+	}
+	if !metav1.HasAnnotation(claim.ObjectMeta, storage.AnnBindCompleted) || claim.Spec.VolumeName == "" {
+		metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storage.AnnBindCompleted, "yes")
+		if claim.Spec.VolumeName == "" {
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storage.AnnBoundByController, "yes")
+		}
+		if by := volume.Annotations[storage.AnnDynamicallyProvisioned]; by != "" {
+			metav1.SetMetaDataAnnotation(&claim.ObjectMeta, storage.AnnStorageProvisioner, by)
+		}
+		claim.Spec.VolumeName = volume.Name
+		if claim, err = claims.Update(ctx, claim, options); err != nil {
+			return err
+		}
+	}
+	if claim.Status.Phase != corev1.ClaimBound || outgrown(claim) {
+		claim.Status.Phase, claim.Status.AccessModes, claim.Status.Capacity = corev1.ClaimBound, volume.Spec.AccessModes, volume.Spec.Capacity
+		_, err = claims.UpdateStatus(ctx, claim, options)
+	}
+	return err
+}

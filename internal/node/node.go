@@ -1,0 +1,113 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/controlplane"
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/node/kubeletapi"
+)
+
+// Options configure a Node.
+type Options struct {
+	Plane *controlplane.Plane
+	// Block supplies the addresses of pods and load balancers.
+	Block *network.Block
+	// Dir is where volumes and the files of pods are kept.
+	Dir string
+}
+
+// Node is all the machines of one control plane.
+type Node struct {
+	options Options
+	client  kubernetes.Interface
+	api     *kubeletapi.Server
+	// rootCA is the API server's, as pods are given it.
+	rootCA string
+
+	mu       sync.Mutex
+	tenants  map[*Tenant]struct{}
+	attached int
+}
+
+// Start registers the machines and the default StorageClass, and serves the kubelet API.
+func Start(ctx context.Context, options Options) (*Node, error) {
+	config := rest.CopyConfig(options.Plane.Config())
+	config.UserAgent = "kubelet"
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.WarningHandler = rest.NoWarnings{}
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("make the node's client: %w", err)
+	}
+	n := &Node{options: options, client: client, rootCA: string(config.CAData), tenants: map[*Tenant]struct{}{}}
+	if n.api, err = kubeletapi.Serve(options.Plane.KubeletClient(), n.findPod); err != nil {
+		return nil, err
+	}
+	if err := n.register(ctx); err != nil {
+		n.Stop()
+		return nil, err
+	}
+	return n, nil
+}
+
+// Stop closes the tenants that remain, and the kubelet API.
+func (n *Node) Stop() {
+	for _, t := range n.attachedTenants() {
+		t.Close()
+	}
+	n.api.Close()
+}
+
+func (n *Node) attachedTenants() []*Tenant {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	tenants := make([]*Tenant, 0, len(n.tenants))
+	for t := range n.tenants {
+		tenants = append(tenants, t)
+	}
+	return tenants
+}
+
+// admit records a tenant and gives it a directory, whose name is short because
+// the path of a Unix socket may not be long.
+func (n *Node) admit(t *Tenant) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.attached++
+	t.dir = filepath.Join(n.options.Dir, "t"+strconv.Itoa(n.attached))
+	n.tenants[t] = struct{}{}
+}
+
+func (n *Node) dismiss(t *Tenant) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.tenants, t)
+}
+
+func (n *Node) findPod(namespace, name string) (kubeletapi.Pod, bool) {
+	for _, t := range n.attachedTenants() {
+		if !t.owns(namespace) {
+			continue
+		}
+		if w := t.workerOf(objectName{Namespace: namespace, Name: name}); w != nil {
+			return w, true
+		}
+	}
+	return nil, false
+}
+
+// rootCAConfigMap stands in for the one that every service account's volume
+// refers to, so that no pod waits for it to be published.
+func (n *Node) rootCAConfigMap() *corev1.ConfigMap {
+	return &corev1.ConfigMap{Data: map[string]string{"ca.crt": n.rootCA}}
+}

@@ -1,0 +1,93 @@
+// Package podrule decides, by a scenario's `pods` rules, what runs in the place
+// of each container.
+package podrule
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// The runtimes that a rule may name.
+const (
+	Stub    = "stub"
+	Process = "process"
+	MySQL   = "mysql"
+)
+
+// Set is a list of rules, ready for matching. Its zero value gives the defaults.
+type Set struct {
+	rules []rule
+}
+
+type rule struct {
+	scenario.PodRule
+	image, container, pod *regexp.Regexp
+	labels                labels.Selector
+}
+
+// Compile prepares rules, of which the last that matches wins.
+func Compile(rules []scenario.PodRule) (Set, error) {
+	var set Set
+	for _, r := range rules {
+		selector, err := labels.Parse(r.Labels)
+		if err != nil {
+			return Set{}, r.Position.Errorf("labels: %w", err)
+		}
+		set.rules = append(set.rules, rule{r, glob(r.Image), glob(r.Container), glob(r.Pod), selector})
+	}
+	return set, nil
+}
+
+var wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
+
+func glob(pattern string) *regexp.Regexp {
+	if pattern == "" {
+		pattern = "*"
+	}
+	return regexp.MustCompile("^" + wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))) + "$")
+}
+
+// AsksForOwners reports whether any rule chooses by owner.
+func (s Set) AsksForOwners() bool {
+	return slices.ContainsFunc(s.rules, func(r rule) bool { return r.Owner != "" })
+}
+
+// Choose returns the rule for a container, with its Runtime set. owners holds
+// the kinds of the pod's owners, and of theirs.
+func (s Set) Choose(pod *corev1.Pod, container *corev1.Container, owners []string) scenario.PodRule {
+	short := shortImage(container.Image)
+	var chosen scenario.PodRule
+	for _, r := range slices.Backward(s.rules) {
+		if (r.image.MatchString(container.Image) || r.image.MatchString(short)) &&
+			r.container.MatchString(container.Name) && r.pod.MatchString(pod.Name) && r.labels.Matches(labels.Set(pod.Labels)) &&
+			(r.Owner == "" || slices.ContainsFunc(owners, func(kind string) bool { return strings.EqualFold(kind, r.Owner) })) {
+			chosen = r.PodRule
+			break
+		}
+	}
+	if chosen.Runtime == "" {
+		chosen.Runtime = Stub
+		if strings.HasPrefix(short, "mysql:") {
+			chosen.Runtime = MySQL
+		}
+	}
+	return chosen
+}
+
+// shortImage gives every spelling of an image one form, name:tag, without Docker Hub's prefixes.
+func shortImage(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	for _, prefix := range []string{"index.docker.io/", "docker.io/", "library/"} {
+		image = strings.TrimPrefix(image, prefix)
+	}
+	if strings.LastIndex(image, ":") <= strings.LastIndex(image, "/") {
+		image += ":latest"
+	}
+	return image
+}

@@ -1,0 +1,125 @@
+package node
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+const (
+	// writers is how many keys of one queue are worked on at a time.
+	writers = 16
+	// writeTimeout bounds the wait for an API server that is frozen.
+	writeTimeout = 10 * time.Second
+
+	firstRetry, lastRetry = 5 * time.Millisecond, 250 * time.Millisecond
+)
+
+// crew owns a tenant's goroutines.
+type crew struct {
+	mu      sync.Mutex
+	waiting bool
+	group   sync.WaitGroup
+}
+
+// start runs f in a goroutine, unless wait has been called.
+func (c *crew) start(f func()) (started bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.waiting {
+		c.group.Go(f)
+	}
+	return !c.waiting
+}
+
+func (c *crew) wait() {
+	c.mu.Lock()
+	c.waiting = true
+	c.mu.Unlock()
+	c.group.Wait()
+}
+
+// queue calls a function for each key that is added, never twice at once for one
+// key, and again until it succeeds. Unlike client-go's, it has no goroutine
+// while it is idle, which is what makes a tenant cheap.
+type queue[K comparable] struct {
+	tenant *Tenant
+	work   func(context.Context, K) error
+	slots  chan struct{}
+
+	mu sync.Mutex
+	// dirty has an entry for each key that has a goroutine: true if it needs another pass.
+	dirty map[K]bool
+}
+
+func newQueue[K comparable](t *Tenant, work func(context.Context, K) error) *queue[K] {
+	return &queue[K]{tenant: t, work: work, slots: make(chan struct{}, writers), dirty: map[K]bool{}}
+}
+
+func (q *queue[K]) add(key K) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	_, running := q.dirty[key]
+	q.dirty[key] = true
+	if !running {
+		q.tenant.crew.start(func() { q.drain(key) })
+	}
+}
+
+func (q *queue[K]) drain(key K) {
+	t := q.tenant
+	var pause time.Duration
+	var noted string
+	for t.ctx.Err() == nil {
+		err := q.pass(key)
+		if err == nil {
+			if q.retire(key) {
+				return
+			}
+			pause = 0
+			continue
+		}
+		if stale(err) {
+			_ = t.catchUp(t.ctx) // If it fails, so does the next pass.
+		} else if t.ctx.Err() == nil && err.Error() != noted {
+			noted = err.Error()
+			t.note("%s", noted)
+		}
+		select {
+		case <-time.After(pause):
+		case <-t.ctx.Done():
+		}
+		pause = min(max(2*pause, firstRetry), lastRetry)
+	}
+}
+
+func (q *queue[K]) pass(key K) error {
+	q.slots <- struct{}{}
+	defer func() { <-q.slots }()
+	if err := q.tenant.ctx.Err(); err != nil {
+		return err
+	}
+	q.mu.Lock()
+	q.dirty[key] = false
+	q.mu.Unlock()
+	ctx, cancel := context.WithTimeout(q.tenant.writing, writeTimeout)
+	defer cancel()
+	return q.work(ctx, key)
+}
+
+func (q *queue[K]) retire(key K) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.dirty[key] {
+		return false
+	}
+	delete(q.dirty, key)
+	return true
+}
+
+// stale reports whether a write failed because it was based on an old view.
+func stale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
+}

@@ -1,0 +1,38 @@
+package node
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// warning is an Event that says why an object is stuck.
+type warning struct {
+	about                      corev1.ObjectReference
+	component, reason, message string
+}
+
+func referenceTo(kind string, object metav1.Object) corev1.ObjectReference {
+	return corev1.ObjectReference{APIVersion: "v1", Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID()}
+}
+
+// recordWarning tries once: events are allowed to be lost, and the logbook has it.
+func (t *Tenant) recordWarning(ctx context.Context, w warning) error {
+	t.note("%s: %s: %s", history.Key{Kind: w.about.Kind, Name: w.about.Name}, w.reason, w.message)
+	now := metav1.Now()
+	_, _ = t.client.CoreV1().Events(w.about.Namespace).Create(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{GenerateName: w.about.Name + "-", Labels: map[string]string{history.HarnessLabel: "true"}},
+		InvolvedObject: w.about,
+		Type:           corev1.EventTypeWarning,
+		Reason:         w.reason,
+		Message:        w.message,
+		Source:         corev1.EventSource{Component: w.component},
+		FirstTimestamp: now,
+		LastTimestamp:  now,
+		Count:          1,
+	}, metav1.CreateOptions{})
+	return nil
+}
