@@ -1,0 +1,34 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/controllers/supervisor"
+)
+
+type controllerOptions struct {
+	namespace string
+}
+
+func (o *controllerOptions) addFlags(fs *flag.FlagSet) {
+	fs.StringVar(&o.namespace, "namespace", "", "the one `namespace` to serve (default: all)")
+}
+
+type controller interface {
+	prometheus.Collector
+	Run(context.Context) error
+}
+
+// register makes each controller a singleton, and publishes its metrics.
+func (o *controllerOptions) register(s *supervisor.Supervisor, config *rest.Config, metrics prometheus.Registerer) error {
+	var errs []error
+	for name, c := range map[string]controller{} {
+		errs = append(errs, s.Register(name, supervisor.Singleton, c.Run), metrics.Register(c))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,15 @@
+apiVersion: seatrial.dev/v1
+kind: Setup
+description: Starts the bundled operator with the rights that it has in production, and shorter timers.
+crds: [../controllers/config/crd]
+controllers:
+  operator:
+    # A scenario changes a flag with `args`, which come after these.
+    command:
+      - seatrial-operator
+      - --http-address=127.0.0.1:${{ port('http') }}
+      - --lease-duration=5s
+      - --lease-renew-deadline=4s
+      - --lease-retry-period=500ms
+    metrics: 127.0.0.1:${{ port('http') }}
+    rbac: [../controllers/config/rbac/role.yaml]
