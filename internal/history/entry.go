@@ -19,6 +19,7 @@ type Entry struct {
 	Mark      *Mark      `json:"mark,omitempty"`
 	Fault     *Fault     `json:"fault,omitempty"`
 	Process   *Process   `json:"process,omitempty"`
+	Traffic   *Traffic   `json:"traffic,omitempty"`
 	Operation *Operation `json:"operation,omitempty"`
 	Audit     *Audit     `json:"audit,omitempty"`
 }

@@ -2,6 +2,14 @@ package history
 
 import "time"
 
+// Traffic is the start or the stop of a traffic step's clients. They may be started again.
+type Traffic struct {
+	// ID tells apart the traffic steps of one run.
+	ID int `json:"id"`
+	// Phase is Began or Ended. Statements that were under way may end after Ended.
+	Phase Phase `json:"phase"`
+}
+
 // Outcome is what a MySQL client was told.
 type Outcome string
 
@@ -12,27 +20,35 @@ const (
 	Unknown      Outcome = "unknown"
 )
 
-// Operation is one statement of a traffic client, recorded when it ends.
+// Operation is one statement of a traffic client, recorded when it ends. A write
+// that could not be sent is refused. A read is recorded only if it saw a new row.
 type Operation struct {
-	// Traffic tells apart the traffic steps of one run.
+	// Traffic is the ID of the traffic step.
 	Traffic int `json:"traffic"`
 	Client  int `json:"client"`
 	// Read is false for a write.
 	Read bool `json:"read,omitempty"`
-	// Row is the row that was written, or the row that a read saw.
+	// Row is the row that was written, or the row that a read saw. No two writes have the same.
 	Row     int64         `json:"row"`
 	Outcome Outcome       `json:"outcome"`
 	Took    time.Duration `json:"took"`
 	// Server is the party that the client was connected to, if any.
 	Server string `json:"server,omitempty"`
-	Error  string `json:"error,omitempty"`
+	// Successor is where the Service led by the time that Server acknowledged a
+	// write, if that was somewhere else.
+	Successor string `json:"successor,omitempty"`
+	Error     string `json:"error,omitempty"`
 }
 
-// Audit is what one MySQL server held once traffic had stopped.
+// Audit is what one MySQL server held once traffic had stopped. Only the primary
+// and the members that had caught up with it have one.
 type Audit struct {
 	Traffic int    `json:"traffic"`
 	Server  string `json:"server"`
-	// Primary marks the server behind the Service that the traffic followed.
+	// Primary marks the writable server behind the Service that the traffic followed.
 	Primary bool    `json:"primary,omitempty"`
 	Rows    []int64 `json:"rows"`
+	// Committing are the rows whose commit had begun and not ended. A primary that
+	// waits for its replicas hides them, while a replica may show them already.
+	Committing []int64 `json:"committing,omitempty"`
 }

@@ -65,6 +65,8 @@ type Traffic struct {
 	Refused      int    `json:"refused"`
 	Unknown      int    `json:"unknown"`
 	Lost         int    `json:"lost"`
+	// Unchecked is set if the run ended before the writes were looked for, so that Lost says nothing.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// OutageSeconds is the longest time without an acknowledged write.
 	OutageSeconds float64 `json:"outageSeconds"`
 }

@@ -1,0 +1,88 @@
+package traffic
+
+import (
+	"encoding/json"
+	"net/netip"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+const mysqlPort = 3306
+
+// backend is a ready pod behind the Service.
+type backend struct {
+	party   string
+	address netip.AddrPort
+}
+
+// service follows a Service's Endpoints through the history, as kube-proxy or the
+// cluster's DNS would. So it may be headless. It is safe for concurrent use.
+type service struct {
+	history   *history.Log
+	endpoints history.Key
+
+	mu sync.Mutex
+	// next is the first entry that current does not reflect.
+	next    int
+	current []backend
+}
+
+// backends returns where the Service leads now. The caller must not modify the result.
+func (s *service) backends() []backend {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries := s.history.Entries()
+	for _, entry := range slices.Backward(entries[s.next:]) {
+		if entry.Change != nil && entry.Change.Key == s.endpoints {
+			s.current = backendsIn(entry.Change)
+			break
+		}
+	}
+	s.next = len(entries)
+	return s.current
+}
+
+// leadsOnlyTo reports whether a new connection would be sure to go to b.
+func (s *service) leadsOnlyTo(b backend) bool { return slices.Equal(s.backends(), []backend{b}) }
+
+// successorOf returns the party that the Service has left b for, if it has.
+func (s *service) successorOf(b backend) string {
+	if now := s.backends(); len(now) == 1 && now[0].party != b.party {
+		return now[0].party
+	}
+	return ""
+}
+
+func backendsIn(change *history.Change) []backend {
+	var endpoints struct {
+		Subsets []struct {
+			Addresses []corev1.EndpointAddress
+			Ports     []corev1.EndpointPort
+		}
+	}
+	if change.Type == history.Deleted || json.Unmarshal(change.Object, &endpoints) != nil {
+		return nil
+	}
+	var backends []backend
+	for _, subset := range endpoints.Subsets {
+		for _, address := range subset.Addresses {
+			if ip, err := netip.ParseAddr(address.IP); err == nil && address.TargetRef != nil {
+				backends = append(backends, backend{"pod/" + address.TargetRef.Name, netip.AddrPortFrom(ip, portAmong(subset.Ports))})
+			}
+		}
+	}
+	return backends
+}
+
+// portAmong chooses the port that is MySQL's by number or by name, or else the first.
+func portAmong(ports []corev1.EndpointPort) uint16 {
+	if len(ports) == 0 {
+		return mysqlPort
+	}
+	named := slices.IndexFunc(ports, func(p corev1.EndpointPort) bool { return p.Name == "mysql" || p.Port == mysqlPort })
+	return uint16(ports[max(named, 0)].Port)
+}
