@@ -123,6 +123,7 @@ type Requests struct {
 	Ref      Ref
 	When     When
 	Since    string
+	Accepted bool
 	Min, Max *int
 }
 
@@ -237,6 +238,8 @@ type Inject struct {
 	Code    int
 	// To is a mark.
 	To string
+	// BeforeDeleting has no Kind unless it was written.
+	BeforeDeleting Ref
 }
 
 // Heal is `heal`.

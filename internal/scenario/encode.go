@@ -46,7 +46,7 @@ func (s *Scenario) Encode(dir string) ([]byte, error) {
 	put("before", listNode(s.Before, func(l Lazy[Manifests]) *yamlfile.Node { return e.rebase(written(e, l)) }))
 	controllers := &yamlfile.Node{Kind: yamlfile.Map}
 	for _, c := range s.Controllers {
-		controllers = controllers.With(c.Name, e.record(written(e, c.Spec), new(Controller).keys(), "command", "go"))
+		controllers = controllers.With(c.Name, e.record(written(e, c.Spec), new(Controller).keys(), launchKeys...))
 	}
 	put("controllers", controllers)
 	put("pods", listNode(s.Pods, func(l Lazy[PodRule]) *yamlfile.Node { return e.record(written(e, l), new(PodRule).keys(), "command") }))

@@ -103,23 +103,23 @@ func (a *Chaos) keys(verb string) []key {
 // apiFault is a row of the table of what `inject` can do.
 type apiFault struct {
 	name string
-	// option is the one that only this fault has; needed says that it has no default.
-	option string
-	needed bool
+	// options are those that only this fault has; needed says that the first has no default.
+	options []string
+	needed  bool
 	// onReads is true for a fault in what lists and watches deliver.
 	onReads bool
 	doc     string
 }
 
 var apiFaults = []apiFault{
-	{name: "error", option: "code", doc: "Answers with the status `code`. The request does not reach the API server."},
-	{name: "delay", option: "by", needed: true, doc: "Holds the request for `by`, then forwards it."},
+	{name: "error", options: []string{"code"}, doc: "Answers with the status `code`. The request does not reach the API server."},
+	{name: "delay", options: []string{"by"}, needed: true, doc: "Holds the request for `by`, then forwards it."},
 	{name: "lose-reply", doc: "Forwards the request, then answers with a timeout: the write has happened, and the controller cannot tell."},
 	{name: "crash-before", doc: "Kills the controller before the request is forwarded."},
 	{name: "crash-after", doc: "Kills the controller once the request has committed, before it has the reply."},
 	{name: "lag", onReads: true, doc: "Holds back the watch events of `resource`. When it is healed they all arrive, in order."},
 	{name: "skip", onReads: true, doc: "Holds back watch events, then expires the watch. The controller lists again, and never sees the states in between."},
-	{name: "rewind", option: "to", needed: true, onReads: true, doc: "Restarts the controller on a view of the cluster as old as the mark `to`, and keeps it there for `for`. It has fired only if a stale list was served."},
+	{name: "rewind", options: []string{"to", "beforeDeleting"}, needed: true, onReads: true, doc: "Restarts the controller on a view of the cluster as old as the mark `to`, and keeps it there for `for`. It has fired only if a stale list was served."},
 }
 
 func apiFaultNames() []string {
@@ -208,6 +208,7 @@ func (a *Inject) keys(verb string) []key {
 		integer(400, 599).key("code", &a.Code, "For `error`: the HTTP status, by default 500. 403, 409 and 429 come in the API server's own form."),
 		period.key("by", &a.By, "For `delay`: how long."),
 		markName.key("to", &a.To, "For `rewind`: the mark to go back to."),
+		objectRef.key("beforeDeleting", &a.BeforeDeleting, "For `rewind`: moves the view on from the mark, to just before the first deletion of this object after it."),
 	}
 }
 
@@ -228,13 +229,15 @@ func (a *Inject) validate(r *reader, n *yamlfile.Node) {
 		return
 	}
 	for _, f := range apiFaults {
-		written := f.option != "" && n.Get(f.option) != nil
+		for _, option := range f.options {
+			if f.name != a.Fault && n.Get(option) != nil {
+				r.failf(keyOf(n, option), "%q does not go with %s: it is an option of %s", option, a.Fault, f.name)
+			}
+		}
 		switch {
-		case f.name != a.Fault && written:
-			r.failf(keyOf(n, f.option), "%q does not go with %s: it is an option of %s", f.option, a.Fault, f.name)
 		case f.name != a.Fault:
-		case f.needed && !written:
-			r.failf(n, "%s needs %q", f.name, f.option)
+		case f.needed && n.Get(f.options[0]) == nil:
+			r.failf(n, "%s needs %q", f.name, f.options[0])
 		case f.onReads && slices.Contains([]string{"create", "update", "patch", "delete", "write", "exec"}, a.When.Verb):
 			r.failf(n.Get("when"), "%s acts on lists and watches, so `verb: %s` would never fire", f.name, a.When.Verb)
 		}

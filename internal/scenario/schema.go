@@ -115,8 +115,8 @@ func Schema() []byte {
 	inject := root.Definitions["inject"]
 	inject.Dependencies = map[string]*schema{}
 	for _, f := range apiFaults {
-		if f.option != "" {
-			inject.Dependencies[f.option] = &schema{Properties: map[string]*schema{"inject": orTemplate(&schema{Const: f.name})}}
+		for _, option := range f.options {
+			inject.Dependencies[option] = &schema{Properties: map[string]*schema{"inject": orTemplate(&schema{Const: f.name})}}
 		}
 	}
 	text, err := json.MarshalIndent(root, "", "  ")

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/yamlfile"
@@ -118,3 +119,29 @@ func (v verbRow) read(r *reader, n *yamlfile.Node) Action {
 func isFaultRow(v verbRow) bool { return v.group == faultVerb }
 
 func stepList() form[[]Step] { return listOf("list of steps", stepOf("a step", "step", nil)) }
+
+// Amend returns a step of s with the given keys set to the given texts, which are
+// typed as YAML scalars and never expanded. An empty text removes its key.
+func (s *Scenario) Amend(step Step, keys map[string]string) (Step, error) {
+	n := step.Action.node
+	if n == nil {
+		return Step{}, step.Position.Errorf("a step that was built in Go cannot be amended")
+	}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		if keys[name] == "" {
+			n = n.Without(name)
+			continue
+		}
+		value := literal(keys[name])
+		if typed, err := yamlfile.Parse([]byte(keys[name]), step.Position); err == nil && len(typed) == 1 &&
+			typed[0].IsScalar() && typed[0].Kind != yamlfile.String && typed[0].Text == keys[name] {
+			value = typed[0]
+		}
+		value.Position = step.Position
+		n = n.With(name, value)
+	}
+	r := newLoader(Options{}).reader(s.Vars, true)
+	r.scope.World = notYet{}
+	amended := stepOf("a step", "step", nil).of(r, n)
+	return amended, join(r.errs)
+}

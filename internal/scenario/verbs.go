@@ -159,6 +159,7 @@ func (a *Requests) keys(verb string) []key {
 		processRef.key(verb, &a.Ref, "Counts the API requests that a controller has made so far. It does not wait."),
 		requestFilter.key("when", &a.When, "Counts only the requests that have this `verb`, `resource` and `name`."),
 		sinceKey(&a.Since),
+		boolean.key("accepted", &a.Accepted, "Counts only the requests that were answered with success."),
 		optional(natural).key("min", &a.Min, "The fewest that will do."),
 		optional(natural).key("max", &a.Max, "The most that will do."),
 	}
