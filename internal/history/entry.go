@@ -90,8 +90,10 @@ type Fault struct {
 	ID    int   `json:"id"`
 	Phase Phase `json:"phase"`
 	// Kind is the verb, such as "kill", or the API fault, such as "lose-reply".
-	Kind     string          `json:"kind"`
-	Parties  []string        `json:"parties,omitempty"`
+	Kind    string   `json:"kind"`
+	Parties []string `json:"parties,omitempty"`
+	// From are the other ends of the links that it impairs; empty for all of them.
+	From     []string        `json:"from,omitempty"`
 	Summary  string          `json:"summary"`
 	Position source.Position `json:"position"`
 }
