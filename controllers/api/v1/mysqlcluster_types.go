@@ -16,7 +16,7 @@ const (
 	LabelCluster = "seatrial.dev/cluster"
 	// LabelRole is RolePrimary or RoleReplica on a pod that may be given clients.
 	LabelRole = "seatrial.dev/role"
-	// LabelReadable is "true" on a replica that does not lag.
+	// LabelReadable is "true" on a pod unless its server lags.
 	LabelReadable = "seatrial.dev/readable"
 )
 
@@ -28,7 +28,7 @@ const (
 
 // Annotations by which people steer a MySQLCluster.
 const (
-	// AnnotationClusteringStopped, when "true", keeps the operator off the servers.
+	// AnnotationClusteringStopped, when "true", keeps the operator from changing the servers.
 	AnnotationClusteringStopped = "seatrial.dev/clustering-stopped"
 	// AnnotationReconciliationStopped, when "true", keeps it off the objects that the cluster owns.
 	AnnotationReconciliationStopped = "seatrial.dev/reconciliation-stopped"

@@ -1,0 +1,26 @@
+package mysqld
+
+import corev1 "k8s.io/api/core/v1"
+
+const (
+	// Port is the port on which every member listens.
+	Port = 3306
+	// Container names the server's container in a member's pod.
+	Container = "mysqld"
+)
+
+// ServerID returns the server_id of the member with the given ordinal.
+func ServerID(ordinal int) uint32 { return 100 + uint32(ordinal) }
+
+// ServerIDOption returns the option that sets it, from a variable that holds the ordinal.
+func ServerIDOption(variable string) string { return "--server-id=10$(" + variable + ")" }
+
+// Running reports whether a pod's server may be listening at the pod's address.
+func Running(pod *corev1.Pod) bool {
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.Name == Container {
+			return status.State.Running != nil && pod.Status.PodIP != ""
+		}
+	}
+	return false
+}

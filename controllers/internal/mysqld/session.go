@@ -1,0 +1,126 @@
+package mysqld
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// The error numbers that change what the operator does.
+const (
+	errUnknownThread   = 1094
+	errLockWaitTimeout = 1205
+	errInterrupted     = 1317
+	errSessionKilled   = 3169
+	errNoSupervisor    = 3707
+	errIdleTooLong     = 4031
+)
+
+// A Session is one connection. It never reconnects: once it has been killed, or
+// a context has ended during one of its statements, every statement fails.
+type Session struct {
+	db        *sql.DB
+	conn      *sql.Conn
+	passwords Passwords
+}
+
+// Connect logs in to the server at an IP address.
+func Connect(ctx context.Context, host string, account Account, passwords Passwords) (*Session, error) {
+	config := mysql.NewConfig()
+	config.Net, config.Addr = "tcp", net.JoinHostPort(host, strconv.Itoa(Port))
+	config.User, config.Passwd = string(account), passwords[account]
+	config.TLSConfig = "preferred"
+	// Replication statements cannot be prepared with parameters.
+	config.InterpolateParams = true
+	config.Params = map[string]string{"lock_wait_timeout": "1", "autocommit": "1", "max_execution_time": "0"}
+	config.Logger = &mysql.NopLogger{}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", config.Addr, err)
+	}
+	db := sql.OpenDB(connector)
+	// An idle second session would pass for a rival.
+	db.SetMaxIdleConns(0)
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("connect to %s: %w", config.Addr, err)
+	}
+	return &Session{db: db, conn: conn, passwords: passwords}, nil
+}
+
+// Close ends the session without waiting for the server.
+func (s *Session) Close() {
+	_ = s.conn.Close()
+	_ = s.db.Close()
+}
+
+func (s *Session) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.conn.ExecContext(ctx, statement, args...)
+	return s.wrap(statement, err)
+}
+
+func (s *Session) scan(ctx context.Context, query string, into ...any) error {
+	return s.wrap(query, s.conn.QueryRowContext(ctx, query).Scan(into...))
+}
+
+// rows returns a query's rows by column name. NULL is the empty string.
+func (s *Session) rows(ctx context.Context, query string) ([]map[string]string, error) {
+	rows, err := s.conn.QueryContext(ctx, query)
+	if err != nil {
+		return nil, s.wrap(query, err)
+	}
+	defer rows.Close()
+	columns, err := rows.Columns()
+	if err != nil {
+		return nil, s.wrap(query, err)
+	}
+	values := make([]sql.NullString, len(columns))
+	into := make([]any, len(columns))
+	for i := range values {
+		into[i] = &values[i]
+	}
+	var all []map[string]string
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return nil, s.wrap(query, err)
+		}
+		row := make(map[string]string, len(columns))
+		for i, column := range columns {
+			row[column] = values[i].String
+		}
+		all = append(all, row)
+	}
+	return all, s.wrap(query, rows.Err())
+}
+
+// wrap names the statement by its first words. A server quotes a statement that
+// it cannot parse, so its message is redacted.
+func (s *Session) wrap(statement string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		refusal.Message = s.passwords.redact(refusal.Message)
+	}
+	words := strings.Fields(statement)
+	return fmt.Errorf("%s: %w", strings.Join(words[:min(len(words), 3)], " "), err)
+}
+
+// Disconnected reports whether an error is the end of a session, and not the server's answer to a statement.
+func Disconnected(err error) bool {
+	_, answered := errors.AsType[*mysql.MySQLError](err)
+	return !answered || hasNumber(err, errInterrupted, errSessionKilled, errIdleTooLong)
+}
+
+func hasNumber(err error, numbers ...uint16) bool {
+	refusal, ok := errors.AsType[*mysql.MySQLError](err)
+	return ok && slices.Contains(numbers, refusal.Number)
+}

@@ -1,0 +1,86 @@
+package mysqld
+
+import (
+	"context"
+	"time"
+)
+
+// systemUser stands in the process list for the replication threads.
+const systemUser = "system user"
+
+// EndRivals ends every other session of the Operator account and returns once
+// they are gone: those of a deposed operator, and this one's own that timed out
+// with a statement still on its way. leading is asked between listing them and
+// ending them, so that a successor's session is never among them.
+func (s *Session) EndRivals(ctx context.Context, leading func(context.Context) error) error {
+	for {
+		rivals, err := s.threads(ctx, func(user string) bool { return user == string(Operator) })
+		if err != nil || len(rivals) == 0 {
+			return err
+		}
+		if err := leading(ctx); err != nil {
+			return err
+		}
+		if err := s.kill(ctx, rivals); err != nil {
+			return err
+		}
+		if err := pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// Evict turns offline mode on and ends every client's session. A commit that
+// waits for acknowledgement loses its client but goes on waiting.
+func (s *Session) Evict(ctx context.Context) error {
+	if err := s.exec(ctx, "SET GLOBAL offline_mode = ON"); err != nil {
+		return err
+	}
+	clients, err := s.threads(ctx, func(user string) bool {
+		switch user {
+		case string(Operator), string(Replication), string(Monitor), systemUser, "event_scheduler", "unauthenticated user":
+			return false
+		}
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	return s.kill(ctx, clients)
+}
+
+// Admit turns offline mode off.
+func (s *Session) Admit(ctx context.Context) error {
+	return s.exec(ctx, "SET GLOBAL offline_mode = OFF")
+}
+
+// threads lists the other threads of the wanted users.
+func (s *Session) threads(ctx context.Context, wanted func(user string) bool) ([]int, error) {
+	rows, err := s.rows(ctx, "SELECT ID AS id, USER AS user FROM information_schema.PROCESSLIST WHERE ID <> CONNECTION_ID()")
+	var ids []int
+	for _, row := range rows {
+		if wanted(row["user"]) {
+			ids = append(ids, number(row["id"]))
+		}
+	}
+	return ids, err
+}
+
+func (s *Session) kill(ctx context.Context, threads []int) error {
+	for _, id := range threads {
+		if err := s.exec(ctx, "KILL CONNECTION ?", id); err != nil && !hasNumber(err, errUnknownThread) {
+			return err
+		}
+	}
+	return nil
+}
+
+// pause separates two looks at the process list, which announces no changes.
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(2 * time.Millisecond):
+		return nil
+	}
+}

@@ -1,0 +1,200 @@
+package mysqld
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/seatrial/seatrial/controllers/internal/gtid"
+)
+
+// Status is what a server says of itself.
+type Status struct {
+	ServerID uint32
+	// UUID is new whenever the data directory is.
+	UUID string
+	// Writable is the opposite of read_only, and ReadOnly is super_read_only.
+	// With neither, only privileged accounts can write.
+	Writable, ReadOnly bool
+	// Offline is offline_mode, which admits only privileged accounts.
+	Offline bool
+
+	Executed gtid.Set
+	// Committing transactions have an identifier and may have reached replicas,
+	// but are not visible yet.
+	Committing gtid.Set
+	// Purged transactions are in no binary log, so no replica can get them from here.
+	Purged gtid.Set
+
+	// SemiSync is whether source-side semi-synchronous replication is on.
+	SemiSync bool
+	// Quorum is how many acknowledgements a commit needs; 0 if it could ever go without.
+	Quorum int
+	// Acknowledgers counts the connected replicas that acknowledge.
+	Acknowledgers int
+	// Waiting counts the commits that wait for them.
+	Waiting int
+
+	Channel Channel
+}
+
+// Holds returns what the server has executed or will once its relay log is applied.
+func (s *Status) Holds() gtid.Set { return s.Executed.Union(s.Channel.Received) }
+
+// Applied reports whether all that the server has received is executed.
+func (s *Status) Applied() bool { return s.Executed.Contains(s.Channel.Received) }
+
+// Hears reports whether the server is connected to the source at an address.
+func (s *Status) Hears(address string) bool {
+	return s.Channel.Receiver == Connected && s.Channel.Source == address
+}
+
+// ReceiverState is the state of the thread that fills the relay log.
+type ReceiverState int
+
+// The states of a receiver.
+const (
+	Stopped ReceiverState = iota
+	Connecting
+	Connected
+)
+
+// Channel is a server's link to its source. The zero value is no link.
+type Channel struct {
+	Configured   bool
+	Source       string
+	AutoPosition bool
+
+	Receiver      ReceiverState
+	ReceiverError int
+	// Acknowledges is whether the receiver tells its source what it has stored.
+	Acknowledges bool
+	// Received holds only whole transactions.
+	Received gtid.Set
+	// Position changes with each event received, within a transaction too.
+	Position string
+
+	Applying     bool
+	ApplierError int
+	// Lag is nil when the server cannot tell.
+	Lag *time.Duration
+}
+
+// Refused reports whether the receiver's last error was anything but the network's.
+func (c Channel) Refused() bool {
+	const firstNet, lastNet, firstClient, lastClient, authentication = 1158, 1161, 2000, 2999, 2061
+	n := c.ReceiverError
+	network := firstNet <= n && n <= lastNet || firstClient <= n && n <= lastClient && n != authentication
+	return n != 0 && !network
+}
+
+// Unreadable reports whether the applier has stopped at a damaged relay log.
+func (c Channel) Unreadable() bool {
+	switch c.ApplierError {
+	case 1594, 1872, 13121, 13124:
+		return !c.Applying
+	}
+	return false
+}
+
+// forever is a semi-synchronous timeout, in milliseconds, of some thirty years.
+const forever = 1_000_000_000_000
+
+// Status reads the server's state. A transaction moves from received or
+// committing to executed, so those are read first and none is missed.
+func (s *Session) Status(ctx context.Context) (*Status, error) {
+	var st Status
+	var err error
+	if st.Channel, err = s.channel(ctx); err != nil {
+		return nil, err
+	}
+
+	var committing, executed, purged string
+	var quorum int
+	var patient bool
+	if err := s.scan(ctx, `SELECT @@server_id, @@server_uuid, NOT @@read_only, @@super_read_only, @@offline_mode,
+		@@GLOBAL.gtid_owned, @@rpl_semi_sync_source_enabled, @@rpl_semi_sync_source_wait_for_replica_count,
+		@@rpl_semi_sync_source_wait_no_replica AND @@rpl_semi_sync_source_wait_point = 'AFTER_SYNC'
+			AND @@rpl_semi_sync_source_timeout >= `+strconv.Itoa(forever),
+		&st.ServerID, &st.UUID, &st.Writable, &st.ReadOnly, &st.Offline, &committing, &st.SemiSync, &quorum, &patient); err != nil {
+		return nil, err
+	}
+	if err := s.scan(ctx, "SELECT @@GLOBAL.gtid_executed, @@GLOBAL.gtid_purged", &executed, &purged); err != nil {
+		return nil, err
+	}
+	var errs [3]error
+	st.Committing, errs[0] = gtid.Parse(committing)
+	st.Executed, errs[1] = gtid.Parse(executed)
+	st.Purged, errs[2] = gtid.Parse(purged)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+
+	counters, err := s.rows(ctx, "SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_%'")
+	if err != nil {
+		return nil, err
+	}
+	for _, counter := range counters {
+		switch value := counter["Value"]; counter["Variable_name"] {
+		case "Rpl_semi_sync_source_status":
+			if st.SemiSync && patient && value == "ON" {
+				st.Quorum = quorum
+			}
+		case "Rpl_semi_sync_source_clients":
+			st.Acknowledgers = number(value)
+		case "Rpl_semi_sync_source_wait_sessions":
+			st.Waiting = number(value)
+		case "Rpl_semi_sync_replica_status":
+			st.Channel.Acknowledges = value == "ON"
+		}
+	}
+	return &st, nil
+}
+
+func (s *Session) channel(ctx context.Context) (Channel, error) {
+	rows, err := s.rows(ctx, "SHOW REPLICA STATUS")
+	if err != nil {
+		return Channel{}, err
+	}
+	for _, row := range rows {
+		if row["Channel_Name"] == "" {
+			return parseChannel(row)
+		}
+	}
+	return Channel{}, nil
+}
+
+func parseChannel(row map[string]string) (Channel, error) {
+	received, err := gtid.Parse(row["Retrieved_Gtid_Set"])
+	if err != nil {
+		return Channel{}, err
+	}
+	c := Channel{
+		Configured:    true,
+		Source:        row["Source_Host"],
+		AutoPosition:  row["Auto_Position"] == "1",
+		Receiver:      Connecting,
+		ReceiverError: number(row["Last_IO_Errno"]),
+		Received:      received,
+		Position:      row["Source_Log_File"] + ":" + row["Read_Source_Log_Pos"],
+		Applying:      row["Replica_SQL_Running"] == "Yes",
+		ApplierError:  number(row["Last_SQL_Errno"]),
+	}
+	switch row["Replica_IO_Running"] {
+	case "Yes":
+		c.Receiver = Connected
+	case "No":
+		c.Receiver = Stopped
+	}
+	if seconds := row["Seconds_Behind_Source"]; seconds != "" {
+		c.Lag = new(time.Duration(number(seconds)) * time.Second)
+	}
+	return c, nil
+}
+
+// number reads a numeric column; NULL is 0.
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}

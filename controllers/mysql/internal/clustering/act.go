@@ -1,0 +1,115 @@
+package clustering
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/seatrial/seatrial/controllers/supervisor"
+)
+
+// act carries out a plan. Labels are taken away before the record changes and
+// given after it, and the report comes last: so at no revision does a pod bear a
+// label that the status denies it, or the status promise a label that is not there.
+func (l *loop) act(ctx context.Context, seen observation, p plan) error {
+	if err := supervisor.CheckLease(ctx); err != nil {
+		return err
+	}
+	var granted []int
+	for i, m := range seen.members {
+		interim := p.marks[i]
+		if m.exists && interim.role != "" && interim.role != m.marks.role {
+			interim.role, granted = "", append(granted, i)
+		}
+		if err := l.view.mark(ctx, i, interim); err != nil {
+			return err
+		}
+	}
+	rolledOut := l.view.rolledOut(seen.members)
+	if err := l.view.store(ctx, p, len(granted) == 0, rolledOut); err != nil {
+		return err
+	}
+	l.memory = p.memory
+	l.Metrics.countPlan(l.key, p)
+	announce := l.announcer(ctx)
+	for _, e := range p.events {
+		announce(e)
+	}
+
+	errs := make([]error, len(seen.members)+1)
+	var work sync.WaitGroup
+	for i := range seen.members {
+		if tasks := p.tasksOf(i); len(tasks) > 0 {
+			work.Go(func() { errs[i] = l.perform(ctx, &l.links[i], tasks, announce) })
+		}
+	}
+	work.Go(func() { errs[len(seen.members)] = l.publish(ctx, p, granted, rolledOut) })
+	work.Wait()
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+
+	for _, i := range p.replace {
+		if replaced, err := l.view.replace(ctx, i); err != nil {
+			return err
+		} else if replaced {
+			announce(event{memberReplaced, seen.members[i].name + " restarts with the current spec"})
+		}
+	}
+	return nil
+}
+
+// publish gives pods their new labels, and then reports.
+func (l *loop) publish(ctx context.Context, p plan, granted []int, rolledOut bool) error {
+	if len(granted) == 0 {
+		return nil
+	}
+	// Writers wait for the primary's.
+	slices.SortStableFunc(granted, func(i, j int) int { return falseFirst(i != p.record.primary, j != p.record.primary) })
+	for _, i := range granted {
+		if err := l.view.mark(ctx, i, p.marks[i]); err != nil {
+			return err
+		}
+	}
+	p.recovery = nil
+	return l.view.store(ctx, p, true, rolledOut)
+}
+
+// perform runs one member's tasks until one fails.
+func (l *loop) perform(ctx context.Context, to *link, tasks []task, announce func(event)) error {
+	for _, t := range tasks {
+		if err := supervisor.CheckLease(ctx); err != nil {
+			return err
+		}
+		if t.op == clone {
+			to.clone(ctx, t.source, announce)
+			return nil
+		}
+		// To stop a receiver may take as long as it waits for a silent source.
+		limited, cancel := context.WithTimeout(ctx, 2*l.FailureTimeout)
+		err := t.perform(limited, to.session, l.FailureTimeout)
+		cancel()
+		if err != nil {
+			return fmt.Errorf("%s: %s: %w", to.name, t.op, err)
+		}
+	}
+	return nil
+}
+
+// announcer returns a function that publishes events from any goroutine.
+func (l *loop) announcer(ctx context.Context) func(event) {
+	cluster, events := l.view.cluster, l.Events
+	return func(e event) {
+		kind := corev1.EventTypeNormal
+		if e.warns() {
+			kind = corev1.EventTypeWarning
+		}
+		klog.FromContext(ctx).Info(e.reason, "message", e.message)
+		events.Event(cluster, kind, e.reason, e.message)
+	}
+}

@@ -1,0 +1,211 @@
+package clustering
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/internal/mysqld"
+)
+
+// maintain looks after a cluster whose primary is intact.
+func (d *decision) maintain() {
+	d.grow()
+	d.assess()
+	healthy := d.report.state == v1.StateHealthy
+	if (healthy || d.report.state == v1.StateDegraded) && d.considerSwitchover(healthy) {
+		return
+	}
+	d.tend()
+	if healthy {
+		d.roll()
+	}
+}
+
+// assess tells Healthy, Degraded and Incomplete apart.
+func (d *decision) assess() {
+	var faults []string
+	for _, i := range d.replicas(func(int) bool { return true }) {
+		if fault := d.fault(i); fault != "" {
+			faults = append(faults, d.members[i].name+" "+fault)
+		}
+	}
+	primary := d.primary()
+	available := d.serving() && primary.server.Quorum >= d.h()
+	switch {
+	case !available:
+		d.say(v1.StateIncomplete, "Configuring", "%s", strings.Join(slices.Insert(faults, 0, primary.name+" does not serve yet"), "; "))
+	case d.count(d.good) < d.h():
+		d.say(v1.StateIncomplete, "TooFewReplicas", "%s", strings.Join(faults, "; "))
+	case len(faults) > 0:
+		d.say(v1.StateDegraded, "Degraded", "%s", strings.Join(faults, "; "))
+	default:
+		d.say(v1.StateHealthy, "Healthy", "%s is the primary", primary.name)
+	}
+	switch {
+	case available && d.count(d.linked) >= d.h():
+		d.report.available = metav1.ConditionTrue
+	case available && d.perhapsLinked():
+		d.report.available = metav1.ConditionUnknown
+	}
+	d.report.readyReplicas = len(d.replicas(d.good))
+}
+
+// fault says what is wrong with a replica, if anything.
+func (d *decision) fault(i int) string {
+	m := d.members[i]
+	switch {
+	case m.cloning:
+		return "is being cloned"
+	case d.record.errant[i]:
+		return "is errant"
+	case m.terminating:
+		return "is terminating"
+	case !m.running:
+		return "is not running"
+	case m.server == nil:
+		return "does not answer"
+	case d.ahead[i]:
+		return "holds more than the primary"
+	case m.server.Channel.ApplierError != 0 && !m.server.Channel.Applying:
+		return fmt.Sprintf("cannot apply (error %d)", m.server.Channel.ApplierError)
+	case !d.linked(i) && m.server.Channel.Refused():
+		return fmt.Sprintf("cannot receive (error %d)", m.server.Channel.ReceiverError)
+	case !d.linked(i):
+		return "does not receive from the primary"
+	case !d.sound(i):
+		return "is catching up"
+	case i >= d.record.size:
+		return "is joining"
+	case !d.good(i) || m.server.Offline:
+		return "is being configured"
+	default:
+		return ""
+	}
+}
+
+// tend repairs the servers around an intact primary, and then the primary.
+func (d *decision) tend() {
+	if d.primary().terminating && (d.record.size == 1 || d.count(d.linked) < d.h()) {
+		// It cannot hand over, and must have no commit waiting when it is signalled.
+		d.retire(d.record.primary)
+		return
+	}
+	d.tendReplicas()
+	d.tendPrimary()
+}
+
+func (d *decision) tendPrimary() {
+	i, server := d.record.primary, d.primary().server
+	switch {
+	case server.Channel.Receiver != mysqld.Stopped || !server.Applied():
+		d.fence(i)
+		return
+	case server.Channel.Configured:
+		d.do(i, detach)
+	case server.Waiting > 0 && d.count(d.linked) < d.h() && d.cloneUnderWay():
+		// The clone waits for the commits, and they for the clone.
+		d.do(i, demote)
+		return
+	}
+
+	if want := d.quorum(); server.Quorum != want || server.SemiSync != (want > 0) {
+		d.tasks = append(d.tasks, task{member: i, op: requireQuorum, quorum: want})
+	}
+	backs := func(j int) bool {
+		return d.linked(j) && d.sound(j) && d.members[j].server.Holds().Contains(server.Executed)
+	}
+	if !d.serving() && d.count(backs) >= d.h() {
+		d.do(i, makeWritable, admit)
+		for _, j := range d.replicas(d.good) {
+			if d.members[j].server.Offline {
+				d.do(j, admit)
+			}
+		}
+	}
+}
+
+func (d *decision) tendReplicas() {
+	for _, i := range d.replicas(d.answers) {
+		m := d.members[i]
+		switch {
+		case m.terminating && d.serving():
+			d.retire(i)
+		case !quiet(m.server):
+			// What it holds is judged again once its last commits have ended.
+			d.quieten(i)
+		case d.record.errant[i] || d.ahead[i] || d.needsClone(i):
+			d.isolate(i)
+		case m.server.Channel.Unreadable() && d.mayRetry(i):
+			d.forfeit(i)
+			d.do(i, stopReceiver, detach)
+		case m.server.Channel.Source != d.primary().address || !m.server.Channel.AutoPosition:
+			d.redirect(i)
+		default:
+			d.keepReplicating(i)
+		}
+	}
+}
+
+// isolate keeps a replica that cannot follow the primary away from it, and clones it if it may.
+func (d *decision) isolate(i int) {
+	server := d.members[i].server
+	switch {
+	case server.Channel.Receiver != mysqld.Stopped:
+		d.do(i, stopReceiver)
+	case d.needsClone(i) && d.mayClone(i) && d.mayRetry(i):
+		d.forfeit(i)
+		d.do(i, clone)
+		d.announce(cloneStarted, "%s gets a copy of %s", d.members[i].name, d.primary().name)
+	case d.record.errant[i] && !server.Offline:
+		d.do(i, evict)
+	}
+}
+
+func (d *decision) mayClone(i int) bool {
+	// A donor gives one clone at a time, and its source is copied with its data.
+	if d.cloneUnderWay() || d.primary().server.Channel.Configured || d.members[i].terminating {
+		return false
+	}
+	// A recloned member will one day issue its errant identifiers anew. Whoever
+	// else holds them must be found first, unless the cluster is down meanwhile.
+	unjudged := d.replicas(func(j int) bool { return d.sound(j) && !d.answers(j) })
+	return !d.record.errant[i] || len(unjudged) == 0 || d.count(d.linked) < d.h()
+}
+
+func (d *decision) cloneUnderWay() bool {
+	return slices.ContainsFunc(d.members, func(m member) bool { return m.cloning }) ||
+		slices.ContainsFunc(d.tasks, func(t task) bool { return t.op == clone })
+}
+
+// redirect points a replica at the primary once it has applied its relay log,
+// which may hold acknowledged writes and may not survive the change.
+func (d *decision) redirect(i int) {
+	if server := d.members[i].server; !d.fenced(i) || !server.Applied() {
+		d.fence(i)
+		return
+	}
+	d.do(i, repoint, startApplier, startReceiver)
+}
+
+func (d *decision) keepReplicating(i int) {
+	server := d.members[i].server
+	switch c := server.Channel; {
+	case c.Receiver == mysqld.Stopped && (!c.Refused() || d.mayRetry(i)):
+		d.do(i, startReceiver)
+	case c.Receiver == mysqld.Connected && !d.linked(i):
+		d.do(i, stopReceiver, startReceiver)
+	case d.serving() && d.good(i) && server.Offline:
+		d.do(i, admit)
+	}
+	d.keepApplying(i)
+}
+
+func (d *decision) keepApplying(i int) {
+	if c := d.members[i].server.Channel; c.Configured && !c.Applying && (c.ApplierError == 0 || d.mayRetry(i)) {
+		d.do(i, startApplier)
+	}
+}

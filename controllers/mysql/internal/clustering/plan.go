@@ -1,0 +1,107 @@
+package clustering
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+)
+
+// A plan is what one pass does. No task begins before the record is stored.
+type plan struct {
+	record record
+	report report
+	// recovery is added to the status together with the record.
+	recovery *v1.Recovery
+	// events are announced once the record is stored.
+	events []event
+	// marks are what each member's pod should bear.
+	marks []marks
+	// tasks run in order on one member, and at once on different members.
+	tasks []task
+	// replace lists the members whose pods are to be deleted.
+	replace []int
+	memory  memory
+}
+
+func (p plan) tasksOf(member int) []task {
+	return slices.DeleteFunc(slices.Clone(p.tasks), func(t task) bool { return t.member != member })
+}
+
+func (p plan) describeTasks(members []member) []string {
+	var lines []string
+	for _, t := range p.tasks {
+		lines = append(lines, members[t.member].name+": "+string(t.op))
+	}
+	return lines
+}
+
+func (p plan) announces(reason string) bool {
+	return slices.ContainsFunc(p.events, func(e event) bool { return e.reason == reason })
+}
+
+// A report is the state of the cluster, for people.
+type report struct {
+	state           v1.ClusterState
+	available       metav1.ConditionStatus
+	reason, message string
+	readyReplicas   int
+}
+
+func (r report) isHealthy() bool   { return r.state == v1.StateHealthy }
+func (r report) isAvailable() bool { return r.available == metav1.ConditionTrue }
+
+// A task is one change to one server.
+type task struct {
+	member int
+	op     operation
+	// source is the address for repoint and clone.
+	source string
+	// quorum is for requireQuorum.
+	quorum int
+	// acknowledge is for startReceiver.
+	acknowledge bool
+}
+
+// operation names a method of session.
+type operation string
+
+const (
+	stopReceiver  operation = "stop receiver"
+	startReceiver operation = "start receiver"
+	startApplier  operation = "start applier"
+	repoint       operation = "repoint"
+	detach        operation = "detach"
+	clone         operation = "clone"
+	requireQuorum operation = "require quorum"
+	makeWritable  operation = "make writable"
+	makeReadOnly  operation = "make read-only"
+	admit         operation = "admit clients"
+	evict         operation = "evict clients"
+	demote        operation = "demote"
+	shutdown      operation = "shut down"
+)
+
+// An event is for the cluster's users.
+type event struct{ reason, message string }
+
+func (e event) warns() bool {
+	return slices.Contains([]string{failoverStarted, failoverFailed, switchoverFailed, cloneFailed, memberErrant}, e.reason)
+}
+
+// The reasons of events.
+const (
+	failoverStarted     = "FailoverStarted"
+	failoverSucceeded   = "FailoverSucceeded"
+	failoverFailed      = "FailoverFailed"
+	switchoverStarted   = "SwitchoverStarted"
+	switchoverSucceeded = "SwitchoverSucceeded"
+	switchoverFailed    = "SwitchoverFailed"
+	cloneStarted        = "CloneStarted"
+	cloneSucceeded      = "CloneSucceeded"
+	cloneFailed         = "CloneFailed"
+	memberErrant        = "MemberErrant"
+	memberReplaced      = "MemberReplaced"
+	clusterGrew         = "ClusterGrew"
+)

@@ -1,0 +1,95 @@
+package clustering
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/supervisor"
+)
+
+// Every write names the version that it read, so a deposed operator's fails once
+// its successor has written. Kubelets and the topology controller write the same
+// objects, though: after a conflict that leaves the grounds of the plan as they
+// were, an operator that still leads writes again.
+
+// store writes a plan's record, and perhaps its report, to the cluster's status.
+func (v *view) store(ctx context.Context, p plan, report, rolledOut bool) error {
+	for {
+		next := v.cluster.DeepCopy()
+		p.record.writeTo(next, p.recovery)
+		if report {
+			p.report.writeTo(next, rolledOut)
+		}
+		if equality.Semantic.DeepEqual(next.Status, v.cluster.Status) {
+			return nil
+		}
+		err := v.write(ctx, func(ctx context.Context) error { return v.api.Status().Patch(ctx, next, lockedPatch(v.cluster)) })
+		if err == nil {
+			v.cluster = next
+			return nil
+		}
+		current := &v1.MySQLCluster{}
+		if !apierrors.IsConflict(err) || v.get(ctx, v.key.Name, current) != nil || !sameGrounds(current, v.cluster) {
+			v.primed = false
+			return fmt.Errorf("write the status: %w", err)
+		}
+		v.cluster = current
+	}
+}
+
+func sameGrounds(a, b *v1.MySQLCluster) bool {
+	return a.UID == b.UID && a.Generation == b.Generation && recordOf(a) == recordOf(b) &&
+		a.Annotations[v1.AnnotationClusteringStopped] == b.Annotations[v1.AnnotationClusteringStopped]
+}
+
+// mark gives a member's pod, if it has one, the wanted marks.
+func (v *view) mark(ctx context.Context, i int, want marks) error {
+	for pod := v.pods[i]; pod != nil && marksOf(pod) != want; pod = v.pods[i] {
+		next := pod.DeepCopy()
+		want.writeTo(next)
+		err := v.write(ctx, func(ctx context.Context) error { return v.api.Patch(ctx, next, lockedPatch(pod)) })
+		if err != nil {
+			next = &corev1.Pod{}
+			if !apierrors.IsConflict(err) || v.get(ctx, pod.Name, next) != nil || next.UID != pod.UID || marksOf(next) != marksOf(pod) {
+				v.primed = false
+				return fmt.Errorf("mark pod %s: %w", pod.Name, err)
+			}
+		}
+		v.pods[i] = next
+	}
+	return nil
+}
+
+// replace deletes a member's pod if the API server agrees that it is outdated:
+// by a cached StatefulSet, the newest pod might seem so.
+func (v *view) replace(ctx context.Context, i int) (replaced bool, err error) {
+	pod := v.pods[i]
+	v.primed = false
+	if err := update(ctx, v, v.key.Name, &v.set); err != nil || !v.outdated(i) {
+		return false, err
+	}
+	err = v.write(ctx, func(ctx context.Context) error { return v.api.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}) })
+	if err != nil {
+		return false, fmt.Errorf("delete pod %s: %w", pod.Name, err)
+	}
+	return true, nil
+}
+
+func (v *view) write(ctx context.Context, request func(context.Context) error) error {
+	if err := supervisor.CheckLease(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, v.timeout)
+	defer cancel()
+	return request(ctx)
+}
+
+func lockedPatch(read client.Object) client.Patch {
+	return client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
+}

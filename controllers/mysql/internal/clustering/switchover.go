@@ -1,0 +1,66 @@
+package clustering
+
+import (
+	"slices"
+	"time"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+)
+
+// considerSwitchover begins a switchover if one is called for, and reports whether it did.
+func (d *decision) considerSwitchover(healthy bool) bool {
+	primary := d.primary()
+	// Without a rest, a switchover that cannot succeed would keep the primary from serving.
+	rested := d.seen.now.Sub(d.memory.abandonedAt) >= 6*d.seen.switchoverTimeout
+	var reason, why string
+	switch {
+	case primary.marks.demote:
+		reason, why = "Requested", "is annotated "+v1.AnnotationDemote
+	case primary.terminating && rested:
+		reason, why = "PrimaryTerminating", "is terminating"
+	case primary.outdated && healthy && rested && d.allReady() && len(d.replicas(d.outdated)) == 0:
+		reason, why = "PrimaryOutdated", "must restart"
+	default:
+		return false
+	}
+	if d.count(d.good) == 0 {
+		if primary.marks.demote && len(d.members) == 1 {
+			d.marks[d.record.primary].demote = false
+			d.announce(switchoverFailed, "%s is the only member", primary.name)
+		}
+		return false
+	}
+	d.record.handover = handover{v1.Switchover, reason, d.seen.now.UnixMicro()}
+	d.announce(switchoverStarted, "%s %s", primary.name, why)
+	d.switchOver()
+	return true
+}
+
+// switchOver takes the next step of a switchover from an intact primary.
+func (d *decision) switchOver() {
+	primary := d.primary()
+	d.say(v1.StateIncomplete, "SwitchingOver", "%s is handing over", primary.name)
+	closed := primary.server.ReadOnly && primary.server.Offline
+	ready := d.replicas(func(i int) bool {
+		return i < d.record.size && d.good(i) && d.members[i].server.Executed.Contains(issuedBy(primary.server))
+	})
+
+	switch {
+	case closed && len(ready) > 0 && d.deposed():
+		next := slices.MinFunc(ready, func(i, j int) int { return falseFirst(d.outdated(i), d.outdated(j)) })
+		d.announce(switchoverSucceeded, "%s replaces %s", d.members[next].name, primary.name)
+		d.record.primary, d.record.handover = next, handover{}
+	case d.seen.now.Sub(time.UnixMicro(d.record.handover.since)) < d.seen.switchoverTimeout:
+		if !closed {
+			d.do(d.record.primary, makeReadOnly, evict)
+		}
+		d.tendReplicas()
+	case primary.marks.demote:
+		// The request goes first, lest it start another switchover.
+		d.marks[d.record.primary].demote = false
+	default:
+		d.announce(switchoverFailed, "no replica caught up with %s within %s", primary.name, d.seen.switchoverTimeout)
+		d.record.handover, d.memory.abandonedAt = handover{}, d.seen.now
+		d.tend()
+	}
+}

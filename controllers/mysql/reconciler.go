@@ -1,0 +1,190 @@
+package mysql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/internal/clustercache"
+	"github.com/seatrial/seatrial/controllers/internal/mysqld"
+)
+
+// reconciler makes the objects that a cluster owns. It runs on every change to
+// any of them, and writes only what differs.
+type reconciler struct {
+	cache   client.Reader
+	api     client.Client
+	secrets secretMemory
+}
+
+func (r *reconciler) register(mgr manager.Manager) error {
+	b := builder.ControllerManagedBy(mgr).Named("mysql").For(&v1.MySQLCluster{})
+	// By label and not by owner, so that the end of a predecessor's objects is seen too.
+	byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: clustercache.ClusterOf(object)}}
+	})
+	for _, kind := range []client.Object{
+		&corev1.Secret{}, &corev1.ConfigMap{}, &corev1.Service{}, &appsv1.StatefulSet{}, &policyv1.PodDisruptionBudget{},
+	} {
+		b = b.Watches(kind, byLabel)
+	}
+	return b.Complete(r)
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cluster := &v1.MySQLCluster{}
+	if err := r.cache.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.DeletionTimestamp != nil {
+		r.secrets.forget(request.NamespacedName)
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	reconciled := metav1.Condition{Type: v1.ConditionReconciled, Status: metav1.ConditionFalse}
+	if cluster.Annotations[v1.AnnotationReconciliationStopped] == "true" {
+		reconciled.Reason, reconciled.Message = "ReconciliationStopped", v1.AnnotationReconciliationStopped+" is set"
+		return reconcile.Result{}, setConditions(ctx, r.api, cluster, reconciled)
+	}
+
+	optionFile, refused := mysqld.OptionFile(cluster.Spec.Config)
+	err := r.build(ctx, cluster, optionFile)
+	switch {
+	case errors.Is(err, errStale):
+		return reconcile.Result{}, nil
+	case err != nil:
+		reconciled.Reason, reconciled.Message = "Failed", err.Error()
+	case refused != nil:
+		reconciled.Reason, reconciled.Message = "ConfigIgnored", "part of spec.config is ignored: "+refused.Error()
+	default:
+		reconciled.Status, reconciled.Reason = metav1.ConditionTrue, "Reconciled"
+	}
+	return reconcile.Result{}, errors.Join(err, setConditions(ctx, r.api, cluster, reconciled))
+}
+
+// errStale says that the cache is behind. Its next change starts the reconciler again.
+var errStale = errors.New("the cache is behind")
+
+// build makes the StatefulSet only after all that its pods need.
+func (r *reconciler) build(ctx context.Context, cluster *v1.MySQLCluster, optionFile string) error {
+	if err := r.ensureSecret(ctx, cluster); err != nil {
+		return err
+	}
+	if err := ensure(ctx, r, cluster, configMap(cluster, optionFile), syncConfigMap); err != nil {
+		return err
+	}
+	for _, service := range services(cluster) {
+		if err := ensure(ctx, r, cluster, service, syncService); err != nil {
+			return err
+		}
+	}
+	if err := ensure(ctx, r, cluster, statefulSet(cluster, optionFile), syncStatefulSet); err != nil {
+		return err
+	}
+	return ensure(ctx, r, cluster, disruptionBudget(cluster), syncDisruptionBudget)
+}
+
+// ensure creates an object, or has sync bring the existing one into line. It
+// adopts an orphan that bears the cluster's label, and touches nobody else's.
+func ensure[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, r *reconciler, cluster *v1.MySQLCluster, want P, sync func(have, want P)) error {
+	what := reflect.TypeFor[T]().Name() + " " + want.GetName()
+	have := P(new(T))
+	if err := r.find(ctx, client.ObjectKeyFromObject(want), have); apierrors.IsNotFound(err) {
+		if err := r.confirm(ctx, cluster); err != nil {
+			return err
+		}
+		return wrap("create "+what, r.api.Create(ctx, want))
+	} else if err != nil {
+		return wrap("get "+what, err)
+	}
+
+	next := have.DeepCopyObject().(P)
+	switch owner := metav1.GetControllerOf(have); {
+	case owner == nil && have.GetLabels()[v1.LabelCluster] == cluster.Name:
+		next.SetOwnerReferences(append(next.GetOwnerReferences(), want.GetOwnerReferences()...))
+	case owner == nil || owner.UID != cluster.UID:
+		return fmt.Errorf("%s exists and is not this cluster's", what)
+	}
+	sync(next, want)
+	next.SetLabels(overlay(next.GetLabels(), want.GetLabels()))
+	next.SetAnnotations(overlay(next.GetAnnotations(), want.GetAnnotations()))
+	if equality.Semantic.DeepEqual(next, have) {
+		return nil
+	}
+	if err := r.confirm(ctx, cluster); err != nil {
+		return err
+	}
+	err := r.api.Update(ctx, next)
+	if apierrors.IsConflict(err) {
+		return errStale
+	}
+	return wrap("update "+what, err)
+}
+
+// find asks the API server for what the cache lacks, as it may be new or unlabelled.
+func (r *reconciler) find(ctx context.Context, key client.ObjectKey, into client.Object) error {
+	if err := r.cache.Get(ctx, key, into); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return r.api.Get(ctx, key, into)
+}
+
+// confirm checks before a write that the cached cluster is the current one. An
+// old spec would take members away, or restart them.
+func (r *reconciler) confirm(ctx context.Context, cluster *v1.MySQLCluster) error {
+	current := &v1.MySQLCluster{}
+	if err := r.api.Get(ctx, client.ObjectKeyFromObject(cluster), current); client.IgnoreNotFound(err) != nil {
+		return wrap("get the cluster", err)
+	}
+	if current.UID != cluster.UID || current.Generation != cluster.Generation || current.Annotations[v1.AnnotationReconciliationStopped] == "true" {
+		return errStale
+	}
+	return nil
+}
+
+// setConditions writes those that differ. A conflict is no error: the version
+// that caused it is reconciled next.
+func setConditions(ctx context.Context, api client.Client, cluster *v1.MySQLCluster, conditions ...metav1.Condition) error {
+	next, changed := cluster.DeepCopy(), false
+	for _, condition := range conditions {
+		condition.ObservedGeneration = cluster.Generation
+		changed = meta.SetStatusCondition(&next.Status.Conditions, condition) || changed
+	}
+	if !changed {
+		return nil
+	}
+	err := api.Status().Patch(ctx, next, client.MergeFromWithOptions(cluster, client.MergeFromWithOptimisticLock{}))
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return wrap("write the status", err)
+}
+
+func overlay(under, over map[string]string) map[string]string {
+	both := map[string]string{}
+	maps.Copy(both, under)
+	maps.Copy(both, over)
+	return both
+}
+
+func wrap(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
