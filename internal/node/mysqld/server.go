@@ -181,5 +181,9 @@ func (s *server) hostEnv() []string {
 	if lookUp(env, "TZ") == "" {
 		env = append(env, "TZ=UTC")
 	}
+	// RESTART and CLONE exit with 16 only if this names the server's parent, which in a container is 0.
+	if lookUp(env, "MYSQLD_PARENT_PID") == "0" {
+		env = append(env, fmt.Sprintf("MYSQLD_PARENT_PID=%d", os.Getpid()))
+	}
 	return append(env, "HOME="+s.files.root)
 }
