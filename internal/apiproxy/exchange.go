@@ -20,8 +20,13 @@ func (p *Proxy) exchange(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer p.progress.note(c, r)()
 	if c == nil {
 		return p.send(r, p.upstream.pooled)
+	}
+	if c.stores() {
+		p.writes.Add(1)
+		defer p.writes.Add(-1)
 	}
 	response, hits, err := p.answer(c)
 	if err == nil {

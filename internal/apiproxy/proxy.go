@@ -15,12 +15,15 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/seatrial/seatrial/internal/certificate"
 	"github.com/seatrial/seatrial/internal/history"
 )
 
@@ -67,10 +70,13 @@ type Proxy struct {
 	options   Options
 	upstream  *upstream
 	address   netip.AddrPort
-	token     string
+	token     atomic.Pointer[string]
 	authority []byte
-	server    *http.Server
-	reverse   *httputil.ReverseProxy
+	progress  progress
+	// writes counts those that have yet to be recorded.
+	writes  atomic.Int64
+	server  *http.Server
+	reverse *httputil.ReverseProxy
 
 	// life ends with Close. Every request's context derives from it.
 	life context.Context
@@ -80,9 +86,18 @@ type Proxy struct {
 	busy    sync.WaitGroup
 }
 
+// sharedIdentity serves every proxy of the process: tokens tell them apart.
+var sharedIdentity = sync.OnceValues(func() (*certificate.Serving, error) {
+	return certificate.New("seatrial-proxy", "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
+})
+
 // Start listens on a free loopback port and serves until Close.
 func Start(options Options) (*Proxy, error) {
 	identity, err := sharedIdentity()
+	if err != nil {
+		return nil, err
+	}
+	serving, err := tls.X509KeyPair(identity.Certificate, identity.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -101,9 +116,9 @@ func Start(options Options) (*Proxy, error) {
 		options:   options,
 		upstream:  upstream,
 		address:   listener.Addr().(*net.TCPAddr).AddrPort(),
-		token:     rand.Text(),
-		authority: identity.authority,
+		authority: identity.Authority,
 	}
+	p.Revoke()
 	if options.Wrap != nil {
 		listener = options.Wrap(listener)
 	}
@@ -123,7 +138,7 @@ func Start(options Options) (*Proxy, error) {
 	}
 	p.server = &http.Server{
 		Handler:     http.HandlerFunc(p.serve),
-		TLSConfig:   &tls.Config{Certificates: []tls.Certificate{identity.serving}, MinVersion: tls.VersionTLS12},
+		TLSConfig:   &tls.Config{Certificates: []tls.Certificate{serving}, MinVersion: tls.VersionTLS12},
 		BaseContext: func(net.Listener) context.Context { return p.life },
 		ErrorLog:    silent,
 	}
@@ -147,7 +162,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	defer p.busy.Done()
 
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(p.token)) != 1 {
+	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(p.Token())) != 1 {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusUnauthorized)
 		_, _ = w.Write(statusJSON(apierrors.NewUnauthorized("Unauthorized")))
@@ -160,7 +175,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 func (p *Proxy) Address() netip.AddrPort { return p.address }
 
 // Token is the bearer token that the proxy asks for.
-func (p *Proxy) Token() string { return p.token }
+func (p *Proxy) Token() string { return *p.token.Load() }
+
+// Revoke replaces the token, so that the clients made so far are refused from now on.
+func (p *Proxy) Revoke() { p.token.Store(new(rand.Text())) }
 
 // CA is the PEM certificate that vouches for the proxy.
 func (p *Proxy) CA() []byte { return p.authority }
@@ -169,7 +187,7 @@ func (p *Proxy) CA() []byte { return p.authority }
 func (p *Proxy) Config() *rest.Config {
 	return &rest.Config{
 		Host:            "https://" + p.address.String(),
-		BearerToken:     p.token,
+		BearerToken:     p.Token(),
 		TLSClientConfig: rest.TLSClientConfig{CAData: p.authority},
 		QPS:             -1,
 	}
@@ -180,7 +198,7 @@ func (p *Proxy) WriteKubeconfig(path string) error {
 	const name = "seatrial"
 	err := clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: p.Config().Host, CertificateAuthorityData: p.authority}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: p.token}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: p.Token()}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: p.options.Namespace}},
 		CurrentContext: name,
 	}, path)
@@ -188,6 +206,17 @@ func (p *Proxy) WriteKubeconfig(path string) error {
 		return fmt.Errorf("write the kubeconfig of %s: %w", p.options.Party, err)
 	}
 	return nil
+}
+
+// AwaitWrites returns once the writes that are under way have been recorded, or ctx ends.
+func (p *Proxy) AwaitWrites(ctx context.Context) {
+	for p.writes.Load() > 0 {
+		select {
+		case <-time.After(time.Millisecond):
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // Close drops every connection, and returns once no request is being served.

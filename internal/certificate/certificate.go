@@ -1,30 +1,29 @@
-package apiproxy
+// Package certificate issues serving certificates for servers on loopback.
+package certificate
 
 import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
 	"net"
-	"sync"
 	"time"
 )
 
-// identity is how proxies present themselves.
-type identity struct {
-	authority []byte // PEM
-	serving   tls.Certificate
+// Serving is a server's certificate, its key, and the authority that vouches for
+// it and for nothing else, each in PEM.
+type Serving struct {
+	Authority, Certificate, Key []byte
 }
 
-// sharedIdentity serves every proxy of the process: tokens tell them apart.
-var sharedIdentity = sync.OnceValues(func() (*identity, error) {
+// New issues a certificate for 127.0.0.1, localhost and any further names.
+func New(commonName string, names ...string) (*Serving, error) {
 	// Some TLS libraries refuse an authority that is its own server, so there are two certificates.
 	authority, authorityKey, err := issue(&x509.Certificate{
-		Subject:  pkix.Name{CommonName: "seatrial-proxy-ca"},
+		Subject:  pkix.Name{CommonName: commonName + "-ca"},
 		KeyUsage: x509.KeyUsageCertSign,
 		IsCA:     true,
 	}, nil, nil)
@@ -32,22 +31,25 @@ var sharedIdentity = sync.OnceValues(func() (*identity, error) {
 		return nil, err
 	}
 	leaf, key, err := issue(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: "seatrial-proxy"},
+		Subject:     pkix.Name{CommonName: commonName},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		DNSNames: []string{
-			"localhost", "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
-		},
+		DNSNames:    append([]string{"localhost"}, names...),
 	}, authority, authorityKey)
 	if err != nil {
 		return nil, err
 	}
-	return &identity{
-		authority: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authority.Raw}),
-		serving:   tls.Certificate{Certificate: [][]byte{leaf.Raw}, PrivateKey: key, Leaf: leaf},
+	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		return nil, fmt.Errorf("encode the key of %s: %w", commonName, err)
+	}
+	return &Serving{
+		Authority:   pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: authority.Raw}),
+		Certificate: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: leaf.Raw}),
+		Key:         pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey}),
 	}, nil
-})
+}
 
 // issue makes a key and its certificate, which signs itself if parent is nil.
 func issue(template, parent *x509.Certificate, parentKey *ecdsa.PrivateKey) (*x509.Certificate, *ecdsa.PrivateKey, error) {

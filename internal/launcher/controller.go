@@ -1,0 +1,121 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+)
+
+// controller is one entry of a scenario's `controllers`.
+type controller struct {
+	*Launcher
+	name     string
+	position source.Position
+	// spec is the first replica's. Those of the others differ in ports and paths.
+	spec     scenario.Controller
+	replicas []*replica
+
+	// One of program and function is set.
+	program  string
+	function Func
+	// account is the name of its service account.
+	account string
+	// webhookURL is empty unless the API server has been told to call the controller.
+	webhookURL string
+}
+
+// describe resolves a controller's entry for each of its replicas.
+func (l *Launcher) describe(named scenario.NamedController) (*controller, error) {
+	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name)}
+	for index := 0; index == 0 || index < c.spec.Replicas; index++ {
+		r := c.newReplica(index)
+		l.atClose(r.ports.release)
+		scope := l.options.Scope.With("certDir", r.certDir())
+		scope.Port = r.ports.named
+		var err error
+		if r.spec, err = named.Spec.Resolve(scope); err != nil {
+			return nil, err
+		}
+		c.replicas = append(c.replicas, r)
+		c.spec = c.replicas[0].spec
+	}
+	return c, nil
+}
+
+// prepare does all that a controller needs before its first start.
+func (c *controller) prepare(ctx context.Context) error {
+	if c.spec.InCluster || c.spec.Deployment != nil {
+		return c.position.Errorf("`inCluster` and `deployment` are not supported")
+	}
+	if err := c.findProgram(ctx); err != nil {
+		return err
+	}
+	var user apiproxy.User
+	if len(c.spec.RBAC) > 0 {
+		var err error
+		if user, err = c.grantRoles(ctx); err != nil {
+			return err
+		}
+	}
+	for _, r := range c.replicas {
+		if err := r.prepare(user); err != nil {
+			return fmt.Errorf("prepare %s: %w", r.party, err)
+		}
+	}
+	return nil
+}
+
+func (c *controller) findProgram(ctx context.Context) (err error) {
+	switch {
+	case c.spec.Go != nil:
+		c.program, err = c.options.Builder.Build(ctx, *c.spec.Go, c.spec.Dir)
+	case len(c.spec.Command) > 0:
+		if c.program, err = lookPath(c.spec.Command[0], c.spec.Dir, c.options.Path); err != nil {
+			err = fmt.Errorf("%s: controller %s: %w", c.position, c.name, err)
+		}
+	case len(c.options.Funcs) == 0:
+		err = c.position.Errorf("controller %s is the func %q, which only a Go test can register; elsewhere use `go` or `command`", c.name, c.spec.Func)
+	case c.options.Funcs[c.spec.Func] == nil:
+		err = c.position.Errorf("no func %q is registered; there are %s", c.spec.Func, strings.Join(slices.Sorted(maps.Keys(c.options.Funcs)), ", "))
+	default:
+		c.function = c.options.Funcs[c.spec.Func]
+	}
+	return err
+}
+
+// choose gives the replicas that the last part of a reference stands for.
+func (c *controller) choose(ctx context.Context, which string) ([]*replica, error) {
+	switch which {
+	case "":
+		return c.replicas, nil
+	case "leader":
+		leader, err := c.awaitLeader(ctx)
+		return []*replica{leader}, err
+	}
+	index, err := strconv.Atoi(which)
+	if err != nil || index < 0 || index >= len(c.replicas) {
+		return nil, source.Position{}.Errorf("controller %s has no replica %s: it has %d, counted from 0", c.name, which, len(c.replicas))
+	}
+	return c.replicas[index : index+1], nil
+}
+
+func (c *controller) failure(message string, details ...string) *Failure {
+	return &Failure{Position: c.position, Message: message, Details: details}
+}
+
+var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+
+// objectName makes the name of the objects that stand for a controller.
+func objectName(controller string) string {
+	const longest = 50
+	name := "controller-" + notInNames.ReplaceAllString(strings.ToLower(controller), "-")
+	return strings.TrimRight(name[:min(len(name), longest)], "-")
+}

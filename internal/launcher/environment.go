@@ -1,0 +1,120 @@
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/seatrial/seatrial/internal/certificate"
+)
+
+// kubebuilderCertDir is where controller-runtime looks for certificates, under the temporary directory.
+const kubebuilderCertDir = "k8s-webhook-server/serving-certs"
+
+// servingCertificate is that of every controller in this process.
+var servingCertificate = sync.OnceValues(func() (*certificate.Serving, error) { return certificate.New("seatrial-webhook") })
+
+func (r *replica) tempDir() string { return filepath.Join(r.dir, "tmp") }
+
+func (r *replica) certDir() string { return filepath.Join(r.tempDir(), kubebuilderCertDir) }
+
+func (r *replica) homeDir() string { return filepath.Join(r.dir, "home") }
+
+func (r *replica) kubeconfig() string { return filepath.Join(r.homeDir(), ".kube", "config") }
+
+// writeFiles makes the replica's directory.
+func (r *replica) writeFiles() error {
+	// Many operators open their certificate whether or not the scenario uses their webhooks.
+	serving, err := servingCertificate()
+	if err != nil {
+		return err
+	}
+	files := map[string][]byte{"ca.crt": serving.Authority, "tls.crt": serving.Certificate, "tls.key": serving.Key}
+	if webhook := r.spec.Webhook; webhook != nil {
+		files[cmp.Or(webhook.CertName, "tls.crt")], files[cmp.Or(webhook.KeyName, "tls.key")] = serving.Certificate, serving.Key
+	}
+	if err := writeAll(r.certDir(), files); err != nil || r.function != nil {
+		return err
+	}
+	if err := r.proxy.WriteKubeconfig(r.kubeconfig()); err != nil {
+		return err
+	}
+	return mirrorHome(r.homeDir())
+}
+
+func writeAll(dir string, files map[string][]byte) error {
+	errs := []error{os.MkdirAll(dir, 0o700)}
+	for name, content := range files {
+		errs = append(errs, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	}
+	return errors.Join(errs...)
+}
+
+// mirrorHome links all that is in the user's home into dir, but for .kube. Many
+// programs prefer ~/.kube/config to KUBECONFIG, and must not reach the user's
+// cluster by it; interpreters and compilers need the rest.
+func mirrorHome(dir string) error {
+	home := os.Getenv("HOME")
+	// A home that cannot be read has nothing that a controller could use.
+	entries, _ := os.ReadDir(home)
+	for _, entry := range entries {
+		if entry.Name() == ".kube" {
+			continue
+		}
+		if err := os.Symlink(filepath.Join(home, entry.Name()), filepath.Join(dir, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inherited is the user's environment, less all that could lead to their own cluster.
+func inherited() map[string]string {
+	env := map[string]string{}
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		if !strings.HasPrefix(name, "KUBERNETES_") && !strings.HasPrefix(name, "HELM_KUBE") && name != "KUBECACHEDIR" {
+			env[name] = value
+		}
+	}
+	// `go run` must find its caches under their usual names, and a directory in which programs may be run.
+	if home := env["HOME"]; home != "" {
+		env["GOPATH"] = cmp.Or(env["GOPATH"], filepath.Join(home, "go"))
+	}
+	env["GOTMPDIR"] = cmp.Or(env["GOTMPDIR"], os.TempDir())
+	// Not every client leaves loopback out of an HTTP proxy by itself.
+	if cmp.Or(env["HTTPS_PROXY"], env["https_proxy"], env["HTTP_PROXY"], env["http_proxy"]) != "" {
+		direct := strings.TrimPrefix(cmp.Or(env["NO_PROXY"], env["no_proxy"])+",127.0.0.1,127.0.0.0/8,localhost,.svc,.cluster.local", ",")
+		env["NO_PROXY"], env["no_proxy"] = direct, direct
+	}
+	return env
+}
+
+func (r *replica) environment() map[string]string {
+	env := inherited()
+	maps.Copy(env, map[string]string{
+		"KUBECONFIG":         r.kubeconfig(),
+		"HOME":               r.homeDir(),
+		"TMPDIR":             r.tempDir(),
+		"PATH":               r.options.Path,
+		"PWD":                r.spec.Dir,
+		"PYTHONUNBUFFERED":   "1",
+		"SEATRIAL_NAMESPACE": r.options.Namespace,
+		"SEATRIAL_REPLICA":   strconv.Itoa(r.index),
+	})
+	maps.Copy(env, r.spec.Env)
+	return env
+}
+
+func pairs(env map[string]string) (list []string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		list = append(list, name+"="+env[name])
+	}
+	return list
+}

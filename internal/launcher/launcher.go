@@ -1,0 +1,265 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+)
+
+// Options describe one run's controllers and their surroundings.
+type Options struct {
+	Controllers []scenario.NamedController
+	// Scope holds vars and ns. The launcher adds certDir and port().
+	Scope expr.Scope
+	// Funcs are what `func` can name.
+	Funcs map[string]Func
+	// Webhooks are the objects at the scenario's `webhooks` paths, of any kind.
+	Webhooks []manifest.Object
+	// CRDs are installed already. Those that convert by webhook are pointed at their controller.
+	CRDs []*apiextensionsv1.CustomResourceDefinition
+
+	// Config reaches the API server with every right, and not through a proxy.
+	Config *rest.Config
+	// Namespace is the run's. It exists, and the scenario's `before` has been applied.
+	Namespace string
+	// Isolated says that no other run uses the control plane.
+	Isolated bool
+	// Proxy gives a party's proxy options. The launcher sets Impersonate, Crash and OnForbidden.
+	Proxy func(party string) apiproxy.Options
+
+	Builder *Builder
+	// Dir is a scratch directory for the launcher to make. The caller removes it after Close.
+	Dir string
+	// Path is the controllers' PATH, on which a bare command is looked for.
+	Path string
+
+	// History receives the starts and exits of replicas. It must be the one that the
+	// proxies, the run's faults and the changes to its objects are recorded in.
+	History *history.Log
+	Logs    *logbook.Book
+	Links   *network.Links
+	// Fail decides the run: with a *Failure as failed, otherwise as an error. It must not block.
+	Fail func(error)
+}
+
+// Failure is a controller's own fault, such as an exit that nothing caused. Start
+// and the methods of Launcher may return one too.
+type Failure struct {
+	// Position is the controller's entry in the scenario.
+	Position source.Position
+	Message  string
+	Details  []string
+}
+
+func (f *Failure) Error() string {
+	return strings.Join(append([]string{f.Message}, f.Details...), "\n  ")
+}
+
+// Launcher holds the controllers of one run. It is safe for concurrent use.
+type Launcher struct {
+	options     Options
+	client      kubernetes.Interface
+	controllers []*controller
+
+	// life ends when Close begins.
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
+
+	// grants counts the sets of rights that have been granted, to name their roles.
+	grants            atomic.Int64
+	scraperCredential atomic.Pointer[string]
+
+	mu    sync.Mutex
+	undos []func() error
+}
+
+// Start prepares every controller and starts those with `autostart`. It returns
+// once their webhooks answer and they have opened their watches. ctx bounds only
+// Start itself.
+func Start(ctx context.Context, options Options) (*Launcher, error) {
+	config := rest.CopyConfig(options.Config)
+	config.WarningHandler, config.QPS = rest.NoWarnings{}, -1
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("make the launcher's client: %w", err)
+	}
+	options.Config = config
+	l := &Launcher{options: options, client: client}
+	l.life, l.end = context.WithCancel(context.Background())
+	if err := l.start(ctx); err != nil {
+		// What went wrong first is what the user needs to see.
+		_ = l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Launcher) start(ctx context.Context) error {
+	for _, named := range l.options.Controllers {
+		c, err := l.describe(named)
+		if err != nil {
+			return err
+		}
+		l.controllers = append(l.controllers, c)
+	}
+	l.assumeWebhook()
+	for _, c := range l.controllers {
+		if err := c.prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if err := l.reservePorts(ctx); err != nil {
+		return err
+	}
+	if err := l.installWebhooks(ctx); err != nil {
+		return err
+	}
+	starting := slices.DeleteFunc(slices.Clone(l.controllers), func(c *controller) bool { return !c.spec.Autostart })
+	for _, c := range starting {
+		for _, r := range c.replicas {
+			if err := r.start(); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range starting {
+		if err := c.awaitReady(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close kills every replica. It leaves the objects that the run's purge removes.
+func (l *Launcher) Close() error {
+	l.end()
+	var killing sync.WaitGroup
+	for _, r := range l.replicas() {
+		killing.Go(r.retire)
+	}
+	killing.Wait()
+	l.background.Wait()
+
+	l.mu.Lock()
+	undos := l.undos
+	l.undos = nil
+	l.mu.Unlock()
+	var errs []error
+	for _, undo := range slices.Backward(undos) {
+		errs = append(errs, undo())
+	}
+	return errors.Join(errs...)
+}
+
+// Resolve gives the parties that a controller reference stands for. With no name
+// that is every controller. For `leader` it waits until a living replica leads.
+func (l *Launcher) Resolve(ctx context.Context, ref scenario.Ref) ([]string, error) {
+	var parties, names []string
+	for _, c := range l.controllers {
+		names = append(names, c.name)
+		if ref.Name != "" && ref.Name != c.name {
+			continue
+		}
+		replicas, err := c.choose(ctx, ref.Replica)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range replicas {
+			parties = append(parties, r.party)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil, source.Position{}.Errorf("the scenario has no controllers")
+	case len(parties) == 0:
+		return nil, source.Position{}.Errorf("there is no controller %q; the scenario has %s", ref.Name, strings.Join(names, ", "))
+	}
+	return parties, nil
+}
+
+// Resync is the longest timer of any controller.
+func (l *Launcher) Resync() (longest time.Duration) {
+	for _, c := range l.controllers {
+		longest = max(longest, c.spec.Resync)
+	}
+	return longest
+}
+
+// Kill kills a replica. Unless down is set, or its controller has `restart: false`,
+// a new one has been started by the time Kill returns.
+func (l *Launcher) Kill(_ context.Context, party string, down bool) error {
+	return l.on(party, func(r *replica) error { return r.kill(down) })
+}
+
+// Stop ends a replica gracefully, and keeps it down.
+func (l *Launcher) Stop(ctx context.Context, party string) error {
+	return l.on(party, func(r *replica) error { return r.stop(ctx) })
+}
+
+// Start starts a replica unless it is running, and waits until its webhooks answer.
+func (l *Launcher) Start(ctx context.Context, party string) error {
+	return l.on(party, func(r *replica) error {
+		if err := r.start(); err != nil {
+			return err
+		}
+		return r.awaitWebhook(ctx)
+	})
+}
+
+// Freeze suspends a replica.
+func (l *Launcher) Freeze(party string) error {
+	return l.on(party, func(r *replica) error { return r.setFrozen(true) })
+}
+
+// Resume undoes Freeze.
+func (l *Launcher) Resume(party string) error {
+	return l.on(party, func(r *replica) error { return r.setFrozen(false) })
+}
+
+func (l *Launcher) on(party string, do func(*replica) error) error {
+	for _, r := range l.replicas() {
+		if r.party == party {
+			return do(r)
+		}
+	}
+	return fmt.Errorf("there is no %s", party)
+}
+
+func (l *Launcher) replicas() (all []*replica) {
+	for _, c := range l.controllers {
+		all = append(all, c.replicas...)
+	}
+	return all
+}
+
+func (l *Launcher) atClose(undo func() error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.undos = append(l.undos, undo)
+}
+
+// fail ignores what goes wrong because the run is ending.
+func (l *Launcher) fail(err error) {
+	if l.life.Err() == nil {
+		l.options.Fail(err)
+	}
+}

@@ -1,0 +1,47 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/manifest"
+)
+
+const fieldManager = "seatrial"
+
+var creation = metav1.CreateOptions{FieldManager: fieldManager}
+
+// ownMeta marks an object as the harness's and as this run's, with which it is purged.
+func (l *Launcher) ownMeta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: name, Labels: map[string]string{history.HarnessLabel: "true", history.RunLabel: l.options.Namespace}}
+}
+
+// decode fills a typed object from a manifest's.
+func decode[T any](object manifest.Object) (*T, error) {
+	typed := new(T)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
+		return nil, object.Position.Errorf("invalid %s: %w", object.GetKind(), err)
+	}
+	return typed, nil
+}
+
+var errNotInEffect = errors.New("the API server has not put it into effect")
+
+// awaitEffect waits for the API server to act on what it has stored. Its
+// authorizer and admission read from caches, and give no sign when those change.
+func awaitEffect(ctx context.Context, inEffect func(context.Context) (bool, error)) error {
+	const poll, limit = 2 * time.Millisecond, 30 * time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errNotInEffect)
+	defer cancel()
+	err := wait.PollUntilContextCancel(ctx, poll, true, inEffect)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

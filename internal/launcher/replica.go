@@ -1,0 +1,232 @@
+package launcher
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+)
+
+// defaultGrace is how long a replica that is being stopped may take, unless its deployment says otherwise.
+const defaultGrace = 10 * time.Second
+
+// replica is one copy of a controller, through all its restarts.
+type replica struct {
+	*controller
+	index int
+	party string
+	dir   string
+	spec  scenario.Controller
+	ports *ports
+	proxy *apiproxy.Proxy
+	grace time.Duration
+
+	// current is the latest incarnation, alive or not; nil before the first start.
+	current atomic.Pointer[incarnation]
+
+	// turn is held while an incarnation begins, and guards down.
+	turn sync.Mutex
+	// down keeps the replica from being restarted.
+	down bool
+}
+
+// instance is a running process or function.
+type instance interface {
+	pid() int
+	// terminate asks it to end.
+	terminate()
+	// kill returns once it can no longer act on the API.
+	kill()
+	// wait returns its exit code, and is called once.
+	wait() (int, error)
+}
+
+// incarnation is a replica from one start to the exit that follows.
+type incarnation struct {
+	instance
+	// began is its first entry in the history.
+	began history.Entry
+	// bidden is set before the harness ends it.
+	bidden atomic.Bool
+	// serving is closed once its webhooks answer.
+	serving chan struct{}
+	// misserves says why they never will.
+	misserves chan error
+	// ended is closed once its exit has been recorded, and failure set.
+	ended   chan struct{}
+	failure error
+}
+
+func (i *incarnation) alive() bool { return i != nil && !closed(i.ended) }
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *controller) newReplica(index int) *replica {
+	number := strconv.Itoa(index)
+	r := &replica{
+		controller: c, index: index, grace: defaultGrace,
+		party: scenario.KindController + "/" + c.name + "/" + number,
+		dir:   filepath.Join(c.options.Dir, c.name, number),
+	}
+	r.ports = newPorts(r.note)
+	return r
+}
+
+func (r *replica) prepare(user apiproxy.User) (err error) {
+	options := r.options.Proxy(r.party)
+	options.Impersonate, options.Crash = user, r.crash
+	if user.Name != "" {
+		options.OnForbidden = r.forbidden
+	}
+	if r.proxy, err = apiproxy.Start(options); err != nil {
+		return err
+	}
+	r.atClose(r.proxy.Close)
+	return r.writeFiles()
+}
+
+func (r *replica) start() error {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	r.down = false
+	return r.begin(0)
+}
+
+// restart is start for a replica that nothing keeps down.
+func (r *replica) restart(exits int) error {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	if r.down {
+		return nil
+	}
+	return r.begin(exits)
+}
+
+// begin starts an incarnation, unless one is alive. exits counts those before it
+// that ended by themselves in quick succession. The caller holds turn.
+func (r *replica) begin(exits int) (err error) {
+	previous := r.current.Load()
+	if previous.alive() || r.life.Err() != nil {
+		return nil
+	}
+	if previous != nil && len(r.replicas) == 1 {
+		r.expireLeases()
+	}
+	i := &incarnation{
+		began:   history.Entry{Seq: len(r.options.History.Entries()), At: time.Now()},
+		serving: make(chan struct{}), misserves: make(chan error, 1), ended: make(chan struct{}),
+	}
+	// No request of the new incarnation may be recorded before its start is.
+	r.options.History.Append(history.Entry{Process: &history.Process{Party: r.party, Phase: history.Began}})
+	if r.function != nil {
+		i.instance = r.startFunc()
+	} else if i.instance, err = r.startProcess(); err != nil {
+		return fmt.Errorf("%s: %s: %w", r.position, r.party, err)
+	}
+	r.current.Store(i)
+	release := r.options.Links.Register(r.party, i.pid())
+	r.background.Go(func() {
+		code, err := i.wait()
+		release()
+		r.afterExit(i, code, err, exits)
+	})
+	if r.spec.Webhook != nil {
+		r.background.Go(func() { r.probeWebhook(i) })
+	}
+	return nil
+}
+
+// claim marks the current incarnation as one that the harness is ending, and
+// returns it, or nil if none is alive.
+func (r *replica) claim(down bool) *incarnation {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	r.down = r.down || down
+	i := r.current.Load()
+	if !i.alive() {
+		return nil
+	}
+	i.bidden.Store(true)
+	return i
+}
+
+func (r *replica) kill(down bool) error {
+	i := r.claim(down || !r.spec.Restart)
+	if i == nil {
+		return nil
+	}
+	i.kill()
+	<-i.ended
+	if i.failure != nil {
+		return i.failure
+	}
+	return r.restart(0)
+}
+
+// crash is kill for a fault in the proxy. The request that it is called from
+// keeps a function from returning, so it does not wait for that.
+func (r *replica) crash() {
+	if i := r.claim(!r.spec.Restart); i != nil {
+		i.kill()
+	}
+}
+
+func (r *replica) stop(ctx context.Context) error {
+	i := r.claim(true)
+	if i == nil {
+		return nil
+	}
+	i.terminate()
+	select {
+	case <-i.ended:
+	case <-ctx.Done():
+	case <-time.After(r.grace):
+		r.note("it has not ended %s after SIGTERM, so it is killed", r.grace)
+	}
+	i.kill()
+	<-i.ended
+	return i.failure
+}
+
+// retire ends a replica for good.
+func (r *replica) retire() {
+	if i := r.claim(true); i != nil {
+		i.kill()
+	}
+}
+
+func (r *replica) setFrozen(frozen bool) error {
+	if r.function != nil {
+		return source.Position{}.Errorf("%s is a func, and only a process can be frozen; use `partition`, or run it with `go`", r.party)
+	}
+	i := r.current.Load()
+	switch {
+	case i.alive() && frozen:
+		i.instance.(*process).Freeze()
+	case i.alive():
+		i.instance.(*process).Resume()
+	}
+	return nil
+}
+
+// note adds a line of the harness's own to the replica's log.
+func (r *replica) note(format string, args ...any) {
+	fmt.Fprintf(r.options.Logs.Writer(r.party), notePrefix+format+"\n", args...)
+}
+
+const notePrefix = "seatrial: "

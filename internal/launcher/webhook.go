@@ -1,0 +1,124 @@
+package launcher
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/proc"
+)
+
+// webhookLimit is how long a replica may take to begin serving webhooks.
+const webhookLimit = 60 * time.Second
+
+func (r *replica) webhookAddress() netip.AddrPort {
+	return netip.AddrPortFrom(loopback, uint16(r.ports.lookUp(r.spec.Webhook.Port)))
+}
+
+// probeWebhook marks an incarnation as serving once it completes a TLS handshake.
+func (r *replica) probeWebhook(i *incarnation) {
+	serving, err := servingCertificate()
+	if err != nil {
+		r.fail(err)
+		return
+	}
+	dialer := tls.Dialer{Config: &tls.Config{RootCAs: x509.NewCertPool()}}
+	dialer.Config.RootCAs.AppendCertsFromPEM(serving.Authority)
+	// A controller that no configuration of ours calls is free to bring its own certificate.
+	dialer.Config.InsecureSkipVerify = r.webhookURL == ""
+
+	const firstPoll, lastPoll = 2 * time.Millisecond, 50 * time.Millisecond
+	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
+		conn, err := dialer.DialContext(r.life, "tcp", r.webhookAddress().String())
+		if err == nil {
+			conn.Close()
+			close(i.serving)
+			return
+		}
+		if untrusted := new(tls.CertificateVerificationError); errors.As(err, &untrusted) {
+			i.misserves <- r.position.Errorf("%s serves webhooks with a certificate that is not the one in ${{ certDir }}; "+
+				"pass it that directory or, if it makes its own certificates, apply its webhook configurations and Service in `before` instead of `webhooks`", r.party)
+			return
+		}
+		select {
+		case <-time.After(pause):
+		case <-i.ended:
+			return
+		case <-r.life.Done():
+			return
+		}
+	}
+}
+
+func (r *replica) awaitWebhook(ctx context.Context) error {
+	if r.spec.Webhook == nil {
+		return nil
+	}
+	expired := time.After(webhookLimit)
+	for {
+		i := r.current.Load()
+		if i == nil {
+			return nil
+		}
+		select {
+		case <-i.serving:
+			return nil
+		case err := <-i.misserves:
+			return err
+		case <-i.ended:
+			if i.failure != nil || r.isDown() {
+				return i.failure
+			}
+			time.Sleep(progressPoll) // Its successor is about to start.
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-expired:
+			return r.failure(fmt.Sprintf("%s does not serve webhooks on port %d after %s", r.party, r.spec.Webhook.Port, webhookLimit),
+				append(r.logSoFar(), "if it listens on another port, say so in `webhook: {port: ...}`")...)
+		}
+	}
+}
+
+func (r *replica) isDown() bool {
+	r.turn.Lock()
+	defer r.turn.Unlock()
+	return r.down || r.life.Err() != nil
+}
+
+// webhookBase gives the URL at which the API server reaches the controller's
+// webhooks. Like a Service, it takes turns among the replicas that are serving.
+func (c *controller) webhookBase() (string, error) {
+	if c.webhookURL != "" {
+		return c.webhookURL, nil
+	}
+	port, release, err := proc.FreePort()
+	if err != nil {
+		return "", err
+	}
+	address := netip.AddrPortFrom(loopback, uint16(port))
+	var turn atomic.Uint64
+	listener, err := c.options.Links.Forward(address, func() (string, netip.AddrPort, bool) {
+		for range c.replicas {
+			r := c.replicas[turn.Add(1)%uint64(len(c.replicas))]
+			if i := r.current.Load(); i.alive() && closed(i.serving) {
+				return r.party, r.webhookAddress(), true
+			}
+		}
+		return "", netip.AddrPort{}, false
+	})
+	if err != nil {
+		release()
+		return "", fmt.Errorf("listen for the webhooks of controller %s: %w", c.name, err)
+	}
+	c.atClose(func() error {
+		defer release()
+		return listener.Close()
+	})
+	c.webhookURL = "https://" + address.String()
+	return c.webhookURL, nil
+}
