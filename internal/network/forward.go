@@ -21,6 +21,11 @@ type Route = func() (party string, to netip.AddrPort, ok bool)
 //
 // A port that this user may not bind gives an error that is [os.ErrPermission].
 func (l *Links) Forward(listen netip.AddrPort, route Route) (io.Closer, error) {
+	return l.ForwardFrom("", listen, route)
+}
+
+// ForwardFrom is Forward for an address that only one party dials, whose process need not be registered.
+func (l *Links) ForwardFrom(caller string, listen netip.AddrPort, route Route) (io.Closer, error) {
 	if !listen.Addr().IsLoopback() {
 		return nil, fmt.Errorf("cannot listen on %s: it is not a loopback address", listen)
 	}
@@ -31,7 +36,7 @@ func (l *Links) Forward(listen netip.AddrPort, route Route) (io.Closer, error) {
 	l.mu.Lock()
 	l.forwards[listen] = route
 	l.mu.Unlock()
-	return l.accept(listener, func(conn net.Conn) { l.forward(conn, route) }, func(error) {
+	return l.accept(listener, func(conn net.Conn) { l.forward(conn, caller, route) }, func(error) {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		delete(l.forwards, listen)
@@ -50,19 +55,25 @@ func explainListen(listen netip.AddrPort, err error) error {
 	return err
 }
 
-func (l *Links) forward(caller net.Conn, route Route) {
+func (l *Links) forward(caller net.Conn, from string, route Route) {
 	party, to, ok := route()
 	if !ok {
 		reset(caller)
 		return
 	}
 	k := &link{server: party}
-	defer l.name(k, caller)()
+	if from != "" {
+		k.callers = []string{from}
+	} else {
+		defer l.name(k, caller)()
+	}
 	if !l.handshake(k, caller) {
 		return
 	}
 	server, err := dialServer(l.ctx, to)
 	if err != nil {
+		// The refusal has to cross the link too, unless the network is closing.
+		_, _ = l.cross(l.ctx, k, toCaller, time.Now())
 		reset(caller)
 		return
 	}

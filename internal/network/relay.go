@@ -55,8 +55,9 @@ type stream struct {
 	link     *link
 	way      direction
 	from, to net.Conn
-	// ended is closed once nothing more will be delivered.
+	// end closes ended, once nothing more will be delivered.
 	ended        chan struct{}
+	end          func()
 	queued, room chan struct{}
 
 	mu sync.Mutex
@@ -67,9 +68,11 @@ type stream struct {
 }
 
 func newStream(l *Links, k *link, way direction, from, to net.Conn) *stream {
+	ended := make(chan struct{})
 	return &stream{
 		links: l, link: k, way: way, from: from, to: to,
-		ended: make(chan struct{}), queued: make(chan struct{}, 1), room: make(chan struct{}, 1),
+		ended: ended, end: sync.OnceFunc(func() { close(ended) }),
+		queued: make(chan struct{}, 1), room: make(chan struct{}, 1),
 	}
 }
 
@@ -82,8 +85,8 @@ func (s *stream) read(ctx context.Context) {
 		if n > 0 {
 			if state, _ := s.links.condition(s.link, s.way); state != (condition{}) || s.pending() > 0 {
 				s.push(segment{data: slices.Clone(buffer[:n])})
-			} else if _, writeErr := s.to.Write(buffer[:n]); writeErr != nil {
-				err = io.EOF
+			} else {
+				s.deliver(buffer[:n])
 			}
 		}
 		if err != nil {
@@ -100,11 +103,17 @@ func (s *stream) read(ctx context.Context) {
 	}
 }
 
-// drain delivers queued segments as the link lets them through. If the receiver
-// has gone it just stops: the sender learns of that through the opposite stream,
-// whose link may be cut.
+// deliver drops what a receiver that has gone cannot take. The sender learns of
+// that only through the opposite stream, whose link may be cut.
+func (s *stream) deliver(data []byte) {
+	if _, err := s.to.Write(data); err != nil {
+		s.end()
+	}
+}
+
+// drain delivers queued segments as the link lets them through.
 func (s *stream) drain(ctx context.Context) {
-	defer close(s.ended)
+	defer s.end()
 	for {
 		next, ok := s.peek()
 		if !ok {
@@ -122,9 +131,7 @@ func (s *stream) drain(ctx context.Context) {
 			finish(s.to, next.end)
 			return
 		}
-		if _, err := s.to.Write(next.data); err != nil {
-			return
-		}
+		s.deliver(next.data)
 		s.pop()
 	}
 }

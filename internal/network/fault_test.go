@@ -1,0 +1,203 @@
+//go:build linux
+
+package network_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/network"
+)
+
+func TestAPartitionSilencesJustTheDirectionsThatItNames(t *testing.T) {
+	a, b, other := []string{"a"}, []string{"b"}, []string{"other"}
+	for name, test := range map[string]struct {
+		fault      network.Fault
+		toB, fromB bool
+	}{
+		"the caller from everything":  {fault: network.Fault{Parties: a}},
+		"the server from everything":  {fault: network.Fault{Parties: b}},
+		"both from everything":        {fault: network.Fault{Parties: []string{"a", "b"}}},
+		"the server from the caller":  {fault: network.Fault{Parties: b, From: a}},
+		"the caller one way":          {fault: network.Fault{Parties: a, From: b, OneWay: true}, fromB: true},
+		"the server one way":          {fault: network.Fault{Parties: b, OneWay: true}, toB: true},
+		"the server from a bystander": {fault: network.Fault{Parties: b, From: other}, toB: true, fromB: true},
+		"a bystander from everything": {fault: network.Fault{Parties: other}, toB: true, fromB: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			pod := w.newPod("b")
+			caller, server := pod.connect("a")
+			self, selfServer := pod.connect("b")
+			heal := w.Impair(test.fault)
+			self.say("me")
+			selfServer.hears("me")
+			var held []end
+			for _, way := range []struct {
+				from, to end
+				open     bool
+			}{{caller, server, test.toB}, {server, caller, test.fromB}} {
+				way.from.say("word")
+				if way.open {
+					way.to.hears("word")
+				} else {
+					way.to.hearsNothing()
+					held = append(held, way.to)
+				}
+			}
+			heal()
+			for _, e := range held {
+				e.hears("word")
+			}
+		})
+	}
+}
+
+func TestTheEndOfAConnectionWaitsForTheHealToo(t *testing.T) {
+	for want, linger := range map[error]int{io.EOF: -1, syscall.ECONNRESET: 0} {
+		w := newWorld(t)
+		pod := w.newPod("b")
+		caller, server := pod.dial(), pod.accept()
+		server.say("hello")
+		caller.hears("hello")
+		heal := w.Impair(network.Fault{Parties: []string{"b"}})
+		w.must(server.Conn.(*net.TCPConn).SetLinger(linger))
+		server.Close()
+		caller.hearsNothing()
+		heal()
+		caller.endsWith(want)
+	}
+}
+
+func TestWhatAServerSaidBeforeItDiedArrivesOnceHealed(t *testing.T) {
+	w := newWorld(t)
+	pod := w.newPod("b")
+	caller, server := pod.connect("a")
+	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true})
+	server.say("committed")
+	server.Close()
+	for range 3 {
+		caller.say("more")
+		caller.hearsNothing()
+	}
+	heal()
+	caller.hears("committed")
+	caller.endsWith(io.EOF)
+}
+
+func TestANewConnectionNeedsBothDirections(t *testing.T) {
+	w := newWorld(t)
+	pod := w.newPod("b")
+	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true})
+	ctx, cancel := context.WithTimeout(t.Context(), silence)
+	defer cancel()
+	if _, err := w.Dial(ctx, "a", pod.address); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("dialling gives %v, want a timeout", err)
+	}
+	impatient, patient := pod.dial(), pod.dial()
+	impatient.say("never seen")
+	patient.say("hello")
+	pod.acceptsNothing()
+	impatient.Close()
+	heal()
+	pod.accept().hears("hello")
+	pod.acceptsNothing()
+}
+
+func TestALinkIsCutUntilItsLastFaultHeals(t *testing.T) {
+	w := newWorld(t)
+	caller, server := w.newPod("b").connect("a")
+	first, second := w.Impair(network.Fault{Parties: []string{"a"}}), w.Impair(network.Fault{Parties: []string{"a"}})
+	caller.say("hello")
+	first()
+	first()
+	server.hearsNothing()
+	second()
+	server.hears("hello")
+}
+
+func TestDelaysAddUpAndEndWithTheirFaults(t *testing.T) {
+	w := newWorld(t)
+	caller, server := w.newPod("b").connect("a")
+	w.Impair(network.Fault{Parties: []string{"a"}, Delay: 30 * time.Millisecond})
+	w.Impair(network.Fault{Parties: []string{"b"}, Delay: 40 * time.Millisecond, OneWay: true})
+	began := time.Now()
+	caller.say("ping")
+	server.hears("ping")
+	server.say("pong")
+	caller.hears("pong")
+	if took := time.Since(began); took < 100*time.Millisecond {
+		t.Errorf("the round trip took %s, want 30ms there and 70ms back", took)
+	}
+	heal := w.Impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour})
+	caller.say("ping")
+	server.hearsNothing()
+	heal()
+	server.hears("ping")
+}
+
+func TestWhateverTheFaultsAStreamArrivesWholeAndInOrder(t *testing.T) {
+	w := newWorld(t)
+	pod := w.newPod("b")
+	caller, server := pod.dial(), pod.accept()
+	random := rand.New(rand.NewPCG(7, 0))
+	var whole strings.Builder
+	chunks := make([]string, 300)
+	for i := range chunks {
+		chunks[i] = strings.Repeat(string(rune('a'+i%26)), 1+random.IntN(100_000))
+		whole.WriteString(chunks[i])
+	}
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	sending.Go(func() {
+		heal := func() {}
+		for _, chunk := range chunks {
+			if heal(); random.IntN(2) == 0 {
+				heal = w.Impair(network.Fault{Parties: []string{"b"}, Delay: time.Duration(random.IntN(3)) * time.Millisecond})
+			}
+			if _, err := io.WriteString(caller, chunk); err != nil {
+				t.Error(err)
+			}
+		}
+		heal()
+		caller.Close()
+	})
+	server.hears(whole.String())
+	server.endsWith(io.EOF)
+}
+
+func TestASenderIntoAPartitionIsMadeToWait(t *testing.T) {
+	w := newWorld(t)
+	caller, _ := w.newPod("b").connect("a")
+	w.Impair(network.Fault{Parties: []string{"a"}})
+	w.must(caller.SetWriteDeadline(time.Now().Add(300 * time.Millisecond)))
+	if n, _ := caller.Write(make([]byte, 64<<20)); n > 17<<20 {
+		t.Errorf("%d MiB went into the partition, want no more than the window", n>>20)
+	}
+}
+
+func TestAListenerInThisProcessIsSubjectToItsLink(t *testing.T) {
+	w := newWorld(t)
+	inner, err := net.Listen("tcp", "127.0.0.1:0")
+	w.must(err)
+	listener := w.Listener(inner, "controller/a/0", "apiserver")
+	caller, server := w.hold(net.Dial("tcp", listener.Addr().String())), w.hold(listener.Accept())
+	heal := w.Impair(network.Fault{Parties: []string{"controller/a/0"}, From: []string{"apiserver"}})
+	caller.say("GET")
+	server.hearsNothing()
+	heal()
+	server.hears("GET")
+	w.must(listener.Close())
+	if _, err := listener.Accept(); !errors.Is(err, net.ErrClosed) {
+		t.Errorf("accepting after Close gives %v", err)
+	}
+}
