@@ -105,3 +105,8 @@ func TestTotalsCountEveryOutcome(t *testing.T) {
 	}}
 	same(t, "shard 1/2: interrupted: 1 passed, 1 failed, 1 invalid, 1 inconclusive, 4 not run", r.totals())
 }
+
+func TestWritesThatWereNotLookedForAreNotSaidToBeSafe(t *testing.T) {
+	same(t, "traffic to service/db: 1 write acknowledged, not checked for loss, longest outage 0.00s",
+		trafficLine(verdict.Traffic{Service: "service/db", Acknowledged: 1, Unchecked: true}))
+}

@@ -88,8 +88,12 @@ func (p prose) runBody(run verdict.Run) string {
 }
 
 func trafficLine(t verdict.Traffic) string {
-	line := fmt.Sprintf("traffic to %s: %s acknowledged, %d lost, longest outage %s",
-		t.Service, plural(t.Acknowledged, "write"), t.Lost, seconds(t.OutageSeconds))
+	lost := fmt.Sprintf("%d lost", t.Lost)
+	if t.Unchecked {
+		lost = "not checked for loss"
+	}
+	line := fmt.Sprintf("traffic to %s: %s acknowledged, %s, longest outage %s",
+		t.Service, plural(t.Acknowledged, "write"), lost, seconds(t.OutageSeconds))
 	if t.Refused+t.Unknown > 0 {
 		line += fmt.Sprintf(" (%d refused, %d unknown)", t.Refused, t.Unknown)
 	}
@@ -127,7 +131,7 @@ func (p prose) findingBody(finding Finding) string {
 	}
 	var replay string
 	if finding.File != "" {
-		replay = "seatrial run " + shellQuote(finding.File)
+		replay = "seatrial run " + ShellQuote(finding.File)
 	}
 	return text + p.pointers(replay, finding.Run)
 }
@@ -241,7 +245,8 @@ func printable(text string) string {
 	return b.String()
 }
 
-func shellQuote(word string) string {
+// ShellQuote makes a word safe to paste into a shell.
+func ShellQuote(word string) string {
 	if shellSafe.MatchString(word) {
 		return word
 	}

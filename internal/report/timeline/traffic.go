@@ -35,6 +35,10 @@ func (b *builder) addTraffic() {
 		if entry.Audit != nil {
 			b.addMember(entry.Audit.Server)
 		}
+		// The time for which clients were stopped is no outage.
+		if started := entry.Traffic; started != nil && started.Phase == history.Began {
+			delete(streams, started.ID)
+		}
 		operation := entry.Operation
 		if operation == nil {
 			continue

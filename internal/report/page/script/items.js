@@ -61,7 +61,7 @@ function showHeading(item) {
       element("p", {class: "muted"}, [item.took, ...item.facts ?? []].filter(Boolean).join(" · "))),
     ...(item.traffic ?? []).map((traffic) => element("dl", {class: "figures", title: `traffic to ${traffic.service}`},
       figure("writes acknowledged", traffic.acknowledged.toLocaleString("en")),
-      figure("lost", traffic.lost.toLocaleString("en"), traffic.lost > 0),
+      figure("lost", traffic.unchecked ? "not checked" : traffic.lost.toLocaleString("en"), traffic.lost > 0),
       figure("longest outage", formatDuration(traffic.outageSeconds * 1e6)))),
     ...item.text ? [element("pre", {tabindex: "0"}, item.text)] : []);
   document.title = `${item.name} · Seatrial`;

@@ -16,7 +16,7 @@
  * @property {string} [took]
  * @property {string[]} [facts]
  * @property {string} [text]
- * @property {{service: string, acknowledged: number, lost: number, outageSeconds: number}[]} [traffic]
+ * @property {{service: string, acknowledged: number, lost: number, unchecked?: boolean, outageSeconds: number}[]} [traffic]
  * @property {string} [absence]
  *
  * @typedef {object} Timeline
