@@ -38,6 +38,8 @@ func reference(others ...string) form[Ref] {
 				r.failf(n, "%s cannot be used here: it is not a Kubernetes object", ref)
 			case ref.Kind == KindController:
 				r.checkController(n, ref.Name, ref.Replica)
+			case ref.IsObject():
+				r.checkKind(n, ref.Kind)
 			}
 			return ref
 		},

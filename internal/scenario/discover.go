@@ -25,7 +25,7 @@ func (l *loader) discover(root string) []discovered {
 	var visit func(path string, named bool)
 	visit = func(path string, named bool) {
 		info, err := os.Stat(path)
-		switch id := physical(path); {
+		switch id := yamlfile.Physical(path); {
 		case err != nil && (named || yamlfile.HasExtension(path)):
 			l.errs = append(l.errs, yamlfile.FileError(path, err))
 		case err != nil || visited[id]:

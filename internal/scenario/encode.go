@@ -14,7 +14,7 @@ import (
 // extended, the vars are those of this run, and paths lead from dir to the same
 // files. Parts that were made with Fixed cannot be written.
 func (s *Scenario) Encode(dir string) ([]byte, error) {
-	e := &encoder{reader: newLoader(Options{}).reader(s.Vars, true), dir: physical(dir)}
+	e := &encoder{reader: newLoader(Options{}).reader(s.Vars, true), dir: yamlfile.Physical(dir)}
 	file := &yamlfile.Node{Kind: yamlfile.Map}
 	put := func(name string, n *yamlfile.Node) {
 		if n.Text != "" || len(n.Items) > 0 || len(n.Fields) > 0 {
@@ -151,7 +151,7 @@ func escaped(n *yamlfile.Node) *yamlfile.Node {
 }
 
 func (e *encoder) relative(path string) string {
-	target := physical(path)
+	target := yamlfile.Physical(path)
 	relative, err := filepath.Rel(e.dir, target)
 	// A path by way of the root would only break when the file is moved.
 	if err != nil || strings.Count(relative, "..") == strings.Count(e.dir, "/") {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
 )
 
 // reload writes s into another directory, and loads it from there.
@@ -60,4 +61,13 @@ func TestAnAmendedStepKeepsItsPlaceAndCanBeEncoded(t *testing.T) {
 
 	_, err = s.Amend(step, map[string]string{"pick": "0"})
 	same(t, "a.yaml:5:5: pick: want a whole number, 1 or more, got 0", fmt.Sprint(err))
+}
+
+func TestWhatWasBuiltInGoIsNeitherEncodedNorAmended(t *testing.T) {
+	at := source.Position{File: "a_test.go", Line: 7}
+	s := &scenario.Scenario{Steps: []scenario.Step{{Position: at, Verb: "sleep", Action: scenario.Fixed[scenario.Action](&scenario.Sleep{}, at)}}}
+	_, err := s.Encode(t.TempDir())
+	same(t, "a_test.go:7: a part that was built in Go cannot be written as YAML", fmt.Sprint(err))
+	_, err = s.Amend(s.Steps[0], nil)
+	same(t, "a_test.go:7: a step that was built in Go cannot be amended", fmt.Sprint(err))
 }

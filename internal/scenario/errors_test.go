@@ -17,7 +17,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 // Each archive is a project. Its first line holds the arguments, paths and
-// NAME=VALUE settings, and its last file the errors.
+// NAME=VALUE settings or --lint, and its last file the errors.
 func TestMistakesGiveTheirGoldenMessages(t *testing.T) {
 	archives, err := filepath.Glob(absolute(t, "testdata/errors/*.txtar"))
 	if err != nil || len(archives) == 0 {
@@ -35,6 +35,8 @@ func TestMistakesGiveTheirGoldenMessages(t *testing.T) {
 			for _, argument := range strings.Fields(string(archive.Comment)) {
 				if name, value, ok := strings.Cut(argument, "="); ok {
 					options.Set[name] = value
+				} else if argument == "--lint" {
+					options.Lint = true
 				} else {
 					paths = append(paths, argument)
 				}

@@ -15,7 +15,7 @@ func (r *reader) expand(n *yamlfile.Node) (expanded *yamlfile.Node, known bool) 
 	if n.Kind != yamlfile.String || n.Computed || !expr.HasTemplate(n.Text) {
 		return n, true
 	}
-	if r.outline != nil && !r.knownAtLoad(n) {
+	if r.exhausted() || r.outline != nil && !r.knownAtLoad(n) {
 		return n, false
 	}
 	value, err := expr.Expand(n.Text, r.scope)
@@ -25,6 +25,9 @@ func (r *reader) expand(n *yamlfile.Node) (expanded *yamlfile.Node, known bool) 
 	}
 	if expanded, err = yamlfile.From(value, n.Position); err != nil {
 		r.report(err)
+		return n, false
+	}
+	if !r.afford(expanded, n.Position) {
 		return n, false
 	}
 	return expanded, true

@@ -50,7 +50,7 @@ func (l *loader) flatten(file *yamlfile.Node) (merged *yamlfile.Node, whole bool
 }
 
 func (l *lineage) add(file *yamlfile.Node) {
-	l.chain = append(l.chain, link{file.Position.File, physical(file.Position.File)})
+	l.chain = append(l.chain, link{file.Position.File, yamlfile.Physical(file.Position.File)})
 	for _, n := range asList(file.Get("extends")) {
 		if base := l.base(n); base != nil {
 			l.add(base)
@@ -75,7 +75,7 @@ func (l *lineage) base(n *yamlfile.Node) *yamlfile.Node {
 	if !ok {
 		return nil
 	}
-	id := physical(path)
+	id := yamlfile.Physical(path)
 	if start := slices.IndexFunc(l.chain, func(k link) bool { return k.identity == id }); start >= 0 {
 		var cycle []string
 		for _, k := range l.chain[start:] {

@@ -76,7 +76,7 @@ func (a *Link) keys(verb string) []key {
 	options := []key{
 		atLeastOne(listOf("list of references", peer)).key("from", &a.From,
 			"The other ends of the links. The default is everything. To choose by labels, write an item as `{ref: pod, labels: SELECTOR}`."),
-		boolean.key("oneWay", &a.OneWay, "Impairs only one direction of each link."),
+		boolean.key("oneWay", &a.OneWay, "Impairs only what it sends: it still hears the other ends."),
 		forKey(&a.For),
 	}
 	if verb == "slow" {

@@ -16,9 +16,9 @@ import (
 type Options struct {
 	// Set overrides vars and matrix values. Each value is typed as a YAML scalar.
 	Set map[string]string
-	// AllowSetups makes it no error to find only Setups, which are validated but
-	// give no Scenario.
-	AllowSetups bool
+	// Lint is for a load that no run follows. It is no error to find only Setups,
+	// and mistyped kinds, which a run leaves to the API server, are reported.
+	Lint bool
 }
 
 // Load reads the scenarios in files and directories, one for each combination of
@@ -31,7 +31,7 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	for _, path := range paths {
 		mistakes, found := len(l.errs), false
 		for _, file := range l.discover(path) {
-			id := physical(file.path)
+			id := yamlfile.Physical(file.path)
 			if !ours[id] {
 				ours[id] = l.file(file)
 			}
@@ -44,7 +44,7 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	}
 	// A Setup that is extended has been checked in its context, which says more.
 	for _, setup := range l.setups {
-		if !l.extended[physical(setup.Position.File)] {
+		if !l.extended[yamlfile.Physical(setup.Position.File)] {
 			l.build(setup, "", true)
 		}
 	}
@@ -52,7 +52,7 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	case len(l.errs) > 0:
 	case len(paths) == 0:
 		l.report(source.Position{}.Errorf("no scenario files or directories were given"))
-	case len(l.scenarios) == 0 && !options.AllowSetups:
+	case len(l.scenarios) == 0 && !options.Lint:
 		l.report(source.Position{File: l.setups[0].Position.File}.Errorf("no scenarios found, only this Setup; run a scenario that extends it"))
 	default:
 		l.checkSet()
@@ -119,7 +119,11 @@ func newLoader(options Options) *loader {
 }
 
 func (l *loader) reader(vars map[string]any, open bool) *reader {
-	return &reader{manifests: l.manifests, scope: expr.Scope{Names: map[string]any{"vars": vars}}, outline: newOutline(open)}
+	r := &reader{manifests: l.manifests, scope: expr.Scope{Names: map[string]any{"vars": vars}}, outline: newOutline(open)}
+	if l.options.Lint {
+		r.outline.kinds = set{}
+	}
+	return r
 }
 
 func (l *loader) report(errs ...error) {
@@ -216,10 +220,13 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 		combinations = []combination{{vars: map[string]any{}}}
 	}
 	var scenarios []*Scenario
+	weight := 0
 	for _, c := range combinations {
 		s := &Scenario{File: n.Position.File, Name: name, Vars: c.vars}
 		r := l.reader(c.vars, open)
+		r.weight = weight
 		s.read(r, merged)
+		weight = r.weight
 		s.Name += c.suffix()
 		for name := range c.vars {
 			if merged.Get("vars").Get(name) != nil || merged.Get("matrix").Get(name) != nil || r.outline.mentioned[name] {
@@ -229,7 +236,7 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 			}
 		}
 		scenarios = append(scenarios, s)
-		if l.report(r.errs...); len(r.errs) > maxErrors {
+		if l.report(r.errs...); r.exhausted() {
 			break
 		}
 	}

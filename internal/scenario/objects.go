@@ -29,7 +29,7 @@ func (r *reader) objects(n *yamlfile.Node) Manifests {
 			r.failf(n, "the list is empty")
 		}
 		for _, item := range n.Items {
-			if item, known := r.expand(item); known {
+			if item, known := r.expand(item); known && !r.exhausted() {
 				objects = append(objects, r.objects(item)...)
 			}
 		}
@@ -58,10 +58,12 @@ func (r *reader) objectsAt(n *yamlfile.Node) Manifests {
 	r.key = ""
 	var objects Manifests
 	for _, document := range documents {
-		objects = append(objects, r.decode(document)...)
+		if r.afford(document, n.Position) {
+			objects = append(objects, r.decode(document)...)
+		}
 	}
 	r.key = key
-	if len(objects) == 0 && len(r.errs) == mistakes && !slices.ContainsFunc(documents, hasPendingObjects) {
+	if len(objects) == 0 && len(r.errs) == mistakes && !r.exhausted() && !slices.ContainsFunc(documents, hasPendingObjects) {
 		r.failf(n, "%s holds no objects", path)
 	}
 	return objects
@@ -75,11 +77,12 @@ func hasPendingObjects(n *yamlfile.Node) bool {
 
 func (r *reader) decode(n *yamlfile.Node) Manifests {
 	n = r.expandAll(n)
-	if hasPendingObjects(n) {
+	if hasPendingObjects(n) || r.exhausted() {
 		return nil
 	}
 	objects, err := manifest.Decode(n)
 	r.report(err)
+	r.learnKinds(objects)
 	for _, object := range objects {
 		_, computed := object.Object["metadata"].(string)
 		if object.GetName() == "" && object.GetGenerateName() == "" && (!computed || r.outline == nil) {

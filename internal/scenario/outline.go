@@ -26,6 +26,8 @@ type outline struct {
 	steps       map[string]source.Position
 	// mentioned holds the vars that expressions use.
 	mentioned set
+	// kinds holds the words for custom kinds; nil unless kinds are checked.
+	kinds set
 }
 
 type set map[string]bool
@@ -42,7 +44,7 @@ func newOutline(open bool) *outline {
 // closed reports whether names can be checked: at load, in a whole scenario,
 // until there are too many errors to list.
 func (r *reader) closed() bool {
-	return r.outline != nil && !r.outline.open && len(r.errs) <= maxErrors
+	return r.outline != nil && !r.outline.open && !r.exhausted()
 }
 
 var (
@@ -92,8 +94,10 @@ func (r *reader) checkNames(n *yamlfile.Node, program *expr.Program, extra func(
 		r.checkVars(n, code)
 	}
 	for _, text := range program.Refs() {
-		if _, err := ParseRef(text); err != nil {
+		if ref, err := ParseRef(text); err != nil {
 			r.failf(n, "%w", err)
+		} else {
+			r.checkKind(n, ref.Kind)
 		}
 	}
 	return len(r.errs) == mistakes

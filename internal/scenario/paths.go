@@ -33,21 +33,6 @@ func locate(at source.Position, written string) string {
 	return physical
 }
 
-// physical resolves the symbolic links in as much of path as exists, so it is
-// the same for every path to one file.
-func physical(path string) string {
-	if absolute, err := yamlfile.Abs(path); err == nil {
-		path = absolute
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(physical(parent), filepath.Base(path))
-	}
-	return path
-}
-
 func (r *reader) absolute(n *yamlfile.Node, path string) string {
 	absolute, err := yamlfile.Abs(path)
 	if err != nil {
@@ -99,9 +84,10 @@ func manifestPath(kinds ...string) form[Path] {
 	return form[Path]{noun: "path", schema: pathSchema, paths: true, read: func(r *reader, n *yamlfile.Node) Path {
 		path, ok := r.existing(n)
 		if ok && r.outline != nil {
-			found, err := r.manifests.kinds(path)
+			objects, err := r.manifests.objects(path)
 			r.report(err)
-			if err == nil && len(kinds) > 0 && !slices.ContainsFunc(kinds, func(kind string) bool { return found[kind] }) {
+			r.learnKinds(objects)
+			if err == nil && len(kinds) > 0 && !slices.ContainsFunc(objects, func(o manifest.Object) bool { return slices.Contains(kinds, o.GetKind()) }) {
 				r.failf(n, "%s holds no %s", path, enumerate(kinds, "or"))
 			}
 		}
@@ -153,22 +139,15 @@ func anchor(command []string, dir string) {
 
 // manifestCache reads each path once, however many scenarios and runs use it.
 type manifestCache struct {
-	documentsByPath, kindsByPath sync.Map
+	documentsByPath, objectsByPath sync.Map
 }
 
 func (c *manifestCache) documents(path string) ([]*yamlfile.Node, error) {
 	return once(&c.documentsByPath, path, manifest.Documents)
 }
 
-func (c *manifestCache) kinds(path string) (set, error) {
-	return once(&c.kindsByPath, path, func(path string) (set, error) {
-		objects, err := manifest.Read(path)
-		kinds := set{}
-		for _, object := range objects {
-			kinds[object.GetKind()] = true
-		}
-		return kinds, err
-	})
+func (c *manifestCache) objects(path string) ([]manifest.Object, error) {
+	return once(&c.objectsByPath, path, manifest.Read)
 }
 
 func once[T any](results *sync.Map, path string, read func(string) (T, error)) (T, error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -19,6 +20,35 @@ type reader struct {
 	// key is the key whose value is being read, for messages.
 	key  string
 	errs []error
+	// weight is how much has been read from manifests and expressions.
+	weight int
+}
+
+// exhausted reports that reading on would cost much and tell nothing new.
+func (r *reader) exhausted() bool { return len(r.errs) > maxErrors || r.weight > maxValues }
+
+// afford reports whether n still fits within the limit of a scenario. A few lines
+// can name a large manifest or var many times over.
+func (r *reader) afford(n *yamlfile.Node, at source.Position) bool {
+	if r.exhausted() {
+		return false
+	}
+	if r.weight += weigh(n); r.exhausted() {
+		r.report(at.Errorf("with its matrix, manifests and ${{ }} expanded, the scenario holds more than the limit of %d values", maxValues))
+	}
+	return !r.exhausted()
+}
+
+// weigh counts the values in n. A long text counts as several.
+func weigh(n *yamlfile.Node) int {
+	total := 1 + len(n.Text)/64
+	for _, item := range n.Items {
+		total += weigh(item)
+	}
+	for _, f := range n.Fields {
+		total += weigh(f.Key) + weigh(f.Value)
+	}
+	return total
 }
 
 func (r *reader) report(err error) {
@@ -55,13 +85,16 @@ type form[T any] struct {
 }
 
 func (f form[T]) of(r *reader, n *yamlfile.Node) T {
+	var none T
+	if r.exhausted() {
+		return none
+	}
 	if !f.verbatim {
 		expanded, known := r.expand(n)
 		if !known && f.unexpanded != nil {
 			return f.unexpanded(n.Text)
 		}
 		if !known {
-			var none T
 			return none
 		}
 		n = expanded
@@ -121,7 +154,7 @@ func (r *reader) fill(n *yamlfile.Node, what string, keys []key) bool {
 	mistakes := len(r.errs)
 	var meant []string
 	for _, f := range n.Fields {
-		if !slices.ContainsFunc(keys, func(k key) bool { return k.name == f.Key.Text }) {
+		if !r.exhausted() && !slices.ContainsFunc(keys, func(k key) bool { return k.name == f.Key.Text }) {
 			meant = append(meant, r.unknownKey(f.Key, what, keyNames(keys)))
 		}
 	}
@@ -140,7 +173,7 @@ func (r *reader) fill(n *yamlfile.Node, what string, keys []key) bool {
 			r.report(n.Position.Errorf("%s needs %q (%s)", what, k.name, k.noun))
 		}
 	}
-	return len(r.errs) == mistakes
+	return len(r.errs) == mistakes && !r.exhausted()
 }
 
 // unknownKey reports a key that is not among known, and returns the one that

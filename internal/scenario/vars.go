@@ -11,10 +11,11 @@ import (
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
-// The limits of a matrix: its runs, and the values in all of them together.
+// The limits of a scenario: its runs, the values in all of them together, and its vars.
 const (
 	maxCombinations = 1000
-	maxMatrixValues = 2_000_000
+	maxValues       = 2_000_000
+	maxVars         = 1000
 )
 
 // combination is the vars of one run.
@@ -50,7 +51,7 @@ func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) 
 	maps.Copy(base, set)
 
 	r.key = "matrix"
-	all, size := []combination{{vars: base}}, count(file)
+	all, size := []combination{{vars: base}}, weigh(file)
 	for _, axis := range axes {
 		name, values := axis.Key.Text, r.axis(axis)
 		if value, overridden := set[name]; overridden {
@@ -59,8 +60,8 @@ func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) 
 		if runs := len(all) * len(values); runs > maxCombinations {
 			r.failf(axis.Key, "there are more than the limit of %d combinations", maxCombinations)
 			return nil
-		} else if runs*size > maxMatrixValues {
-			r.failf(axis.Key, "%d runs of so long a scenario hold more than the limit of %d values", runs, maxMatrixValues)
+		} else if runs*size > maxValues {
+			r.failf(axis.Key, "%d runs of so long a scenario hold more than the limit of %d values", runs, maxValues)
 			return nil
 		}
 		var next []combination
@@ -78,7 +79,6 @@ func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) 
 }
 
 func (r *reader) entries(file *yamlfile.Node, key string) []yamlfile.Field {
-	const maxVars = 1000
 	r.key = key
 	switch n := file.Get(key); {
 	case n.IsNull():
@@ -164,15 +164,4 @@ func (r *reader) override(name, text string, declared *yamlfile.Node) any {
 		r.report(source.Position{}.Errorf("--set %s=%s: %w", name, text, quiet.errs[0]))
 	}
 	return value
-}
-
-func count(n *yamlfile.Node) int {
-	total := 1
-	for _, item := range n.Items {
-		total += count(item)
-	}
-	for _, f := range n.Fields {
-		total += 1 + count(f.Value)
-	}
-	return total
 }

@@ -34,6 +34,10 @@ func Parse(data []byte, at source.Position) ([]*Node, error) {
 	if json.Valid([]byte(text)) {
 		text = jsonAsYAML(text)
 	}
+	if strings.Contains(text, "%YAML") {
+		// The library reads the scalars of 1.2, and yet refuses a file that says so.
+		text = version12.ReplaceAllString(text, "%YAML 1.1")
+	}
 	roots, err := decodeAll(text)
 	if err != nil && strings.Contains(text, "\t") {
 		// YAML allows tabs in blank lines and before comments; the library does not.

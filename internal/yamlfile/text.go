@@ -79,6 +79,21 @@ func Abs(path string) (string, error) {
 	return filepath.Join(dir, path), nil
 }
 
+// Physical resolves the symbolic links in as much of path as exists, so it is
+// the same for every path to one file.
+func Physical(path string) string {
+	if absolute, err := Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Physical(parent), filepath.Base(path))
+	}
+	return path
+}
+
 // FileError reports a file that cannot be read, naming it once.
 func FileError(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -140,6 +155,7 @@ func (d *document) checkCharacters(text string) error {
 
 var (
 	jsonEscape    = regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\.`)
+	version12     = regexp.MustCompile(`(?m)^%YAML 1\.2\b`)
 	trailingBlank = regexp.MustCompile(`(?m)^[ \t]*\t[ \t]*(#.*)?$`)
 )
 

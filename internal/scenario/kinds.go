@@ -1,0 +1,57 @@
+package scenario
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/yamlfile"
+)
+
+// builtInKinds holds the words for Kubernetes' own kinds, but for short names of up to three letters.
+var builtInKinds = sync.OnceValue(func() set {
+	words := set{}
+	for _, word := range strings.Fields("apiservice apiservices crds customresourcedefinition customresourcedefinitions deploy limits netpol quota") {
+		words[word] = true
+	}
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		plural, singular := meta.UnsafeGuessKindToResource(kind)
+		words[plural.Resource], words[singular.Resource] = true, true
+	}
+	return words
+})
+
+// learnKinds notes the words for the kinds that any CRDs among the objects define.
+func (r *reader) learnKinds(objects []manifest.Object) {
+	if r.outline == nil || r.outline.kinds == nil {
+		return
+	}
+	for _, object := range objects {
+		words, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "names", "shortNames")
+		for _, field := range []string{"kind", "singular", "plural"} {
+			word, _, _ := unstructured.NestedString(object.Object, "spec", "names", field)
+			words = append(words, strings.ToLower(word))
+		}
+		for _, word := range words {
+			r.outline.kinds[word] = true
+		}
+	}
+}
+
+// checkKind reports a word that is nearly a known kind. One that is like none is
+// left to the API server, since a controller may install CRDs of its own.
+func (r *reader) checkKind(n *yamlfile.Node, kind string) {
+	word := strings.ToLower(kind)
+	if !r.closed() || r.outline.kinds == nil || len(word) <= 3 || strings.Contains(word, ".") || r.outline.kinds[word] || builtInKinds()[word] {
+		return
+	}
+	known := slices.Concat(r.outline.kinds.sorted(), builtInKinds().sorted())
+	if meant, near := nearest(word, known); near {
+		r.failf(n, "unknown kind %q; did you mean %q? If not, name its definition under crds, or write it with its group", kind, meant)
+	}
+}
