@@ -52,6 +52,8 @@ func (s *APIServer) configure(port int, serviceRange netip.Prefix) {
 		"--kubelet-client-key=" + files.path(kubeletKeyFile),
 		"--kubelet-preferred-address-types=InternalIP",
 		"--allow-privileged=true",
+		// No controller here would lift the taint that it puts on a new node.
+		"--disable-admission-plugins=TaintNodesByCondition",
 
 		// No run may be throttled for what another does.
 		"--enable-priority-and-fairness=false",

@@ -46,13 +46,7 @@ func (n *Node) register(ctx context.Context) error {
 	for i := range machineCount {
 		group.Go(func() error {
 			machine := n.machine(i, version.GitVersion)
-			created, err := n.client.CoreV1().Nodes().Create(ctx, machine, metav1.CreateOptions{})
-			// Admission taints a new node until a controller has seen it ready.
-			if err == nil && len(created.Spec.Taints) > 0 {
-				created.Spec.Taints, created.ResourceVersion = nil, ""
-				_, err = n.client.CoreV1().Nodes().Update(ctx, created, metav1.UpdateOptions{})
-			}
-			if err != nil {
+			if _, err := n.client.CoreV1().Nodes().Create(ctx, machine, metav1.CreateOptions{}); err != nil {
 				return fmt.Errorf("register node/%s: %w", machine.Name, err)
 			}
 			return nil

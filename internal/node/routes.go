@@ -55,7 +55,7 @@ func at(address netip.Addr, port int32) netip.AddrPort {
 
 // ruleFor chooses what runs in the place of a container.
 func (t *Tenant) ruleFor(pod *corev1.Pod, container *corev1.Container) scenario.PodRule {
-	if pod.Annotations[StandInAnnotation] != "" {
+	if standsIn(pod) {
 		return scenario.PodRule{Runtime: podrule.Stub}
 	}
 	var owners []string
@@ -85,6 +85,11 @@ func servedPorts(container *corev1.Container, rule scenario.PodRule) []int32 {
 	} else if !servesAnyPort(rule) {
 		return ports
 	}
+	return append(ports, declaredPorts(container)...)
+}
+
+func declaredPorts(container *corev1.Container) []int32 {
+	var ports []int32
 	for _, port := range container.Ports {
 		if port.Protocol == corev1.ProtocolTCP {
 			ports = append(ports, port.ContainerPort)
@@ -101,9 +106,8 @@ func (t *Tenant) answers(pod *corev1.Pod, port corev1.ServicePort) bool {
 	if !ok {
 		return false
 	}
-	if pod.Annotations[StandInAnnotation] != "" {
-		// On its own port, the controller gets the Service's connections directly.
-		return target != port.Port
+	if standsIn(pod) {
+		return true
 	}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		if rule := t.ruleFor(pod, &container); servesAnyPort(rule) || slices.Contains(servedPorts(&container, rule), target) {
@@ -167,8 +171,8 @@ func (t *Tenant) serviceRoute(key objectName, number int32) network.Route {
 // server gives an address that cannot be dialled, rather than a refusal, so that
 // a partition silences a dead pod as it does a live one.
 func (w *worker) route(port int32) (party string, to netip.AddrPort, ok bool) {
-	if party := w.object.Load().Annotations[StandInAnnotation]; party != "" {
-		return party, at(netip.MustParseAddr(hostIP), port), true
+	if pod := w.object.Load(); standsIn(pod) {
+		return pod.Annotations[StandInAnnotation], standInTarget(pod, port), true
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -198,6 +202,19 @@ func (w *worker) forwardPod(container *corev1.Container, rule scenario.PodRule) 
 			}
 		}
 	}
+	w.forwardPorts(ports)
+}
+
+// forwardStandIn listens on the ports that a stand-in declares. A pod may become one while it runs.
+func (w *worker) forwardStandIn() {
+	if standsIn(w.pod) {
+		for i := range w.pod.Spec.Containers {
+			w.forwardPorts(declaredPorts(&w.pod.Spec.Containers[i]))
+		}
+	}
+}
+
+func (w *worker) forwardPorts(ports []int32) {
 	for _, port := range ports {
 		w.forwarders.open(w.tenant, w.party, at(w.address, port), func() (string, netip.AddrPort, bool) { return w.route(port) })
 	}

@@ -24,11 +24,6 @@ import (
 )
 
 const (
-	// StandInAnnotation marks a pod that stands for a controller under test, and
-	// holds the controller's party. Its containers are stubs whatever the rules
-	// say, and each of its ports leads to the same port of 127.0.0.1.
-	StandInAnnotation = "harness.seatrial.dev/stand-in"
-
 	// LogSource is where in the logbook the node says why something is stuck.
 	LogSource = "node"
 

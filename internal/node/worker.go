@@ -219,6 +219,7 @@ func (w *worker) advance() (progress bool) {
 	if !w.mountVolumes() {
 		return false
 	}
+	w.forwardStandIn()
 	for _, c := range w.containers {
 		if c.running != nil && (c.running.stopping() || c.running.image != w.spec(c).Image) {
 			if !c.running.stopping() {
