@@ -66,9 +66,17 @@ func (s *APIServer) configure(port int, serviceRange netip.Prefix) {
 	}
 }
 
-func (s *APIServer) awaitReady(ctx context.Context) error {
+// lateChecks pass more than a second after the rest, most of which they spend asleep.
+var lateChecks = []string{"poststarthook/rbac/bootstrap-roles", "poststarthook/scheduling/bootstrap-system-priority-classes"}
+
+// awaitReady waits for all of the API server's checks but the given ones.
+func (s *APIServer) awaitReady(ctx context.Context, except ...string) error {
 	err := poll(ctx, func() error {
-		return s.plane.core.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		request := s.plane.core.RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
+		for _, check := range except {
+			request.Param("exclude", check)
+		}
+		return request.Do(ctx).Error()
 	})
 	if err != nil {
 		return fmt.Errorf("wait for the API server: %w", err)

@@ -2,16 +2,13 @@ package controlplane
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -22,36 +19,6 @@ import (
 
 func isCRD(change *history.Change) bool {
 	return change.Kind == "CustomResourceDefinition" && change.Group == apiextensionsv1.GroupName
-}
-
-// upgradeCRD gives a definition the form in which it is served. The API server
-// stores it as v1beta1, a version that no client has seen for years.
-func upgradeCRD(change *history.Change) error {
-	var stored apiextensionsv1beta1.CustomResourceDefinition
-	var kind metav1.TypeMeta
-	err := utiljson.Unmarshal(change.Object, &kind)
-	if err == nil && kind.APIVersion != apiextensionsv1beta1.SchemeGroupVersion.String() {
-		return nil
-	}
-	var internal apiextensions.CustomResourceDefinition
-	var served apiextensionsv1.CustomResourceDefinition
-	if err == nil {
-		err = utiljson.Unmarshal(change.Object, &stored)
-	}
-	if err == nil {
-		err = apiextensionsv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&stored, &internal, nil)
-	}
-	if err == nil {
-		err = apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(&internal, &served, nil)
-	}
-	if err == nil {
-		served.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind(change.Kind))
-		change.Object, err = json.Marshal(&served)
-	}
-	if err != nil {
-		return fmt.Errorf("read the stored definition of %s: %w", change.Name, err)
-	}
-	return nil
 }
 
 // conditionOf reads a condition without the cost of decoding the schemas.

@@ -19,6 +19,7 @@ type feed struct {
 	revision int64
 	// objects holds the latest change to each object, by its key in etcd.
 	objects   map[string]*history.Change
+	reader    reader
 	followers []*follower
 	// moved is closed when revision next grows. It is nil while nobody waits.
 	moved chan struct{}
@@ -34,7 +35,7 @@ type follower struct {
 
 func newFeed() *feed {
 	// An etcd that holds nothing is at revision 1.
-	return &feed{revision: 1, objects: map[string]*history.Change{}}
+	return &feed{revision: 1, objects: map[string]*history.Change{}, reader: reader{}}
 }
 
 func (f *feed) run(ctx context.Context, stream mvcc.WatchStream) error {
@@ -87,10 +88,11 @@ func (f *feed) apply(event *mvccpb.Event) (*history.Change, error) {
 		return &deletion, nil
 	}
 	change, err := decode(event.Kv)
-	if change != nil {
-		f.objects[key] = change
+	if change == nil {
+		return nil, err
 	}
-	return change, err
+	f.objects[key] = change
+	return change, f.reader.serve(change)
 }
 
 func (f *feed) follow(newcomer *follower) (unfollow func()) {

@@ -66,8 +66,5 @@ func decode(stored *mvccpb.KeyValue) (*history.Change, error) {
 		}
 		change.Resource = path[strings.LastIndexByte(path, '/')+1:]
 	}
-	if isCRD(change) {
-		return change, upgradeCRD(change)
-	}
 	return change, nil
 }

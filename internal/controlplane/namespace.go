@@ -69,23 +69,26 @@ func (p *Plane) Purge(ctx context.Context, namespace string) error {
 	}
 	ctx, cancel := p.bound(ctx)
 	defer cancel()
-	p.purged.add(namespace)
-	_, err := p.Sync(ctx)
-	if err == nil {
-		p.releaseNodePorts(ctx, namespace)
-		// Once admission knows the namespace to be gone, no controller can replace what follows it.
-		err = p.erase(ctx, []string{registry + "namespaces/" + namespace})
-	}
-	if err == nil {
-		err = p.eraseAll(ctx, func(object *history.Change) bool { return runOf(object) == namespace })
-	}
-	if err == nil {
-		err = p.compact(ctx)
-	}
-	if err != nil {
+	if err := p.purge(ctx, namespace); err != nil {
 		return fmt.Errorf("purge the namespace %s: %w", namespace, err)
 	}
 	return nil
+}
+
+func (p *Plane) purge(ctx context.Context, namespace string) error {
+	if _, err := p.Sync(ctx); err != nil {
+		return err
+	}
+	p.releaseNodePorts(ctx, namespace)
+	p.purged.add(namespace)
+	// Once admission knows the namespace to be gone, no controller can replace what follows it.
+	if err := p.erase(ctx, []string{registry + "namespaces/" + namespace}); err != nil {
+		return err
+	}
+	if err := p.eraseAll(ctx, func(object *history.Change) bool { return runOf(object) == namespace }); err != nil {
+		return err
+	}
+	return p.compact(ctx)
 }
 
 // runOf returns the namespace with which an object is purged, if any.

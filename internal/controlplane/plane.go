@@ -125,10 +125,13 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 	p.background.Go(p.etcd.serve)
 	p.sweepStragglers()
 
-	if err := p.apiServer.awaitReady(ctx); err != nil {
+	if err := p.apiServer.awaitReady(ctx, lateChecks...); err != nil {
 		return err
 	}
 	if err := p.install(ctx, options.CRDs); err != nil {
+		return err
+	}
+	if err := p.apiServer.awaitReady(ctx); err != nil {
 		return err
 	}
 	return p.manager.start(ctx)
@@ -184,6 +187,9 @@ func (p *Plane) Follow(wants func(*history.Change) bool, put func(*history.Chang
 // Sync returns etcd's current revision, once every follower has been given all
 // changes up to it. It does not need the API server.
 func (p *Plane) Sync(ctx context.Context) (int64, error) {
+	if err := p.Err(); err != nil {
+		return 0, err
+	}
 	revision := p.etcd.revision()
 	for {
 		reached, moved := p.feed.reached(revision)

@@ -22,7 +22,7 @@ import (
 
 func TestMain(m *testing.M) {
 	SetDefaultEventuallyTimeout(20 * time.Second)
-	planetest.Main(m, definition("Widget", "widgets"))
+	planetest.Main(m, definition("Widget", "widgets"), withDefaultStatus(definition("Gadget", "gadgets")))
 }
 
 func definition(kind, plural string) *apiextensionsv1.CustomResourceDefinition {

@@ -27,8 +27,9 @@ func (p *Plane) Put(ctx context.Context, object Object) error {
 	if err != nil {
 		return err
 	}
-	_, err = p.etcd.member.Server.Put(ctx, &etcdserverpb.PutRequest{Key: []byte(key), Value: value})
-	return err
+	return p.commit(ctx, &etcdserverpb.RequestOp{Request: &etcdserverpb.RequestOp_RequestPut{
+		RequestPut: &etcdserverpb.PutRequest{Key: []byte(key), Value: value},
+	}})
 }
 
 // Remove undoes Put. An object that is gone already is no error.
@@ -54,15 +55,19 @@ func keyOf(object Object) (string, error) {
 
 // erase deletes keys in one revision.
 func (p *Plane) erase(ctx context.Context, keys []string) error {
-	if len(keys) == 0 {
-		return nil
-	}
-	txn := &etcdserverpb.TxnRequest{}
+	var deletions []*etcdserverpb.RequestOp
 	for _, key := range keys {
-		txn.Success = append(txn.Success, &etcdserverpb.RequestOp{Request: &etcdserverpb.RequestOp_RequestDeleteRange{
+		deletions = append(deletions, &etcdserverpb.RequestOp{Request: &etcdserverpb.RequestOp_RequestDeleteRange{
 			RequestDeleteRange: &etcdserverpb.DeleteRangeRequest{Key: []byte(key)},
 		}})
 	}
-	_, err := p.etcd.member.Server.Txn(ctx, txn)
+	return p.commit(ctx, deletions...)
+}
+
+func (p *Plane) commit(ctx context.Context, writes ...*etcdserverpb.RequestOp) error {
+	if err := p.Err(); err != nil {
+		return err
+	}
+	_, err := p.etcd.member.Server.Txn(ctx, &etcdserverpb.TxnRequest{Success: writes})
 	return err
 }

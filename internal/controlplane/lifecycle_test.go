@@ -1,0 +1,122 @@
+package controlplane_test
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/controlplane"
+	"github.com/seatrial/seatrial/internal/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/tools"
+)
+
+// The parts of this test share one plane, since each start costs seconds.
+func TestAPlaneOfOnesOwn(t *testing.T) {
+	t.Parallel()
+	cluster := planetest.Own(t)
+	server, client := cluster.APIServer(), clientOf(cluster.Plane)
+	answers := func(within time.Duration) error {
+		ctx, cancel := context.WithTimeout(t.Context(), within)
+		defer cancel()
+		_, err := client.CoreV1().Namespaces().Get(ctx, "default", metav1.GetOptions{})
+		return err
+	}
+
+	t.Run("the garbage collector learns of a later CRD at once", func(t *testing.T) {
+		must(apiextensions.NewForConfigOrDie(cluster.Config()).CustomResourceDefinitions().Create(t.Context(), definition("Late", "lates"), metav1.CreateOptions{}))
+		namespace := cluster.Namespace(t)
+		NewWithT(t).Eventually(func() error {
+			_, err := customObjects(cluster.Plane, "lates", namespace).List(t.Context(), metav1.ListOptions{})
+			return err
+		}).Should(Succeed())
+		collectsChildrenOf(t, cluster.Plane, namespace, "Late", "lates")
+	})
+	t.Run("etcd forgets only what no follower may read", func(t *testing.T) { keepsHistoryForFollowersAlone(t, cluster) })
+	t.Run("a frozen API server is silent until it is resumed", func(t *testing.T) {
+		g := NewWithT(t)
+		g.Expect(server.Freeze()).To(Succeed())
+		g.Expect(answers(200 * time.Millisecond)).To(MatchError(context.DeadlineExceeded))
+		g.Expect(cluster.Sync(t.Context())).To(BeNumerically(">", 1))
+		g.Expect(server.Resume()).To(Succeed())
+		g.Expect(answers(time.Minute)).To(Succeed())
+	})
+	t.Run("a stopped API server comes back with its objects and its controllers", func(t *testing.T) {
+		g, namespace := NewWithT(t), cluster.Namespace(t)
+		server.Stop()
+		g.Expect(answers(time.Minute)).To(MatchError(ContainSubstring("connection refused")))
+		g.Expect(server.Freeze()).To(MatchError(ContainSubstring("not running")))
+		g.Expect(server.Start(t.Context())).To(Succeed())
+		collectsChildrenOf(t, cluster.Plane, namespace, "Late", "lates")
+		g.Expect(cluster.Err()).To(Succeed())
+	})
+	t.Run("Stop leaves nothing", func(t *testing.T) {
+		g := NewWithT(t)
+		g.Expect(server.Freeze()).To(Succeed())
+		g.Expect(cluster.Plane.Stop()).To(Succeed())
+		g.Expect(cluster.Done()).To(BeClosed())
+		g.Expect(os.ReadDir(cluster.Dir)).To(BeEmpty())
+		g.Expect(server.Start(t.Context())).To(MatchError(controlplane.ErrStopped))
+		g.Expect(cluster.Sync(t.Context())).Error().To(MatchError(controlplane.ErrStopped))
+		g.Expect(cluster.Put(t.Context(), endpoints("default", "e"))).To(MatchError(controlplane.ErrStopped))
+	})
+}
+
+// options are for a start that is meant to fail.
+func options(t *testing.T) controlplane.Options {
+	parent := must(os.MkdirTemp("", "plane"))
+	t.Cleanup(func() { NewWithT(t).Expect(os.Remove(parent)).To(Succeed(), "the failed start left files") })
+	return controlplane.Options{Dir: filepath.Join(parent, "p"), ServiceRange: netip.MustParsePrefix("127.255.0.0/24")}
+}
+
+// fake puts a script in the place of the API server.
+func fake(t *testing.T, script string) tools.Options {
+	dir := t.TempDir()
+	for _, program := range []tools.Program{tools.APIServer, tools.ControllerManager} {
+		must(0, os.WriteFile(filepath.Join(dir, string(program)), []byte("#!/bin/sh\n"+script), 0o755))
+	}
+	return tools.Options{Dir: dir}
+}
+
+func TestAServerThatExitsAsItStartsIsQuoted(t *testing.T) {
+	o := options(t)
+	o.Tools = fake(t, "echo unknown flag: --new >&2; exit 2")
+	NewWithT(t).Expect(controlplane.Start(t.Context(), o)).Error().
+		To(MatchError(ContainSubstring("kube-apiserver exited with status 2; its log ends:\n  unknown flag: --new")))
+}
+
+func TestAStartThatIsCancelledLeavesNothing(t *testing.T) {
+	for _, after := range []time.Duration{0, 20 * time.Millisecond, 400 * time.Millisecond} {
+		o := options(t)
+		o.Tools = fake(t, "exec /bin/sleep 600")
+		ctx, cancel := context.WithTimeout(t.Context(), after)
+		NewWithT(t).Expect(controlplane.Start(ctx, o)).Error().To(MatchError(context.DeadlineExceeded))
+		cancel()
+	}
+}
+
+func TestADirectoryTooDeepForASocketSaysWhatToSet(t *testing.T) {
+	o := options(t)
+	o.Dir += strings.Repeat("p", 100)
+	NewWithT(t).Expect(controlplane.Start(t.Context(), o)).Error().To(MatchError(ContainSubstring("set SEATRIAL_SCRATCH")))
+}
+
+func TestACRDWhoseNamesClashIsNamed(t *testing.T) {
+	t.Parallel()
+	g, o := NewWithT(t), options(t)
+	o.CRDs = []*apiextensionsv1.CustomResourceDefinition{definition("Twin", "firsts"), definition("Twin", "seconds")}
+	_, err := controlplane.Start(t.Context(), o)
+	rejected, ok := errors.AsType[*controlplane.CRDError](err)
+	g.Expect(ok).To(BeTrue(), "%v", err)
+	g.Expect(rejected.Name).To(BeElementOf("firsts.example.com", "seconds.example.com"))
+	g.Expect(err).To(MatchError(ContainSubstring("already in use")))
+}
