@@ -52,7 +52,9 @@ func Expand(s string, scope Scope) (any, error) {
 		if len(parts) == 1 {
 			return value, nil
 		}
-		out.WriteString(Text(value))
+		if out.WriteString(Text(value)); out.Len() > MaxText {
+			return nil, fmt.Errorf("with ${{ }} expanded, the text is larger than the limit of %d MiB", MaxText>>20)
+		}
 	}
 	return out.String(), nil
 }

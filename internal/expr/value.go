@@ -11,15 +11,33 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
+// The limits of what an expression gives. Its cost does not bound that, since a
+// list can hold one value many times.
+const (
+	MaxElements = 1_000_000
+	MaxText     = 32 << 20
+)
+
+// conversion counts what one value has taken so far.
+type conversion struct{ elements, bytes int }
+
 // toJSON gives the value in the types that an unstructured object holds.
-func toJSON(value ref.Val) (any, error) {
+func toJSON(value ref.Val) (any, error) { return new(conversion).value(value) }
+
+func (c *conversion) value(value ref.Val) (any, error) {
+	if text, ok := value.(types.String); ok {
+		c.bytes += len(text)
+	}
+	if c.elements++; c.elements > MaxElements || c.bytes > MaxText {
+		return nil, fmt.Errorf("the value is larger than the limit of %d elements or %d MiB", MaxElements, MaxText>>20)
+	}
 	switch v := value.(type) {
 	case types.Null:
 		return nil, nil
 	case types.Bool, types.Int, types.Double, types.String:
 		return v.Value(), nil
 	case types.Uint:
-		return toJSON(v.ConvertToType(types.IntType))
+		return c.value(v.ConvertToType(types.IntType))
 	case types.Bytes:
 		return string(v), nil
 	case types.Duration:
@@ -30,13 +48,13 @@ func toJSON(value ref.Val) (any, error) {
 		if !v.HasValue() {
 			return nil, nil
 		}
-		return toJSON(v.GetValue())
+		return c.value(v.GetValue())
 	case traits.Mapper:
-		return mapToJSON(v)
+		return c.fields(v)
 	case traits.Lister:
 		list := []any{}
 		for items := v.Iterator(); items.HasNext() == types.True; {
-			item, err := toJSON(items.Next())
+			item, err := c.value(items.Next())
 			if err != nil {
 				return nil, err
 			}
@@ -50,11 +68,11 @@ func toJSON(value ref.Val) (any, error) {
 	return nil, fmt.Errorf("a %s cannot be written in a manifest", value.Type().TypeName())
 }
 
-func mapToJSON(source traits.Mapper) (any, error) {
+func (c *conversion) fields(source traits.Mapper) (any, error) {
 	fields := map[string]any{}
 	for keys := source.Iterator(); keys.HasNext() == types.True; {
 		key := keys.Next()
-		value, err := toJSON(source.Get(key))
+		value, err := c.value(source.Get(key))
 		if err != nil {
 			return nil, err
 		}
