@@ -61,7 +61,8 @@ func (p *Probe) nothingThere() string {
 	return line
 }
 
-func presence(object *Object) string {
+// Presence says that an object is there, and what holds it if it is being deleted.
+func Presence(object *Object) string {
 	var partial metav1.PartialObjectMetadata
 	if err := object.Decode(&partial); err != nil || partial.DeletionTimestamp == nil {
 		return "is there"

@@ -69,7 +69,7 @@ func (p *Probe) resolve() (err error) {
 	if p.selection, err = p.state.selection(p.condition.Ref); err != nil {
 		return err
 	}
-	if err := p.selection.kind.Shape.admit("", p.condition.Match); err != nil {
+	if err := p.selection.kind.Shape.Admits(p.condition.Match); err != nil {
 		return fmt.Errorf("match on a %s: %w", p.selection.kind.Kind, err)
 	}
 	return nil
@@ -249,7 +249,7 @@ func (p *Probe) Explain(entries []history.Entry, now time.Time) []string {
 	for _, object := range objects[:min(most, len(objects))] {
 		prefix, reasons := object.Key.String()+": ", p.unmet[object.Key]
 		if len(reasons) == 0 {
-			reasons = []string{presence(object)}
+			reasons = []string{Presence(object)}
 		} else if c.Ref.Name != "" {
 			prefix = ""
 		}

@@ -40,7 +40,9 @@ func (s *Shape) item() *Shape {
 	return s.Items
 }
 
-// admit refuses a pattern that no object of this shape could be said to match.
+// Admits refuses a pattern that no object of this shape could be said to match.
+func (s *Shape) Admits(pattern map[string]any) error { return s.admit("", pattern) }
+
 func (s *Shape) admit(path string, pattern any) error {
 	if s == nil || pattern == nil {
 		return nil

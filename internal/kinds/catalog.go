@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/seatrial/seatrial/internal/check"
 )
@@ -31,6 +30,8 @@ type Catalog struct {
 
 	mu       sync.Mutex
 	served   []served
+	// versions holds each CRD's versions, by its name.
+	versions map[string][]apiextensionsv1.CustomResourceDefinitionVersion
 	resolved map[string]check.Kind
 }
 
@@ -73,11 +74,8 @@ func (c *Catalog) Resolve(word string) (check.Kind, error) {
 	if err != nil {
 		return check.Kind{}, err
 	}
-	kind, err := c.describe(found)
-	if err == nil {
-		c.resolved[word] = kind
-	}
-	return kind, err
+	c.resolved[word] = c.describe(found)
+	return c.resolved[word], nil
 }
 
 // Resource says where objects of one exact version are written, and whether they have a namespace.
@@ -91,7 +89,8 @@ func (c *Catalog) Resource(gvk schema.GroupVersionKind) (schema.GroupVersionReso
 	return found.groupVersion.WithResource(found.Name), found.Namespaced, err
 }
 
-// Load asks the server for its kinds now, so that no step has to wait for that.
+// Load asks the server for its kinds now: before any step has to wait for that,
+// or because a CRD has changed.
 func (c *Catalog) Load() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -137,6 +136,7 @@ func (c *Catalog) load() error {
 		byVersion[list.GroupVersion] = list.APIResources
 	}
 	c.served = nil
+	clear(c.resolved)
 	for _, group := range groups {
 		for _, version := range group.Versions {
 			for _, resource := range byVersion[version.GroupVersion] {
@@ -146,17 +146,19 @@ func (c *Catalog) load() error {
 			}
 		}
 	}
-	return c.addUndiscovered()
+	return c.addCustom()
 }
 
-// addUndiscovered adds the CRDs that are established but that discovery, which
-// follows a moment later, does not list yet.
-func (c *Catalog) addUndiscovered() error {
+// addCustom reads the CRDs themselves: they hold the schemas, and discovery
+// lists a new one only a moment after it is established.
+func (c *Catalog) addCustom() error {
 	list, err := c.crds.List(context.Background(), metav1.ListOptions{})
 	if err != nil {
 		return fmt.Errorf("list CRDs: %w", err)
 	}
+	c.versions = map[string][]apiextensionsv1.CustomResourceDefinitionVersion{}
 	for _, crd := range list.Items {
+		c.versions[crd.Name] = crd.Spec.Versions
 		for _, version := range crd.Spec.Versions {
 			names := crd.Spec.Names
 			if version.Served {
@@ -180,20 +182,13 @@ func (s served) answersTo(word string) bool {
 }
 
 // describe gives the kind as etcd holds it, which is how the history shows it.
-func (c *Catalog) describe(found served) (check.Kind, error) {
+func (c *Catalog) describe(found served) check.Kind {
 	kind := check.Kind{GroupVersionKind: found.groupVersion.WithKind(found.Kind), Resource: found.Name, Namespaced: found.Namespaced}
 	if kind.Group == "events.k8s.io" {
 		kind.Group, kind.Version = "", "v1"
 	}
-	if shape, builtIn := builtInShape(kind.GroupVersionKind); builtIn {
-		kind.Shape = shape
-		return kind, nil
-	}
-	crd, err := c.crds.Get(context.Background(), found.Name+"."+kind.Group, metav1.GetOptions{})
-	if err != nil {
-		return kind, client.IgnoreNotFound(err)
-	}
-	for _, version := range crd.Spec.Versions {
+	kind.Shape = builtInShape(kind.GroupVersionKind)
+	for _, version := range c.versions[found.Name+"."+kind.Group] {
 		if version.Storage && version.Schema != nil {
 			kind.Shape = customShape(version.Schema.OpenAPIV3Schema, true)
 		}
@@ -201,5 +196,5 @@ func (c *Catalog) describe(found served) (check.Kind, error) {
 			kind.Version = version.Name
 		}
 	}
-	return kind, nil
+	return kind
 }

@@ -10,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -18,15 +19,25 @@ import (
 
 // builtInShape reads a built-in kind's shape from its Go type, from which the
 // server's OpenAPI document is generated too; that document takes far longer to get.
-func builtInShape(gvk schema.GroupVersionKind) (*check.Shape, bool) {
+// It is nil for any other kind.
+func builtInShape(gvk schema.GroupVersionKind) *check.Shape {
 	goType, known := scheme.Scheme.AllKnownTypes()[gvk]
 	if gvk == apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition") {
 		goType, known = reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](), true
 	}
 	if !known {
-		return nil, false
+		return nil
 	}
-	return goShapes{}.of(goType), true
+	return goShapes{}.of(goType)
+}
+
+// ShapeOf gives an object's shape without a server. It is nil for an unstructured
+// object of a kind that is not built in.
+func ShapeOf(object runtime.Object) *check.Shape {
+	if _, untyped := object.(runtime.Unstructured); untyped {
+		return builtInShape(object.GetObjectKind().GroupVersionKind())
+	}
+	return goShapes{}.of(reflect.TypeOf(object))
 }
 
 // goShapes remembers the structs it has seen, since some contain themselves.
