@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+func newRunCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run PATH...",
+		Short: "Run the scenarios in files and directories",
+		Example: `  seatrial run scenarios/
+  seatrial run scenarios/ --tags '!slow' --jobs 4
+  seatrial run scenarios/failover.yaml --set size=5 --repeat 20
+  seatrial run scenarios/failover.yaml --seed 7 --pause`,
+		Args: needs("a scenario file or a directory of them"),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return flags.execute(cmd, paths, func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenario) report.Report {
+				return b.Run(ctx, flags.plan.Jobs(scenarios))
+			})
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// work is what a command does with the chosen scenarios. If ctx ends, it returns what it has.
+type work func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenario) report.Report
+
+// execute loads the scenarios, does the work, and writes and prints its report.
+func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
+	began := time.Now()
+	if err := f.complete(cmd); err != nil {
+		return usageError(cmd, err)
+	}
+	terminal := report.NewTerminal(cmd.OutOrStdout(), report.TerminalOptions{Verbose: f.verbose, Out: f.out})
+	defer terminal.Close()
+	f.tools.Progress = terminal
+	mysql, err := runner.ChooseMySQL(f.mysql, nil, f.tools)
+	if err != nil {
+		return usageError(cmd, err)
+	}
+	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set})
+	if err != nil {
+		return err
+	}
+	if scenarios, err = batch.Choose(scenarios, f.filter); err != nil {
+		return err
+	}
+	out, err := report.Open(f.out)
+	if err != nil {
+		return inconclusive(err)
+	}
+	defer out.Close()
+
+	b := &batch.Batch{Pool: runner.New(runner.Options{Tools: f.tools}), MySQL: mysql, Out: out, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
+	if f.pause {
+		b.OnFailure = pauser(cmd, terminal)
+	}
+	result := do(cmd.Context(), b, scenarios)
+	if err := b.Pool.Close(); err != nil {
+		fmt.Fprintln(terminal, "warning: could not clean up:", err)
+	}
+	result.Seed, result.Shard, result.Seconds = f.plan.Seed, f.plan.Shard, time.Since(began).Seconds()
+	for _, err := range []error{out.Write(result), report.NotifyGitHub(terminal, result)} {
+		if err != nil {
+			result.Errors = append(result.Errors, err.Error())
+		}
+	}
+	terminal.Summary(result)
+	return exitWith(result)
+}

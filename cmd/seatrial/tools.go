@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seatrial/seatrial/internal/tools"
+)
+
+func newToolsCommand() *cobra.Command {
+	var options tools.Options
+	cmd := &cobra.Command{
+		Use:   "tools",
+		Short: "List or install the programs that runs need",
+		Long: `Lists the programs that runs need, and where each is found. A run installs what
+it lacks by itself; "tools install" does so ahead of time, as for a CI cache.`,
+		Example: `  seatrial tools
+  seatrial tools install
+  seatrial tools install kube-apiserver kubectl --kubernetes 1.31`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return listTools(cmd, options) },
+	}
+	list := &cobra.Command{Use: "list", Short: "List the programs, and install nothing", Args: cobra.NoArgs, RunE: cmd.RunE}
+	install := &cobra.Command{
+		Use:   "install [PROGRAM...]",
+		Short: "Install the programs that are missing: those named, or all",
+		Args:  cobra.OnlyValidArgs,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if err := options.Validate(); err != nil {
+				return usageError(cmd, err)
+			}
+			options.Progress = cmd.ErrOrStderr()
+			for _, program := range tools.Programs() {
+				if len(names) > 0 && !slices.Contains(names, string(program)) {
+					continue
+				}
+				if _, err := tools.Find(cmd.Context(), program, options); err != nil {
+					return inconclusive(err)
+				}
+			}
+			return listTools(cmd, options)
+		},
+	}
+	for _, program := range tools.Programs() {
+		install.ValidArgs = append(install.ValidArgs, string(program))
+	}
+	for _, c := range []*cobra.Command{cmd, list, install} {
+		registerKubernetes(c, &options)
+	}
+	cmd.AddCommand(list, install)
+	return cmd
+}
+
+func listTools(cmd *cobra.Command, options tools.Options) error {
+	if err := options.Validate(); err != nil {
+		return usageError(cmd, err)
+	}
+	programs, err := tools.List(cmd.Context(), options)
+	if err != nil {
+		return inconclusive(err)
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "PROGRAM\tVERSION\tFROM\tPATH")
+	for _, found := range programs {
+		if found.Path == "" {
+			found.Version, found.Origin, found.Path = "-", "-", "not installed"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", found.Program, found.Version, found.Origin, found.Path)
+	}
+	return inconclusive(table.Flush())
+}

@@ -1,0 +1,81 @@
+package batch
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// Job is one run that is to be made.
+type Job struct {
+	Scenario *scenario.Scenario
+	Name     string
+	Seed     int64
+	// Replay is the command line that makes the same run.
+	Replay string
+}
+
+// Plan says how often, and which of, the chosen scenarios are run.
+type Plan struct {
+	// Seed is the first repetition's. Each further one has the next.
+	Seed int64
+	// Repeat is 1 if it is zero.
+	Repeat int
+	// Shard is nil for all of the work.
+	Shard *report.Shard
+	// Set and Flags are what a replay needs besides the file and the seed.
+	Set   map[string]string
+	Flags []string
+}
+
+// Jobs deals the runs out to the shards in turn, and returns those of the plan's.
+// Every scenario comes once before any is repeated.
+func (p Plan) Jobs(scenarios []*scenario.Scenario) []Job {
+	var jobs []Job
+	for i := range max(1, p.Repeat) * len(scenarios) {
+		if p.Shard != nil && i%p.Shard.Count != p.Shard.Index {
+			continue
+		}
+		s, repetition := scenarios[i%len(scenarios)], i/len(scenarios)
+		job := Job{Scenario: s, Name: s.Name, Seed: p.Seed + int64(repetition)}
+		if p.Repeat > 1 {
+			job.Name += fmt.Sprintf("#%d", repetition+1)
+		}
+		job.Replay = p.Replay(s, job.Seed)
+		jobs = append(jobs, job)
+	}
+	return jobs
+}
+
+// Replay gives the command line that runs one scenario with one seed.
+func (p Plan) Replay(s *scenario.Scenario, seed int64) string {
+	words := []string{"seatrial", "run", s.File}
+	if start := strings.IndexByte(s.Name, '['); start >= 0 && strings.HasSuffix(s.Name, "]") {
+		words = append(words, "--run", regexp.QuoteMeta(s.Name[start:]))
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Set)) {
+		// --set refuses a name that no scenario has, and another file may be the one that has it.
+		if _, used := s.Vars[name]; used {
+			words = append(words, "--set", name+"="+p.Set[name])
+		}
+	}
+	words = append(append(words, p.Flags...), "--seed", fmt.Sprint(seed))
+	for i, word := range words {
+		words[i] = quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
