@@ -1,0 +1,63 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+CONTROLLER_GEN_VERSION := v0.23.0
+
+LINTER := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+CONTROLLER_GEN := bin/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+
+# No target looks for a Docker engine, but for test-containers.
+export SEATRIAL_MYSQL := local
+
+.PHONY: help build tools demo test test-all test-containers lint generate check-generated bench soak mutants clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Put seatrial and seatrial-operator in bin/
+	go build -o bin/ ./cmd/...
+
+tools: build ## Install kube-apiserver, kube-controller-manager, kubectl and mysqld, unless they are there
+	bin/seatrial tools install
+
+demo: build ## Kill a MySQL primary under load, and check that no acknowledged write is lost
+	bin/seatrial run scenarios/mysql/failover-under-load.yaml -v
+
+test: tools ## Run the tests, but for the long ones
+	go test -timeout 20m ./...
+	go test -race ./controllers/supervisor ./controllers/dispatch
+
+test-all: tools ## Run every test, and the scenarios that are tagged slow
+	SEATRIAL_LONG=1 go test -timeout 120m -p 1 ./...
+
+test-containers: tools ## Run the MySQL scenarios on a real Docker engine
+	bin/seatrial run scenarios/mysql --tags '!slow' --mysql container
+
+mutants: tools ## Seed one defect at a time in the operator, and show which scenario catches it
+	SEATRIAL_MUTANTS=1 go test -timeout 120m -count 1 -v ./e2e/mutants
+
+soak: tools ## Repeat the scenarios beside a CPU hog, and watch for leaks
+	SEATRIAL_SOAK=1 go test -timeout 240m -count 1 -v ./e2e/soak
+
+bench: tools ## Measure the ratios in docs/performance.md
+	go test -timeout 120m -p 1 -run '^$$' -bench . -benchtime 1x ./e2e/bench ./controllers/... ./internal/...
+
+lint: $(LINTER) ## Run go vet and golangci-lint
+	go vet ./...
+	$(LINTER) run
+
+generate: $(CONTROLLER_GEN) ## Renew the generated code, manifests and reference
+	PATH="$(abspath $(dir $(CONTROLLER_GEN))):$$PATH" go generate ./...
+
+check-generated: ## Fail if generate would change a file
+	@before=$$(git ls-files -z --cached --others --exclude-standard | xargs -0 cksum) && \
+	$(MAKE) --no-print-directory generate && \
+	after=$$(git ls-files -z --cached --others --exclude-standard | xargs -0 cksum) && \
+	if [ "$$before" != "$$after" ]; then git status --short; echo 'generated files were out of date: commit these'; exit 1; fi
+
+clean: ## Remove what building and running leave in the checkout
+	rm -rf bin seatrial-out
+
+$(LINTER):
+	GOBIN="$(abspath $(@D))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(CONTROLLER_GEN):
+	GOBIN="$(abspath $(@D))" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
