@@ -1,0 +1,61 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// chaos picks a fault at every interval. The number of picks and their order
+// depend on the seed alone, not on how long each takes.
+func (r *Run) chaos(ctx context.Context, chaos *scenario.Chaos) error {
+	var picked []*step
+	endOf := func(steps ...*step) error {
+		_, err := r.endFaults(ctx, func(f *fault) bool { return slices.Contains(steps, f.step) })
+		return err
+	}
+	began := time.Now()
+	for at := time.Duration(0); at < chaos.For; at += chaos.Every {
+		if err := sleep(ctx, time.Until(began.Add(at))); err != nil {
+			return err
+		}
+		if active := r.stillInForce(picked); len(active) >= chaos.AtOnce {
+			if err := endOf(active[0]); err != nil {
+				return err
+			}
+		}
+		pick, err := r.begin(ctx, chaos.Faults[r.random.IntN(len(chaos.Faults))])
+		if err != nil {
+			return err
+		}
+		pick.chaotic = true
+		picked = append(picked, pick)
+		// An earlier pick may well have left this one nothing to hit for the moment.
+		var nothing *nothingChosen
+		if err := r.handle(ctx, pick); err != nil && !errors.As(err, &nothing) {
+			return locate(err, pick.Position, pick.action.String())
+		}
+	}
+	if err := sleep(ctx, time.Until(began.Add(chaos.For))); err != nil {
+		return err
+	}
+	if err := endOf(picked...); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(r.faults.list(), func(f *fault) bool {
+		return slices.Contains(picked, f.step) && (f.armed == nil || f.armed.Fired() > 0)
+	}) {
+		return errors.New("none of its faults took effect")
+	}
+	return nil
+}
+
+func (r *Run) stillInForce(steps []*step) []*step {
+	faults := r.faults.inForce()
+	return slices.DeleteFunc(slices.Clone(steps), func(s *step) bool {
+		return !slices.ContainsFunc(faults, func(f *fault) bool { return f.step == s })
+	})
+}

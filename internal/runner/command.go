@@ -1,0 +1,114 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// commandParty makes the requests of `run` steps, and is the source of their output in the logs.
+const commandParty = "run"
+
+// maxOutput is as much of each of a command's streams as is kept for `stdout` to match.
+const maxOutput = 16 << 20
+
+// command is `run`.
+func (r *Run) command(ctx context.Context, action *scenario.Run) error {
+	kubeconfig, err := r.Kubeconfig()
+	if err != nil {
+		return err
+	}
+	program, err := lookPath(action.Command[0], action.Dir, r.site.path)
+	if err != nil {
+		return err
+	}
+	var stdout, stderr boundedBuffer
+	log := r.logs.Writer(commandParty)
+	defer log.Flush()
+	within := r.within(action.Within)
+	ctx, cancel := context.WithTimeoutCause(ctx, within, errExpired)
+	defer cancel()
+	code, err := proc.Run(ctx, proc.Spec{
+		Path: program, Args: action.Command[1:], Dir: action.Dir, Env: r.commandEnvironment(kubeconfig),
+		Stdout: io.MultiWriter(&stdout, log), Stderr: io.MultiWriter(&stderr, log),
+	})
+	output := append(stdout.end("stdout"), stderr.end("stderr")...)
+	switch {
+	case errors.Is(err, errExpired):
+		return violated(fmt.Sprintf("did not end within %s", within), output...)
+	case err != nil:
+		return err
+	case code != action.ExitCode:
+		return violated(fmt.Sprintf("exit code: want %d, got %d", action.ExitCode, code), output...)
+	case action.Stdout != nil && !matchesOutput(action, stdout.String()):
+		return violated(fmt.Sprintf("stdout does not match /%s/", action.Stdout), output...)
+	}
+	return nil
+}
+
+// matchesOutput lets $ match before the final line break, as people expect it to.
+func matchesOutput(action *scenario.Run, stdout string) bool {
+	return action.Stdout.MatchString(stdout) || action.Stdout.MatchString(strings.TrimSuffix(stdout, "\n"))
+}
+
+// commandEnvironment is the user's, less all that could lead to their own cluster.
+func (r *Run) commandEnvironment(kubeconfig string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(pair, "KUBERNETES_") || strings.HasPrefix(pair, "HELM_KUBE")
+	})
+	return append(env,
+		"PATH="+r.site.path,
+		"KUBECONFIG="+kubeconfig,
+		"KUBECACHEDIR="+filepath.Join(r.dir, "kubectl-cache"),
+		"KUBERC=off",
+		"SEATRIAL_NAMESPACE="+r.namespace,
+	)
+}
+
+// lookPath finds a program as a shell would that ran in dir with the given PATH.
+func lookPath(name, dir, path string) (string, error) {
+	candidates := []string{name}
+	switch {
+	case !strings.ContainsRune(name, '/'):
+		candidates = nil
+		for _, entry := range filepath.SplitList(path) {
+			candidates = append(candidates, filepath.Join(entry, name))
+		}
+	case !filepath.IsAbs(name):
+		candidates = []string{filepath.Join(dir, name)}
+	}
+	for _, candidate := range candidates {
+		if _, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(candidate) {
+			return candidate, nil
+		}
+	}
+	return "", fmt.Errorf("there is no program %q to run", name)
+}
+
+// boundedBuffer keeps the first maxOutput bytes.
+type boundedBuffer struct{ kept strings.Builder }
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	b.kept.Write(p[:min(len(p), maxOutput-b.kept.Len())])
+	return len(p), nil
+}
+
+func (b *boundedBuffer) String() string { return b.kept.String() }
+
+func (b *boundedBuffer) end(stream string) []string {
+	const most = 10
+	var lines []string
+	for line := range strings.Lines(b.String()) {
+		lines = append(lines[max(0, len(lines)-most+1):], stream+": "+strings.TrimRight(line, "\r\n"))
+	}
+	return lines
+}

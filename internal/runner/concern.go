@@ -1,0 +1,48 @@
+package runner
+
+import (
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// namespacePrefix begins the name of each run's namespace.
+const namespacePrefix = "seatrial-"
+
+// concerns says whether a change belongs in the run's history.
+func (r *Run) concerns(change *history.Change) bool {
+	switch {
+	case change.Namespace == r.namespace:
+		return true
+	case isMachinery(change):
+		return false
+	case r.isolated:
+		return true
+	case change.Namespace != "":
+		return false
+	case change.Kind == "Namespace" && strings.HasPrefix(change.Name, namespacePrefix):
+		return change.Name == r.namespace
+	}
+	owner := change.Labels[history.RunLabel]
+	return owner == "" || owner == r.namespace
+}
+
+// isMachinery is true of what the control plane keeps for its own working: some
+// hundreds of objects that no scenario is about, and of which some never rest.
+func isMachinery(change *history.Change) bool {
+	switch change.Group {
+	case "flowcontrol.apiserver.k8s.io":
+		return true
+	case "networking.k8s.io":
+		return change.Kind == "IPAddress" || change.Kind == "ServiceCIDR"
+	case "apiregistration.k8s.io":
+		return change.Labels["kube-aggregator.kubernetes.io/automanaged"] != ""
+	case "rbac.authorization.k8s.io":
+		return change.Labels["kubernetes.io/bootstrapping"] != ""
+	case "coordination.k8s.io":
+		return change.Namespace == "kube-node-lease" || change.Labels["apiserver.kubernetes.io/identity"] != ""
+	case "":
+		return change.Kind == "RangeAllocation"
+	}
+	return false
+}

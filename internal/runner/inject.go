@@ -1,0 +1,78 @@
+package runner
+
+import (
+	"context"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+func (r *Run) inject(ctx context.Context, s *step, inject *scenario.Inject) error {
+	parties, err := r.apiClients(ctx, inject.Controller)
+	if err != nil {
+		return err
+	}
+	armed := apiproxy.Fault{Position: s.Position, Parties: parties, Inject: *inject}
+	if inject.Fault == apiproxy.Rewind {
+		to, err := r.since(inject.To)
+		if err != nil {
+			return err
+		}
+		armed.Revision = to.revision
+	}
+	f, err := r.beginFault(s, inject.Fault, inject.String(), parties)
+	if err != nil {
+		return err
+	}
+	armed.ID = f.record.ID
+	arm := func() error {
+		f.armed = r.apiFaults.Arm(armed)
+		return nil
+	}
+	f.undo = func(ctx context.Context) error {
+		// A stalled watch must have been offered every change before it can be said not to have fired.
+		_, err := r.site.plane.Sync(ctx)
+		f.armed.Heal()
+		return err
+	}
+	if inject.Fault == apiproxy.Rewind {
+		err = r.whileDown(ctx, parties, arm)
+	} else {
+		err = arm()
+	}
+	if err != nil {
+		return err
+	}
+	r.endAfter(f, inject.For)
+	return nil
+}
+
+// whileDown kills the parties, does something, and starts them again.
+func (r *Run) whileDown(ctx context.Context, parties []string, do func() error) error {
+	if len(parties) == 0 {
+		return do()
+	}
+	victim, err := r.process(parties[0])
+	if err != nil {
+		return err
+	}
+	if err := victim.Kill(ctx, true); err != nil {
+		return err
+	}
+	if err := r.whileDown(ctx, parties[1:], do); err != nil {
+		return err
+	}
+	return victim.Start(ctx)
+}
+
+// apiClients returns the parties that an `inject` step's `controller` stands for.
+func (r *Run) apiClients(ctx context.Context, written string) ([]string, error) {
+	// A pod need not exist yet: its first requests may be the very ones to hit.
+	if strings.HasPrefix(written, "pod/") {
+		return []string{written}, nil
+	}
+	ref := scenario.Ref{Kind: scenario.KindController}
+	ref.Name, ref.Replica, _ = strings.Cut(strings.TrimPrefix(written, "controller/"), "/")
+	return r.launcher.Resolve(ctx, ref)
+}

@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// targets returns the parties that a fault hits, and binds the pods among them.
+func (r *Run) targets(ctx context.Context, target scenario.Target) ([]string, error) {
+	parties, pods, err := r.parties(ctx, target.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if target.Pick > len(parties) {
+		return nil, fmt.Errorf("cannot pick %d of %d: %w", target.Pick, len(parties), &nothingChosen{ref: target.Ref})
+	}
+	if target.Pick > 0 {
+		r.random.Shuffle(len(parties), func(i, j int) { parties[i], parties[j] = parties[j], parties[i] })
+		parties = slices.Sorted(slices.Values(parties[:target.Pick]))
+		pods = slices.DeleteFunc(pods, func(pod *check.Object) bool { return !slices.Contains(parties, r.podParty(pod)) })
+	}
+	return parties, r.bind(target.Binding, pods)
+}
+
+// parties returns whom a reference stands for, and the pods if they are pods.
+func (r *Run) parties(ctx context.Context, ref scenario.Ref) ([]string, []*check.Object, error) {
+	switch ref.Kind {
+	case scenario.KindTraffic, scenario.KindAPIServer:
+		return []string{ref.Kind}, nil, nil
+	case scenario.KindController:
+		parties, err := r.launcher.Resolve(ctx, ref)
+		return parties, nil, err
+	}
+	pods, err := r.pods(ref)
+	var parties []string
+	for _, pod := range pods {
+		parties = append(parties, r.podParty(pod))
+	}
+	return parties, pods, err
+}
+
+// pods returns the pods that a reference chooses, or that the selector of a
+// Service or a workload that it chooses does.
+func (r *Run) pods(ref scenario.Ref) ([]*check.Object, error) {
+	objects, err := r.choose(ref)
+	if err != nil || objects[0].Kind == "Pod" {
+		return objects, err
+	}
+	var pods []*check.Object
+	for _, object := range objects {
+		selector, err := check.PodSelector(object)
+		if err != nil {
+			return nil, invalidf("%w", err)
+		}
+		selected, err := r.choose(scenario.Ref{Kind: "pod", Labels: selector, Namespace: ref.Namespace})
+		if err != nil {
+			return nil, err
+		}
+		pods = append(pods, slices.DeleteFunc(selected, func(pod *check.Object) bool { return slices.Contains(pods, pod) })...)
+	}
+	return pods, nil
+}
+
+func (r *Run) podParty(pod *check.Object) string { return "pod/" + r.podName(pod.Key) }
+
+// podName is the name by which the node knows a pod.
+func (r *Run) podName(pod history.Key) string {
+	if pod.Namespace == r.namespace {
+		return pod.Name
+	}
+	return pod.Namespace + "/" + pod.Name
+}

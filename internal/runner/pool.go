@@ -1,0 +1,208 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher"
+	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+// Options configure a Pool.
+type Options struct {
+	Tools tools.Options
+	// Linger is how long a control plane is kept once no run uses it; zero keeps it until Close.
+	Linger time.Duration
+}
+
+// RunOptions configure one run.
+type RunOptions struct {
+	// Name defaults to the scenario's.
+	Name string
+	Seed int64
+	// Namespace, for a run with `isolation: cluster`, is one that is there already. By default the run gets a new one.
+	Namespace string
+	// MySQL defaults to a local mysqld.
+	MySQL *MySQL
+	// Funcs are the controllers that `func` can name.
+	Funcs map[string]launcher.Func
+	// OnStep is told when a step begins and ends.
+	OnStep func(history.Step)
+	// OnFailure is called before a run that did not pass is torn down.
+	OnFailure func(*Run, verdict.Run)
+}
+
+// Result is all that is left of a run. Nothing in it is redacted.
+type Result struct {
+	verdict.Run
+	// Namespace is empty if the run did not get as far as having one.
+	Namespace string
+	// History ends with the last step: it has nothing of the teardown.
+	History []history.Entry
+	Logs    *logbook.Book
+	// Interrupted is true if it was the caller's context that ended the run.
+	Interrupted bool
+}
+
+// maxIdle bounds the control planes that are kept for runs that may come, at some 350 MB each.
+const maxIdle = 2
+
+// Pool starts control planes as runs need them, and shares each among the runs
+// whose CRDs are identical. It is safe for concurrent use.
+type Pool struct {
+	options Options
+	builder launcher.Builder
+	local   *MySQL
+
+	mu sync.Mutex
+	// shared is ordered by last use.
+	shared []*loan
+	// stopping counts the sites that are being stopped.
+	stopping sync.WaitGroup
+	errs     []error
+}
+
+// loan is a site and the runs that use it.
+type loan struct {
+	key   string
+	users int
+	// ready is closed once site or err is set.
+	ready  chan struct{}
+	site   *site
+	err    error
+	linger *time.Timer
+}
+
+// New returns a pool that has started nothing yet.
+func New(options Options) *Pool {
+	return &Pool{options: options, local: LocalMySQL(options.Tools)}
+}
+
+// Run runs a scenario to its end. If ctx ends first, the verdict is Error.
+func (p *Pool) Run(ctx context.Context, s *scenario.Scenario, options RunOptions) Result {
+	r := p.Open(ctx, s, options)
+	r.DoSteps()
+	return r.Finish()
+}
+
+// Close stops every control plane. No run may be open.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	for len(p.shared) > 0 {
+		p.retire(p.shared[0])
+	}
+	p.mu.Unlock()
+	p.stopping.Wait()
+	return errors.Join(append(p.errs, p.builder.Close())...)
+}
+
+// borrow returns a site for the needs, and the function that gives it back.
+func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, error) {
+	if needs.isolated {
+		s, err := startSite(ctx, p.options.Tools, needs.crds)
+		if err != nil {
+			return nil, nil, err
+		}
+		return s, s.stop, nil
+	}
+	l, first := p.join(needs.key)
+	giveBack := func() error {
+		p.leave(l)
+		return nil
+	}
+	if first {
+		l.site, l.err = startSite(ctx, p.options.Tools, needs.crds)
+		close(l.ready)
+	}
+	select {
+	case <-l.ready:
+	case <-ctx.Done():
+		return nil, nil, errors.Join(context.Cause(ctx), giveBack())
+	}
+	if l.err == nil {
+		return l.site, giveBack, nil
+	}
+	p.leave(l)
+	// The run that was starting it gave up, which is no reason for this one to.
+	if !first && errors.Is(l.err, context.Canceled) && ctx.Err() == nil {
+		return p.borrow(ctx, needs)
+	}
+	return nil, nil, l.err
+}
+
+func (p *Pool) join(key string) (l *loan, first bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.shared, func(l *loan) bool { return l.key == key && !l.broken() })
+	if i < 0 {
+		l = &loan{key: key, ready: make(chan struct{})}
+	} else {
+		l = p.shared[i]
+		p.shared = slices.Delete(p.shared, i, i+1)
+	}
+	p.shared = append(p.shared, l)
+	l.users++
+	if l.linger != nil {
+		l.linger.Stop()
+	}
+	return l, i < 0
+}
+
+func (p *Pool) leave(l *loan) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l.users--; l.users > 0 {
+		return
+	}
+	if l.broken() {
+		p.retire(l)
+		return
+	}
+	if p.options.Linger > 0 {
+		l.linger = time.AfterFunc(p.options.Linger, func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			if l.users == 0 {
+				p.retire(l)
+			}
+		})
+	}
+	if idle := slices.DeleteFunc(slices.Clone(p.shared), func(l *loan) bool { return l.users > 0 }); len(idle) > maxIdle {
+		p.retire(idle[0])
+	}
+}
+
+// retire stops a loan's site, unless that has been done. The caller holds mu.
+func (p *Pool) retire(l *loan) {
+	i := slices.Index(p.shared, l)
+	if i < 0 {
+		return
+	}
+	p.shared = slices.Delete(p.shared, i, i+1)
+	if l.site == nil {
+		return
+	}
+	p.stopping.Go(func() {
+		err := l.site.stop()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.errs = append(p.errs, err)
+	})
+}
+
+// broken is true of a site that failed to start, or of which a part has died.
+func (l *loan) broken() bool {
+	select {
+	case <-l.ready:
+		return l.err != nil || l.site.plane.Err() != nil
+	default:
+		return false
+	}
+}

@@ -1,0 +1,76 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+func (r *Run) requests(ctx context.Context, action *scenario.Requests) error {
+	parties, _, err := r.parties(ctx, action.Ref)
+	if err != nil {
+		return err
+	}
+	if err := r.knownResource(action.When); err != nil {
+		return err
+	}
+	from := 0
+	if action.Since != "" {
+		start, err := r.since(action.Since)
+		if err != nil {
+			return err
+		}
+		from = start.seq
+	}
+	entries := r.history.Entries()[from:]
+	count, counts := 0, map[string]int{}
+	for _, entry := range entries {
+		if request := entry.Request; request != nil && slices.Contains(parties, request.Party) && apiproxy.Matches(action.When, request) {
+			count++
+			counts[apiproxy.Describe(request)]++
+		}
+	}
+	switch {
+	case action.Min != nil && count < *action.Min:
+		return violated(fmt.Sprintf("want at least %d, got %d", *action.Min, count), nearest(action.When, entries, "the nearest requests:")...)
+	case action.Max != nil && count > *action.Max:
+		const most = 8
+		var details []string
+		for _, request := range slices.Sorted(maps.Keys(counts)) {
+			details = append(details, fmt.Sprintf("%d x %s", counts[request], request))
+		}
+		return violated(fmt.Sprintf("want at most %d, got %d", *action.Max, count), details[:min(most, len(details))]...)
+	}
+	return nil
+}
+
+// knownResource keeps a mistyped resource from passing as one that was never asked for.
+func (r *Run) knownResource(when scenario.When) error {
+	if when.Resource == "" {
+		return nil
+	}
+	word, _, _ := strings.Cut(when.Resource, "/")
+	kind, err := r.site.kinds.Resolve(word)
+	if name, _, _ := strings.Cut(word, "."); err == nil && !strings.EqualFold(name, kind.Resource) {
+		return invalidf("`resource` takes the plural that requests use: write %q, not %q", kind.Resource, name)
+	}
+	return err
+}
+
+func nearest(when scenario.When, entries []history.Entry, heading string) []string {
+	requests := apiproxy.Nearest(when, entries)
+	if len(requests) == 0 {
+		return []string{heading + " there were none"}
+	}
+	lines := []string{heading}
+	for _, request := range requests {
+		lines = append(lines, "  "+request)
+	}
+	return lines
+}

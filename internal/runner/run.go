@@ -1,0 +1,212 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher"
+	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+// Run is one run of a scenario, from Open to Finish.
+type Run struct {
+	cleanup
+	scenario *scenario.Scenario
+	options  RunOptions
+	started  time.Time
+	caller   context.Context
+	// ctx ends with the first thing that decides the run, which is its cause.
+	ctx        context.Context
+	cancel     context.CancelCauseFunc
+	background sync.WaitGroup
+	// decided is the moment of that cause.
+	decided atomic.Pointer[moment]
+	current atomic.Pointer[source.Position]
+
+	site      *site
+	isolated  bool
+	namespace string
+	dir       string
+	history   *history.Log
+	logs      *logbook.Book
+	links     *network.Links
+	tenant    *node.Tenant
+	launcher  *launcher.Launcher
+	apiFaults *apiproxy.Faults
+	mysql     mysqlUse
+	ownProxy  func() (*apiproxy.Proxy, error)
+	monitor   *monitor
+	faults    faults
+
+	// stepping guards the rest, which belongs to the step that is running.
+	stepping sync.Mutex
+	steps    int
+	view     *view
+	context  check.Context
+	random   *rand.Rand
+	origin   point
+	marks    map[string]point
+	// faultedAt is the entry at which the latest fault began; afterFault, whether that was the last step.
+	faultedAt  int
+	afterFault bool
+	traffic    []*trafficStep
+	warnings   []verdict.Warning
+}
+
+// moment is how things stood when a run was decided.
+type moment struct {
+	seq    int
+	faults []string
+}
+
+// Open sets a run up to its first step. If that fails, Err says so. The caller
+// must call Finish in any case.
+func (p *Pool) Open(ctx context.Context, s *scenario.Scenario, options RunOptions) *Run {
+	options.Name = cmp.Or(options.Name, s.Name)
+	r := &Run{
+		scenario: s, options: options, started: time.Now(), caller: ctx,
+		history: &history.Log{}, logs: &logbook.Book{},
+		mysql:  mysqlUse{choice: cmp.Or(options.MySQL, p.local)},
+		random: rand.New(rand.NewPCG(uint64(options.Seed), 0)),
+		marks:  map[string]point{},
+	}
+	r.ctx, r.cancel = context.WithCancelCause(ctx)
+	r.ownProxy = sync.OnceValues(r.startOwnProxy)
+	if err := r.setUp(p); err != nil {
+		r.abort(err)
+	}
+	return r
+}
+
+// DoSteps runs the scenario's own steps, within its timeout.
+func (r *Run) DoSteps() {
+	timeout := time.AfterFunc(r.scenario.Timeout, func() {
+		r.abort(&check.Violation{Position: r.position(), Message: fmt.Sprintf("the run took longer than its timeout of %s", r.scenario.Timeout)})
+	})
+	defer timeout.Stop()
+	for _, step := range r.scenario.Steps {
+		if r.Do(step) != nil {
+			return
+		}
+	}
+}
+
+// Err returns what has decided the run, or nil while it goes on.
+func (r *Run) Err() error { return context.Cause(r.ctx) }
+
+// Namespace is the run's own.
+func (r *Run) Namespace() string { return r.namespace }
+
+// History is all that has been recorded so far.
+func (r *Run) History() []history.Entry { return r.history.Entries() }
+
+// Since returns the entries from seq on, and a channel that is closed once there are more.
+func (r *Run) Since(seq int) ([]history.Entry, <-chan struct{}) { return r.history.Since(seq) }
+
+// Config reaches the run's objects with every right, past every fault.
+func (r *Run) Config() (*rest.Config, error) {
+	if r.isolated {
+		return r.site.plane.Config(), nil
+	}
+	proxy, err := r.ownProxy()
+	if err != nil {
+		return nil, err
+	}
+	return proxy.Config(), nil
+}
+
+// Get returns a copy of the one object that a reference chooses now.
+func (r *Run) Get(ref scenario.Ref) (*unstructured.Unstructured, error) {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	if _, err := r.catchUp(r.ctx); err != nil {
+		return nil, cmp.Or(r.Err(), err)
+	}
+	objects, err := r.choose(ref)
+	if err != nil {
+		return nil, err
+	}
+	if len(objects) > 1 {
+		return nil, fmt.Errorf("%s chooses %d objects, not one", ref, len(objects))
+	}
+	return objects[0].Unstructured()
+}
+
+// abort decides the run, unless something else has.
+func (r *Run) abort(cause error) {
+	cause = blameController(cause)
+	now := &moment{seq: max(0, len(r.history.Entries())-1)}
+	for _, f := range r.faults.inForce() {
+		now.faults = append(now.faults, f.String())
+	}
+	r.decided.CompareAndSwap(nil, now)
+	r.cancel(cause)
+}
+
+// blameController makes a violation of what a controller did wrong by itself.
+func blameController(err error) error {
+	if failure := new(launcher.Failure); errors.As(err, &failure) {
+		return &check.Violation{Position: failure.Position, Message: failure.Message, Details: failure.Details}
+	}
+	return err
+}
+
+// position is that of the step that is running, or else of the file.
+func (r *Run) position() source.Position {
+	if current := r.current.Load(); current != nil {
+		return *current
+	}
+	return source.Position{File: r.scenario.File}
+}
+
+func (r *Run) warn(at source.Position, message string) {
+	r.warnings = append(r.warnings, verdict.Warning{File: at.File, Line: at.Line, Message: message})
+}
+
+// errPassed ends a run against which there is nothing to say.
+var errPassed = errors.New("the run is over")
+
+// SoFar is the result as things stand.
+func (r *Run) SoFar() Result {
+	return Result{Run: r.Verdict(), Namespace: r.namespace, History: r.history.Entries(), Logs: r.logs, Interrupted: r.interrupted()}
+}
+
+func (r *Run) interrupted() bool {
+	return r.caller.Err() != nil && errors.Is(r.Err(), context.Cause(r.caller))
+}
+
+// Finish judges what is judged at the end, tears the run down and gives its result.
+func (r *Run) Finish() Result {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	if r.Err() == nil {
+		r.abort(cmp.Or(r.conclude(), errPassed))
+	}
+	r.background.Wait()
+	result := r.SoFar()
+	if result.Verdict != verdict.Pass && r.options.OnFailure != nil && r.launcher != nil {
+		r.options.OnFailure(r, result.Run)
+	}
+	if err := r.close(); err != nil {
+		r.warn(source.Position{}, "could not clean up: "+err.Error())
+		result.Warnings = r.warnings
+	}
+	return result
+}

@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/node/mysqld"
+)
+
+// session is a root connection to a MySQL pod, past every fault in the network.
+type session struct {
+	db   *sql.DB
+	conn *sql.Conn
+}
+
+func (r *Run) connect(ctx context.Context, pod *check.Object) (*session, error) {
+	address, env, err := r.tenant.MySQL(r.podName(pod.Key))
+	if errors.Is(err, node.ErrNotMySQL) {
+		return nil, invalidf("%w", err)
+	}
+	if err != nil {
+		return nil, notYet{err}
+	}
+	db, err := mysqld.Open(ctx, address, env)
+	if err != nil {
+		return nil, notYet{fmt.Errorf("%s: %w", pod.Key, err)}
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, notYet{fmt.Errorf("%s: %w", pod.Key, errors.Join(err, db.Close()))}
+	}
+	return &session{db: db, conn: conn}, nil
+}
+
+// close has nothing to report: the server may be gone by design.
+func (s *session) close() {
+	_ = s.conn.Close()
+	_ = s.db.Close()
+}
+
+// query runs one statement or several, and returns the rows of the last that has columns.
+func (s *session) query(ctx context.Context, statements string) ([]map[string]any, error) {
+	result, err := s.conn.QueryContext(ctx, statements)
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	rows := []map[string]any{}
+	for more := true; more; more = result.NextResultSet() {
+		columns, err := result.ColumnTypes()
+		if err != nil {
+			return nil, err
+		}
+		if len(columns) > 0 {
+			rows = rows[:0]
+		}
+		for result.Next() {
+			row, err := scanRow(result, columns)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows, result.Err()
+}
+
+func scanRow(result *sql.Rows, columns []*sql.ColumnType) (map[string]any, error) {
+	cells := make([]any, len(columns))
+	for i := range cells {
+		cells[i] = &cells[i]
+	}
+	if err := result.Scan(slices.Clone(cells)...); err != nil {
+		return nil, err
+	}
+	row := make(map[string]any, len(columns))
+	for i, column := range columns {
+		row[column.Name()] = cellValue(cells[i], column)
+	}
+	return row, nil
+}
+
+// cellValue gives numbers as numbers, NULL as null and the rest as text.
+func cellValue(cell any, column *sql.ColumnType) any {
+	switch cell := cell.(type) {
+	case uint64:
+		if cell <= math.MaxInt64 {
+			return int64(cell)
+		}
+	case float32:
+		return float64(cell)
+	case []byte:
+		if number, err := strconv.ParseFloat(string(cell), 64); err == nil && column.DatabaseTypeName() == "DECIMAL" {
+			return number
+		}
+		return string(cell)
+	}
+	return cell
+}

@@ -1,0 +1,159 @@
+package runner
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher"
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/proc"
+)
+
+// setUp brings a run to its first step. Each stage leaves its undoing with atClose.
+func (r *Run) setUp(p *Pool) error {
+	needs, err := needsOf(r.scenario)
+	if err != nil {
+		return err
+	}
+	r.isolated = needs.isolated
+	site, giveBack, err := p.borrow(r.ctx, needs)
+	if err != nil {
+		return err
+	}
+	r.site = site
+	r.atClose(giveBack)
+	// A run's time does not depend on whether it was the one to start the control plane.
+	r.started = time.Now()
+	r.background.Go(r.watchSite)
+
+	for _, stage := range []func() error{
+		r.openNamespace,
+		r.attachNode,
+		r.applyBefore,
+		r.markOrigin,
+		func() error { return r.startControllers(&p.builder, needs) },
+		r.startMonitor,
+	} {
+		if err := stage(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) watchSite() {
+	select {
+	case <-r.site.plane.Done():
+		r.abort(r.site.plane.Err())
+	case <-r.ctx.Done():
+	}
+}
+
+// purgeTimeout bounds the removal of a finished run's objects.
+const purgeTimeout = 30 * time.Second
+
+// openNamespace gives the run its namespace, its scratch directory and its history.
+func (r *Run) openNamespace() (err error) {
+	if r.namespace = r.options.Namespace; r.namespace == "" {
+		r.namespace = namespacePrefix + rand.String(6)
+		if err := r.site.plane.CreateNamespace(r.ctx, r.namespace); err != nil {
+			return err
+		}
+	}
+	if !r.isolated {
+		r.atClose(r.purge)
+	}
+	if r.dir, err = os.MkdirTemp(r.site.dir, "run-"); err != nil {
+		return err
+	}
+	r.atClose(func() error { return proc.RemoveAll(r.dir) })
+
+	// What the namespace is made with is there before the record begins.
+	if _, err := r.site.plane.Sync(r.ctx); err != nil {
+		return err
+	}
+	r.atClose(infallible(r.site.plane.Follow(r.concerns, func(change *history.Change) {
+		r.history.Append(history.Entry{Change: change})
+	})))
+	r.view = r.newView()
+	r.context.Scope = expr.Scope{}.With("vars", r.scenario.Vars).With("ns", r.namespace)
+	return nil
+}
+
+func (r *Run) purge() error {
+	if r.site.plane.Err() != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), purgeTimeout)
+	defer cancel()
+	return r.site.plane.Purge(ctx, r.namespace)
+}
+
+func (r *Run) attachNode() error {
+	tenancy := node.Tenancy{
+		Namespace: r.namespace, AllNamespaces: r.isolated,
+		History: r.history, Logs: r.logs, MySQL: &r.mysql,
+		Kubeconfig: r.podKubeconfig, Path: r.site.path, Fail: r.abort,
+	}
+	for _, written := range r.scenario.Pods {
+		rule, err := written.Resolve(r.context.Scope)
+		if err != nil {
+			return err
+		}
+		tenancy.Rules = append(tenancy.Rules, rule)
+	}
+	r.links = network.NewLinks()
+	r.atClose(infallible(r.links.Close))
+	r.apiFaults = apiproxy.NewFaults(r.history)
+	tenancy.Links = r.links
+	r.tenant = r.site.node.Attach(tenancy)
+	r.atClose(infallible(r.tenant.Close))
+	return nil
+}
+
+func (r *Run) applyBefore() error {
+	for _, written := range r.scenario.Before {
+		objects, err := written.Resolve(r.context.Scope)
+		if err != nil {
+			return err
+		}
+		for _, object := range objects {
+			if _, err := r.applyOne(r.ctx, object, nil, defaultWithin); err != nil {
+				return locate(err, object.Position, "before")
+			}
+		}
+	}
+	return nil
+}
+
+// markOrigin sets the point that `since` means by default. It comes before the
+// controllers start, so that all they do comes after it.
+func (r *Run) markOrigin() error {
+	revision, err := r.catchUp(r.ctx)
+	r.origin = point{revision: revision, seq: r.view.next, at: time.Now()}
+	return err
+}
+
+func (r *Run) startControllers(builder *launcher.Builder, needs *needs) error {
+	started, err := launcher.Start(r.ctx, launcher.Options{
+		Controllers: r.scenario.Controllers, Scope: r.context.Scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
+		Config: r.site.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions,
+		Builder: builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.site.path,
+		History: r.history, Logs: r.logs, Links: r.links, Fail: r.abort,
+	})
+	if err != nil {
+		return err
+	}
+	r.launcher = started
+	r.atClose(started.Close)
+	_, err = r.catchUp(r.ctx)
+	return err
+}

@@ -1,0 +1,128 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/controlplane"
+	"github.com/seatrial/seatrial/internal/kinds"
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/tools"
+)
+
+// site is a control plane with its simulated node: a cluster for runs to use.
+type site struct {
+	cleanup
+	plane   *controlplane.Plane
+	node    *node.Node
+	kinds   *kinds.Catalog
+	objects dynamic.Interface
+	// dir holds the runs' scratch directories.
+	dir string
+	// path is the PATH of the processes that runs start: it leads to our kubectl first.
+	path string
+}
+
+func startSite(ctx context.Context, programs tools.Options, crds []*apiextensionsv1.CustomResourceDefinition) (_ *site, err error) {
+	s := &site{}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.stop())
+		}
+	}()
+	dir, remove, err := proc.Scratch()
+	if err != nil {
+		return nil, err
+	}
+	s.dir = dir
+	s.atClose(remove)
+	if s.path, err = searchPath(ctx, programs, filepath.Join(dir, "bin")); err != nil {
+		return nil, err
+	}
+	block, err := network.Lease()
+	if err != nil {
+		return nil, err
+	}
+	s.atClose(infallible(block.Release))
+
+	s.plane, err = controlplane.Start(ctx, controlplane.Options{Tools: programs, CRDs: crds, ServiceRange: block.ServiceRange(), Dir: filepath.Join(dir, "plane")})
+	if err != nil {
+		return nil, err
+	}
+	s.atClose(s.plane.Stop)
+	if s.node, err = node.Start(ctx, node.Options{Plane: s.plane, Block: block, Dir: filepath.Join(dir, "node")}); err != nil {
+		return nil, err
+	}
+	s.atClose(infallible(s.node.Stop))
+
+	config := s.plane.Config()
+	config.WarningHandler = rest.NoWarnings{}
+	if s.objects, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if s.kinds, err = kinds.New(config); err != nil {
+		return nil, err
+	}
+	return s, s.kinds.Load()
+}
+
+func (s *site) stop() error { return s.close() }
+
+// searchPath links kubectl alone into dir, since its own directory may hold anything.
+func searchPath(ctx context.Context, programs tools.Options, dir string) (string, error) {
+	kubectl, err := tools.Find(ctx, tools.Kubectl, programs)
+	if err != nil {
+		return "", err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return "", err
+	}
+	path := strings.Join([]string{dir, filepath.Dir(self), os.Getenv("PATH")}, string(filepath.ListSeparator))
+	return path, os.Symlink(kubectl, filepath.Join(dir, "kubectl"))
+}
+
+// cleanup undoes what was set up, last first.
+type cleanup struct {
+	mu    sync.Mutex
+	undos []func() error
+}
+
+func (c *cleanup) atClose(undo func() error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.undos = append(c.undos, undo)
+}
+
+func (c *cleanup) close() error {
+	c.mu.Lock()
+	undos := c.undos
+	c.undos = nil
+	c.mu.Unlock()
+	var errs []error
+	for _, undo := range slices.Backward(undos) {
+		errs = append(errs, undo())
+	}
+	return errors.Join(errs...)
+}
+
+func infallible(undo func()) func() error {
+	return func() error {
+		undo()
+		return nil
+	}
+}

@@ -1,0 +1,190 @@
+package runner
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/check/safety"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/node/mysqld"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/traffic"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+// writeLimit is how long the start and the stop of traffic wait for a write to be
+// acknowledged. A scenario may do either during an outage, so they go on without one.
+const writeLimit = 5 * time.Second
+
+// trafficStep is a `traffic` step, from its start to the end of the run.
+type trafficStep struct {
+	id      int
+	step    *step
+	action  *scenario.Traffic
+	clients *traffic.Traffic
+}
+
+func (t *trafficStep) summary(entries []history.Entry) verdict.Traffic {
+	return safety.Summary(safety.Read(entries, t.id), "service/"+t.action.Service)
+}
+
+// startTraffic returns once a write has been acknowledged, so that a fault in the
+// next step has something to lose.
+func (r *Run) startTraffic(ctx context.Context, s *step, action *scenario.Traffic) error {
+	t := &trafficStep{id: len(r.traffic) + 1, step: s, action: action}
+	// The Service and its pods may be yet to come.
+	if err := r.checkBackends(t); err != nil && !errors.As(err, new(*nothingChosen)) {
+		return err
+	}
+	t.clients = traffic.New(traffic.Options{
+		ID: t.id, Namespace: r.namespace, Service: action.Service, Clients: action.Clients, History: r.history,
+		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+			return r.links.Dial(ctx, scenario.KindTraffic, address)
+		},
+		Root: r.root,
+		Fail: func(err error) { r.abort(locate(err, s.Position, action.String())) },
+	})
+	r.traffic = append(r.traffic, t)
+	t.clients.Start(r.ctx)
+	r.background.Go(func() {
+		<-r.ctx.Done()
+		t.clients.Stop()
+	})
+	if t.awaitWrite(ctx) {
+		return nil
+	}
+	if _, err := r.catchUp(ctx); err != nil {
+		return err
+	}
+	if _, err := r.choose(t.service()); err != nil {
+		return err
+	}
+	r.warn(s.Position, fmt.Sprintf("%s: no write was acknowledged in the first %s", action, writeLimit))
+	return context.Cause(ctx)
+}
+
+func (t *trafficStep) service() scenario.Ref {
+	return scenario.Ref{Kind: "service", Name: t.action.Service}
+}
+
+// checkBackends refuses a Service that has pods, none of which runs MySQL.
+func (r *Run) checkBackends(t *trafficStep) error {
+	pods, err := r.pods(t.service())
+	for _, pod := range pods {
+		if _, _, err = r.tenant.MySQL(r.podName(pod.Key)); !errors.Is(err, node.ErrNotMySQL) {
+			return nil
+		}
+	}
+	if errors.Is(err, node.ErrNotMySQL) {
+		return invalidf("%w", err)
+	}
+	return err
+}
+
+// root connects to a MySQL pod's private address. It may be called from any goroutine.
+func (r *Run) root(ctx context.Context, party string) (*sql.DB, error) {
+	address, env, err := r.tenant.MySQL(strings.TrimPrefix(party, "pod/"))
+	if err != nil {
+		return nil, err
+	}
+	return mysqld.Open(ctx, address, env)
+}
+
+func (t *trafficStep) awaitWrite(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, writeLimit)
+	defer cancel()
+	return t.clients.AwaitWrite(ctx)
+}
+
+// restartTraffic is `start: traffic`. The next stop answers for the earlier writes too.
+func (r *Run) restartTraffic(ctx context.Context, _ *step) error {
+	stopped := slices.DeleteFunc(slices.Clone(r.traffic), func(t *trafficStep) bool { return t.clients.Running() })
+	if len(stopped) == 0 {
+		return invalidf("no traffic has been stopped")
+	}
+	for _, t := range stopped {
+		t.clients.Start(r.ctx)
+		t.awaitWrite(ctx)
+	}
+	return context.Cause(ctx)
+}
+
+// stopTraffic stops and judges all that is running. A failure comes before an error.
+func (r *Run) stopTraffic(ctx context.Context) error {
+	var worst error
+	for _, t := range r.traffic {
+		if !t.clients.Running() {
+			continue
+		}
+		err := r.judgeTraffic(ctx, t)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		isFailure := func(err error) bool { return errors.As(err, new(*check.Violation)) }
+		if err != nil && (worst == nil || isFailure(err) && !isFailure(worst)) {
+			worst = locate(err, t.step.Position, t.action.String())
+		}
+	}
+	return worst
+}
+
+// judgeTraffic lets an outage that is under way come to its end first, so that it
+// is measured whole and the writes are looked for on the primary that follows it.
+func (r *Run) judgeTraffic(ctx context.Context, t *trafficStep) error {
+	within := r.within(0)
+	var noPrimary error
+	if t.summary(r.history.Entries()).Acknowledged > 0 {
+		waiting, cancel := context.WithTimeout(ctx, within)
+		noPrimary = t.clients.AwaitPrimary(waiting)
+		cancel()
+	}
+	if noPrimary == nil {
+		t.awaitWrite(ctx)
+	}
+	t.clients.Stop()
+	if noPrimary == nil && t.summary(r.history.Entries()).Acknowledged > 0 {
+		noPrimary = r.audit(ctx, t)
+	}
+	err := safety.Judge(safety.Read(r.history.Entries(), t.id), t.action.MaxOutage)
+	if inconclusive := new(check.Inconclusive); noPrimary != nil && errors.As(err, &inconclusive) {
+		inconclusive.Details = append(inconclusive.Details, fmt.Sprintf("after %s: %v", within, noPrimary))
+	}
+	return err
+}
+
+// audit has the primary and the run's other MySQL servers read, but for frozen ones, which would not answer.
+func (r *Run) audit(ctx context.Context, t *trafficStep) error {
+	if _, err := r.catchUp(ctx); err != nil {
+		return err
+	}
+	pods, err := r.view.state.Choose(scenario.Ref{Kind: "pod"})
+	if err != nil {
+		return err
+	}
+	var members []string
+	for _, pod := range pods {
+		party := r.podParty(pod)
+		frozen := slices.ContainsFunc(r.faults.inForce(), func(f *fault) bool {
+			return f.record.Kind == "freeze" && slices.Contains(f.record.Parties, party)
+		})
+		if _, _, err := r.tenant.MySQL(r.podName(pod.Key)); err == nil && !frozen {
+			members = append(members, party)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.within(0))
+	defer cancel()
+	behind, err := t.clients.Audit(ctx, members)
+	if len(behind) > 0 {
+		r.warn(t.step.Position, fmt.Sprintf("%s: the rows of %s were not compared, as replication had not caught up", t.action, strings.Join(behind, ", ")))
+	}
+	return err
+}
