@@ -11,5 +11,6 @@ controllers:
       - --lease-duration=5s
       - --lease-renew-deadline=4s
       - --lease-retry-period=500ms
+      - --apps-undo-timeout=20s
     metrics: 127.0.0.1:${{ port('http') }}
     rbac: [../controllers/config/rbac/role.yaml]

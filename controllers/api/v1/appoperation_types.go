@@ -111,7 +111,7 @@ type AppOperationStatus struct {
 	Progress *Progress `json:"progress,omitempty"`
 
 	// Log holds the latest entries, oldest first.
-	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:MaxItems=50
 	// +listType=atomic
 	// +optional
 	Log []LogEntry `json:"log,omitempty"`
@@ -140,6 +140,9 @@ type Undo struct {
 	Phase   Phase            `json:"phase"`
 	Message string           `json:"message"`
 	Since   metav1.MicroTime `json:"since"`
+	// Incomplete is set once an app could not be put back.
+	// +optional
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // AppState is where one app is in a step.

@@ -153,7 +153,7 @@ spec:
                   - step
                   - time
                   type: object
-                maxItems: 100
+                maxItems: 50
                 type: array
                 x-kubernetes-list-type: atomic
               message:
@@ -235,6 +235,10 @@ spec:
                   undo:
                     description: Undo is set during the step of that name.
                     properties:
+                      incomplete:
+                        description: Incomplete is set once an app could not be put
+                          back.
+                        type: boolean
                       message:
                         type: string
                       phase:

@@ -11,6 +11,7 @@ rules:
   - services
   verbs:
   - create
+  - delete
   - get
   - list
   - update
@@ -44,13 +45,24 @@ rules:
 - apiGroups:
   - apps
   resources:
+  - deployments
   - statefulsets
   verbs:
   - create
+  - delete
   - get
   - list
   - update
   - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - ingresses
+  verbs:
+  - create
+  - delete
+  - get
+  - update
 - apiGroups:
   - policy
   resources:
@@ -64,18 +76,36 @@ rules:
 - apiGroups:
   - seatrial.dev
   resources:
+  - appoperations
+  - apps
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - seatrial.dev
+  resources:
+  - appoperations/status
+  - apps/finalizers
+  - mysqlclusters/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - seatrial.dev
+  resources:
+  - apps/status
+  verbs:
+  - patch
+  - update
+- apiGroups:
+  - seatrial.dev
+  resources:
   - mysqlclusters
   verbs:
   - get
   - list
   - patch
   - watch
-- apiGroups:
-  - seatrial.dev
-  resources:
-  - mysqlclusters/finalizers
-  verbs:
-  - update
 - apiGroups:
   - seatrial.dev
   resources:

@@ -1,0 +1,173 @@
+package apps
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/dispatch"
+)
+
+// Bounds on an operation's status, which must stay storable whatever happens.
+const (
+	maxLogEntries = 50
+	maxMessage    = 4096
+	maxAppMessage = 400
+)
+
+// operations is the handler of AppOperations. It keeps nothing between passes.
+type operations struct {
+	live     client.Client
+	cached   client.Reader
+	options  Options
+	finished *prometheus.CounterVec
+}
+
+func (*operations) Accepts(item dispatch.Item) bool { return item.GroupVersionKind == operationKind }
+
+func (o *operations) Handle(ctx context.Context, item dispatch.Item) (time.Duration, error) {
+	p := &pass{operations: o, op: new(v1.AppOperation), cache: lookup{o.cached, item.Namespace}, server: lookup{o.live, item.Namespace}}
+	seen := new(v1.AppOperation)
+	if found, err := p.cache.get(ctx, item.Name, seen); !found || finished(seen) {
+		return 0, err
+	}
+	// From an older status, a Restart would stop again what it has started. A
+	// namesake must wait until the cache has it, and so all that came before it.
+	if found, err := p.server.get(ctx, item.Name, p.op); !found || finished(p.op) || p.op.UID != seen.UID {
+		return 0, err
+	}
+	p.batch = batchOf(p.op)
+
+	err := p.run(ctx)
+	if p.op.Status.Progress == nil {
+		return 0, err
+	}
+	left := time.Until(p.deadline())
+	if err == nil {
+		// The time may have run out during the pass. After an error, it is back-off that decides.
+		left = max(left, time.Nanosecond)
+	}
+	return min(left, o.options.recheck), err
+}
+
+// A pass takes one operation as far as it can go without waiting.
+type pass struct {
+	*operations
+	op            *v1.AppOperation
+	batch         sets.Set[string]
+	cache, server lookup
+
+	// confirmed holds the dependencies that the API server has just shown to be ready.
+	confirmed sync.Map
+	// outdated holds the names of the apps of the batch that it has just shown to be behind their specs.
+	outdated sync.Map
+}
+
+// run alternates between deciding and storing, as an app is touched only once the status says so.
+func (p *pass) run(ctx context.Context) error {
+	for {
+		stored := p.op.Status.DeepCopy()
+		more, err := p.advance(ctx)
+		if !equality.Semantic.DeepEqual(stored, &p.op.Status) {
+			if err := p.live.Status().Update(ctx, p.op); err != nil {
+				return failedTo("update the status of", p.op, client.IgnoreNotFound(err))
+			}
+			if p.op.Status.Phase != stored.Phase {
+				p.announce(ctx)
+			}
+		}
+		if !more {
+			return err
+		}
+	}
+}
+
+func (p *pass) deadline() time.Time {
+	if undo := p.op.Status.Progress.Undo; undo != nil {
+		return undo.Since.Add(p.options.undoTimeout)
+	}
+	return p.op.Status.StartedAt.Add(p.timeout())
+}
+
+func (p *pass) timeout() time.Duration {
+	if p.op.Spec.Timeout != nil {
+		return p.op.Spec.Timeout.Duration
+	}
+	return p.options.operationTimeout
+}
+
+func (p *pass) finish(phase v1.Phase, message string) {
+	status := &p.op.Status
+	status.Phase, status.Message = phase, shorten(message, maxMessage)
+	status.Progress, status.FinishedAt = nil, new(metav1.NowMicro())
+}
+
+func (p *pass) log(step v1.Step, app string, outcome v1.Phase, message string) {
+	log := append(p.op.Status.Log, v1.LogEntry{
+		Step: step, App: app, Outcome: outcome, Time: metav1.NowMicro(), Message: shorten(message, maxAppMessage),
+	})
+	p.op.Status.Log = log[max(0, len(log)-maxLogEntries):]
+}
+
+// announce tells of a phase that has just been stored. The status is the
+// record, so an event that cannot be written is let go.
+func (p *pass) announce(ctx context.Context) {
+	op, log := p.op, klog.FromContext(ctx)
+	log.Info("Operation changed phase", "type", op.Spec.Type, "phase", op.Status.Phase, "message", op.Status.Message)
+	if finished(op) {
+		p.finished.WithLabelValues(string(op.Spec.Type), string(op.Status.Phase)).Inc()
+	}
+	event := &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: op.Namespace, GenerateName: shortName(op.Name) + "-"},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: v1.GroupVersion.String(), Kind: operationKind.Kind, Namespace: op.Namespace, Name: op.Name, UID: op.UID,
+		},
+		Type: corev1.EventTypeNormal, Reason: string(op.Status.Phase), Message: op.Status.Message,
+		Source: corev1.EventSource{Component: "seatrial-operator"},
+		Count:  1, FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
+	}
+	if op.Status.Phase == v1.PhaseFailed || op.Status.Phase == v1.PhaseTimedOut {
+		event.Type = corev1.EventTypeWarning
+	}
+	if err := p.live.Create(ctx, event); err != nil && ctx.Err() == nil {
+		log.Error(err, "Could not record an event")
+	}
+}
+
+// shortName leaves room for a generated suffix.
+func shortName(name string) string {
+	const room = 50
+	return strings.TrimRight(name[:min(len(name), room)], ".-")
+}
+
+func finished(op *v1.AppOperation) bool {
+	phase := op.Status.Phase
+	return phase != "" && phase != v1.PhasePending && phase != v1.PhaseRunning
+}
+
+func batchOf(op *v1.AppOperation) sets.Set[string] { return sets.New(op.Spec.Apps...) }
+
+func shorten(message string, most int) string {
+	if len(message) <= most {
+		return message
+	}
+	return strings.ToValidUTF8(message[:most], "") + "..."
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
