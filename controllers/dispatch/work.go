@@ -35,7 +35,11 @@ func (d *Dispatcher) Process(ctx context.Context, item Item) (again time.Duratio
 		released := d.acquire(item, false)
 		if released == nil {
 			defer d.release(item)
-			return d.handle(ctx, item)
+			again, accepted, err := d.handle(ctx, item)
+			if !accepted && err == nil {
+				err = fmt.Errorf("item %s: %w", item, ErrNoHandler)
+			}
+			return again, err
 		}
 		select {
 		case <-released:
@@ -52,7 +56,7 @@ func (d *Dispatcher) work(ctx context.Context) {
 			return
 		}
 		if d.acquire(item, true) == nil {
-			again, err := d.handle(ctx, item)
+			again, _, err := d.handle(ctx, item)
 			d.release(item)
 			d.reschedule(ctx, item, again, err)
 		}
@@ -61,7 +65,7 @@ func (d *Dispatcher) work(ctx context.Context) {
 }
 
 func (d *Dispatcher) reschedule(ctx context.Context, item Item, again time.Duration, err error) {
-	if err == nil || errors.Is(err, ErrNoHandler) {
+	if err == nil {
 		d.limiter.Forget(item)
 	} else if ctx.Err() == nil {
 		if backoff := d.limiter.When(item); again <= 0 || backoff < again {
@@ -74,13 +78,12 @@ func (d *Dispatcher) reschedule(ctx context.Context, item Item, again time.Durat
 	}
 }
 
-func (d *Dispatcher) handle(ctx context.Context, item Item) (again time.Duration, err error) {
+func (d *Dispatcher) handle(ctx context.Context, item Item) (again time.Duration, accepted bool, err error) {
 	d.mu.Lock()
 	handlers := d.handlers
 	d.mu.Unlock()
 
 	ctx = logr.NewContext(ctx, klog.FromContext(ctx).WithValues("item", item.String()))
-	accepted := false
 	err = protect(func() (err error) {
 		for _, handler := range handlers {
 			if accepted = handler.value.Accepts(item); accepted {
@@ -91,14 +94,14 @@ func (d *Dispatcher) handle(ctx context.Context, item Item) (again time.Duration
 		return nil
 	})
 	if err == nil && !accepted {
-		return 0, fmt.Errorf("item %s: %w", item, ErrNoHandler)
+		return 0, false, nil
 	}
 	d.metrics.processed.Inc()
 	if err != nil {
 		d.metrics.failures.Inc()
-		return again, fmt.Errorf("item %s: %w", item, err)
+		return again, accepted, fmt.Errorf("item %s: %w", item, err)
 	}
-	return again, nil
+	return again, true, nil
 }
 
 // A claim marks an object as being handled.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/tools/leaderelection"
@@ -78,7 +79,7 @@ func (s *Supervisor) RunElected(ctx context.Context, lease Lease) error {
 			elector.Run(campaign)
 		}
 	})
-	s.supervise(context.WithValue(ctx, tenureKey{}, held))
+	s.supervise(ctx, held)
 	withdraw()
 	wg.Wait()
 
@@ -93,7 +94,7 @@ func (s *Supervisor) RunElected(ctx context.Context, lease Lease) error {
 // before its contexts are cancelled; CheckLease reads the clock, so it already
 // knows. It makes no request.
 func CheckLease(ctx context.Context) error {
-	if held, ok := ctx.Value(tenureKey{}).(*tenure); ok && !held.valid() {
+	if held, _ := ctx.Value(tenureKey{}).(*tenure); held != nil && !held.valid() {
 		return ErrNotLeader
 	}
 	return context.Cause(ctx)
@@ -199,6 +200,9 @@ func (t *tenure) release(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, t.trust)
 	defer cancel()
 	record, _, err := t.Interface.Get(ctx)
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
 	if err != nil || record.HolderIdentity != t.Identity() {
 		return err
 	}

@@ -108,7 +108,7 @@ func (s *Supervisor) Run(ctx context.Context) error {
 	if err := s.start(); err != nil {
 		return err
 	}
-	s.supervise(ctx)
+	s.supervise(ctx, nil)
 	return nil
 }
 
@@ -123,8 +123,8 @@ func (s *Supervisor) start() error {
 }
 
 // supervise gives each controller one goroutine for all its runs, which is why
-// they cannot overlap.
-func (s *Supervisor) supervise(ctx context.Context) {
+// they cannot overlap. held is nil if the caller decides who leads.
+func (s *Supervisor) supervise(ctx context.Context, held *tenure) {
 	var wg sync.WaitGroup
 	for _, c := range s.controllers {
 		ctx := logr.NewContext(ctx, klog.FromContext(ctx).WithName(c.name))
@@ -133,6 +133,7 @@ func (s *Supervisor) supervise(ctx context.Context) {
 				s.keepRunning(ctx, c)
 				return
 			}
+			ctx := context.WithValue(ctx, tenureKey{}, held)
 			for ctx.Err() == nil {
 				s.serveTerm(ctx, c)
 			}
