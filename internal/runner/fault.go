@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
@@ -24,6 +25,8 @@ type fault struct {
 	seq   int
 
 	ending sync.Once
+	// undoing is set from when undo is called, and ended is closed once it has returned.
+	undoing atomic.Bool
 	ended  chan struct{}
 }
 
@@ -73,17 +76,36 @@ func (r *Run) beginFault(s *step, kind, summary string, parties []string, from .
 func (r *Run) endFault(ctx context.Context, f *fault) (err error) {
 	f.ending.Do(func() {
 		if f.undo != nil {
+			f.undoing.Store(true)
 			err = f.undo(ctx)
 		}
-		record := f.record
-		record.Phase = history.Ended
-		r.history.Append(history.Entry{Fault: &record})
-		close(f.ended)
+		r.recordEnd(f)
 	})
 	if err != nil {
 		return fmt.Errorf("end %s: %w", f, err)
 	}
 	return nil
+}
+
+func (r *Run) recordEnd(f *fault) {
+	record := f.record
+	record.Phase = history.Ended
+	r.history.Append(history.Entry{Fault: &record})
+	close(f.ended)
+}
+
+// makeWay keeps the end of a party's earlier faults from undoing its next. Those
+// of the replaced kinds end now, without being undone: the next takes their place.
+func (r *Run) makeWay(party string, replaced []string) {
+	for _, f := range r.faults.inForce() {
+		switch {
+		case !slices.Contains(f.record.Parties, party):
+		case slices.Contains(replaced, f.record.Kind):
+			f.ending.Do(func() { r.recordEnd(f) })
+		case f.undoing.Load():
+			<-f.ended
+		}
+	}
 }
 
 // endAfter ends a fault in the background once it has lasted, unless that is

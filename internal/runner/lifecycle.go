@@ -11,14 +11,18 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
+// downKinds are the faults that can keep a party from running.
+var downKinds = []string{"kill", "wipe", "stop"}
+
 // hitEach gives each party of a target a fault of its own, so that `start` and
 // `resume` can end it for one and leave the rest.
-func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, hit func(party string, f *fault) error) error {
+func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, replaced []string, hit func(party string, f *fault) error) error {
 	parties, err := r.targets(ctx, target)
 	if err != nil {
 		return err
 	}
 	for _, party := range parties {
+		r.makeWay(party, replaced)
 		f, err := r.beginFault(s, s.Verb, s.Verb+" "+party, []string{party})
 		if err != nil {
 			return err
@@ -32,7 +36,11 @@ func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, hit 
 
 func (r *Run) kill(ctx context.Context, s *step, kill *scenario.Kill) error {
 	down := kill.StayDown || kill.Down > 0
-	return r.hitEach(ctx, s, kill.Target, func(party string, f *fault) error {
+	var replaced []string
+	if down {
+		replaced = downKinds
+	}
+	return r.hitEach(ctx, s, kill.Target, replaced, func(party string, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
@@ -68,7 +76,7 @@ func (r *Run) stop(ctx context.Context, s *step, stop *scenario.Stop) error {
 		}
 		return r.stopTraffic(ctx)
 	}
-	return r.hitEach(ctx, s, stop.Target, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, stop.Target, downKinds, func(party string, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
@@ -82,11 +90,11 @@ func (r *Run) start(ctx context.Context, s *step, start *scenario.Start) error {
 	if start.Ref.Kind == scenario.KindTraffic {
 		return r.restartTraffic(ctx, s)
 	}
-	return r.reverse(ctx, start.Target, []string{"kill", "wipe", "stop"}, func(p process) error { return p.Start(ctx) })
+	return r.reverse(ctx, start.Target, downKinds, func(p process) error { return p.Start(ctx) })
 }
 
 func (r *Run) freeze(ctx context.Context, s *step, freeze *scenario.Freeze) error {
-	return r.hitEach(ctx, s, freeze.Target, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, freeze.Target, []string{"freeze"}, func(party string, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
@@ -133,7 +141,7 @@ func (r *Run) reverse(ctx context.Context, target scenario.Target, kinds []strin
 }
 
 func (r *Run) unready(ctx context.Context, s *step, unready *scenario.Unready) error {
-	return r.hitEach(ctx, s, unready.Target, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, unready.Target, []string{"unready"}, func(party string, f *fault) error {
 		name, isPod := strings.CutPrefix(party, "pod/")
 		if !isPod {
 			return invalidf("only a pod has readiness")

@@ -1,0 +1,4 @@
+apiVersion: seatrial.dev/v1
+kind: Setup
+controllers:
+  copier: {func: copier}

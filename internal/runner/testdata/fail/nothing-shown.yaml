@@ -1,0 +1,48 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: always-that-chose-nothing
+always:
+  - {expect: pod/missing, condition: Ready}
+steps:
+  - apply: ../source.yaml
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: never-about-a-kind-that-never-was
+never:
+  - {expect: pod, condition: Ready=False}
+steps:
+  - apply: ../source.yaml
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: expression-that-never-evaluated
+steps:
+  - apply: ../source.yaml
+  - {expect: cm/a, cel: self.data.color == 'red', within: 50ms}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: selector-that-chose-nothing
+steps:
+  - {kill: pod, labels: {app: web}}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: fault-that-never-fired
+extends: ../copier.yaml
+steps:
+  - {inject: error, when: {verb: create, resource: secrets}}
+  - apply: ../source.yaml
+  - {log: controller/copier, matches: copied a}
+  - settle: 50ms
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: condition-from-before-the-fault
+extends: ../copier.yaml
+steps:
+  - apply: ../source.yaml
+  - {log: controller/copier, matches: copied a}
+  - stop: controller/copier
+  - expect: secret/a

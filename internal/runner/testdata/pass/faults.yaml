@@ -1,0 +1,70 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: pods-go-down-and-come-back
+steps:
+  - apply: ../pod.yaml
+  - {expect: pod/p, condition: Ready}
+  - {kill: pod/p, down: true}
+  - {expect: pod/p, condition: Ready=False, within: 1ms, for: 200ms}
+  - start: pod/p
+  - {expect: pod/p, condition: Ready, cel: "self.status.containerStatuses[0].restartCount == 1"}
+  - {kill: pod/p, down: 50ms}
+  - {expect: pod/p, condition: Ready, changed: true}
+  - {stop: pod/p, name: halt}
+  - {expect: pod/p, condition: Ready=False}
+  - heal: halt
+  - {expect: pod/p, condition: Ready}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: a-fault-picks-among-the-selected
+steps:
+  - apply: ../web.yaml
+  - {expect: pod, condition: Ready, count: 3}
+  - {unready: pod, labels: app=web, pick: 2, asList: hit}
+  - {expect: pod, condition: Ready, count: 1, cel: "!hit.exists(p, p.metadata.name == self.metadata.name)"}
+  - heal: all
+  - {expect: pod, condition: Ready, count: 3}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: chaos-heals-at-its-end
+steps:
+  - apply: ../web.yaml
+  - {expect: pod, condition: Ready, count: 3}
+  - mark: calm
+  - chaos:
+      - {unready: pod, pick: 1}
+      - {kill: pod, pick: 1, down: true}
+    for: 300ms
+    every: 50ms
+  - order: [{expect: pod, condition: Ready=False}]
+    since: calm
+  - {expect: pod, condition: Ready, count: 3}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: a-controller-retries-and-restarts
+extends: ../copier.yaml
+steps:
+  - {inject: error, when: {verb: patch, resource: secrets}, times: 2}
+  - {inject: crash-after, when: {verb: patch, resource: secrets}}
+  - apply: ../source.yaml
+  - {log: controller/copier, matches: copied a}
+  - settle: 100ms
+  - {requests: controller/copier, when: {verb: write}, min: 4, max: 4}
+  - mark: rest
+  - sleep: 50ms
+  - {requests: controller/copier, when: {verb: write}, since: rest, max: 0}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: the-end-of-one-fault-does-not-undo-the-next
+steps:
+  - apply: ../pod.yaml
+  - {expect: pod/p, condition: Ready}
+  - {kill: pod/p, down: 300ms}
+  - stop: pod/p
+  - {expect: pod/p, condition: Ready=False, for: 600ms}
+  - start: pod/p
+  - {expect: pod/p, condition: Ready}

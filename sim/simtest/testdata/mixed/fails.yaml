@@ -1,0 +1,5 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+steps:
+  - expect: cm/a
+    within: 1ms
