@@ -17,7 +17,7 @@ import (
 const listenInterval = 10 * time.Millisecond
 
 // Open connects to a server as root, with the password in its container's
-// [Environment]. The caller closes the result.
+// [Environment]. A query may hold several statements. The caller closes the result.
 func Open(ctx context.Context, addr netip.AddrPort, env []string) (*sql.DB, error) {
 	config := rootConfig("tcp", addr.String(), lookUp(env, "MYSQL_ROOT_PASSWORD"))
 	// The server may insist on TLS. It is on loopback, with a certificate of its own making.
@@ -37,7 +37,7 @@ func Open(ctx context.Context, addr netip.AddrPort, env []string) (*sql.DB, erro
 func rootConfig(network, address, password string) *mysql.Config {
 	config := mysql.NewConfig()
 	config.Net, config.Addr, config.User, config.Passwd = network, address, "root", password
-	config.Logger = &mysql.NopLogger{}
+	config.Logger, config.MultiStatements = &mysql.NopLogger{}, true
 	return config
 }
 

@@ -147,7 +147,7 @@ func (s *server) runOnTemporaryServer(ctx context.Context, sessions []session) e
 
 func (s *server) runSession(ctx context.Context, session session) error {
 	config := rootConfig("unix", s.socket, session.password)
-	config.DBName, config.MultiStatements = session.database, true
+	config.DBName = session.database
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return err

@@ -46,14 +46,20 @@ func IsServer(spec cri.Spec) bool {
 
 // Port returns the port on which a container's server listens, as far as its
 // command line and its mounted option files tell.
-func Port(spec cri.Spec) uint16 {
+func Port(spec cri.Spec) uint16 { return visibleOptions(spec).port() }
+
+// Option returns the value that a container's command line and its mounted option
+// files give to an option such as "bind-address", or "".
+func Option(spec cri.Spec, name string) string { return visibleOptions(spec).value(name, "") }
+
+func visibleOptions(spec cri.Spec) options {
 	args, _, ok := serverArgs(spec)
 	if !ok {
 		args = nil
 	}
 	// A server with unreadable options exits and listens nowhere.
 	all, _ := readOptions(spec, args, "")
-	return all.port()
+	return all
 }
 
 func (all options) port() uint16 {
