@@ -51,15 +51,18 @@ Exit status:
   130  interrupted`,
 		Example: `  seatrial init
   seatrial run scenarios/
-  seatrial explore scenarios/create.yaml`,
+  seatrial explore scenarios/lifecycle.yaml`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
+		newInitCommand(),
+		newLintCommand(),
 		newRunCommand(),
 		newReportCommand(),
+		newSchemaCommand(),
 		newToolsCommand(),
 		newVersionCommand(),
 	)
