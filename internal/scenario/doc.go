@@ -10,3 +10,5 @@
 // at load, to find every mistake that does not depend on the run, and again when
 // the run resolves it.
 package scenario
+
+//go:generate go test -run TestTheReferencePageIsUpToDate -update
