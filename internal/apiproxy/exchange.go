@@ -24,15 +24,13 @@ func (p *Proxy) exchange(r *http.Request) (*http.Response, error) {
 	if c == nil {
 		return p.send(r, p.upstream.pooled)
 	}
-	if c.stores() {
-		p.writes.Add(1)
-		defer p.writes.Add(-1)
-	}
+	defer p.options.Faults.forwarded.remove(c)
 	response, hits, err := p.answer(c)
 	if err == nil {
 		c.Code = response.StatusCode
 	}
 	p.record(c)
+	p.writes.remove(c)
 	if errors.Is(err, errCrashed) && p.options.Crash != nil {
 		p.options.Crash()
 	}
@@ -59,6 +57,12 @@ func (p *Proxy) answer(c *call) (response *http.Response, hits []*Armed, err err
 		case <-c.out.Context().Done():
 			return nil, hits, c.out.Context().Err()
 		}
+	}
+	if c.Verb != "watch" && c.Verb != "exec" {
+		p.options.Faults.forwarded.add(c)
+	}
+	if c.stores() {
+		p.writes.add(c)
 	}
 	armed := hit(Error, CrashBefore, LoseReply)
 	switch c.Fault {

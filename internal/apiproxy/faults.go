@@ -1,6 +1,7 @@
 package apiproxy
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,6 +49,8 @@ type Fault struct {
 // Faults are the API faults that are armed in one run.
 type Faults struct {
 	log *history.Log
+	// forwarded are the run's requests that are past any delay, and not yet done with.
+	forwarded pending
 
 	mu      sync.Mutex
 	armed   []*Armed
@@ -58,6 +61,11 @@ type Faults struct {
 func NewFaults(log *history.Log) *Faults {
 	return &Faults{log: log, watches: map[*call]struct{}{}}
 }
+
+// AwaitForwarded returns once the requests that are on their way to the API server
+// or back have been recorded, and the faults that hit them have had their effect.
+// A change can reach the history sooner than the request that made it.
+func (f *Faults) AwaitForwarded(ctx context.Context) error { return f.forwarded.await(ctx) }
 
 // Armed is a fault in force.
 type Armed struct {

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
@@ -73,8 +72,8 @@ type Proxy struct {
 	token     atomic.Pointer[string]
 	authority []byte
 	progress  progress
-	// writes counts those that have yet to be recorded.
-	writes  atomic.Int64
+	// writes are those that have been sent on and not yet recorded.
+	writes  pending
 	server  *http.Server
 	reverse *httputil.ReverseProxy
 
@@ -208,16 +207,8 @@ func (p *Proxy) WriteKubeconfig(path string) error {
 	return nil
 }
 
-// AwaitWrites returns once the writes that are under way have been recorded, or ctx ends.
-func (p *Proxy) AwaitWrites(ctx context.Context) {
-	for p.writes.Load() > 0 {
-		select {
-		case <-time.After(time.Millisecond):
-		case <-ctx.Done():
-			return
-		}
-	}
-}
+// AwaitWrites returns once the party's writes that are under way have been recorded.
+func (p *Proxy) AwaitWrites(ctx context.Context) error { return p.writes.await(ctx) }
 
 // Close drops every connection, and returns once no request is being served.
 func (p *Proxy) Close() error {

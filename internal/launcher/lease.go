@@ -81,7 +81,7 @@ func (r *replica) expireLeases() {
 	ctx, cancel := context.WithTimeout(r.life, expiryLimit)
 	defer cancel()
 	// A write that the dead replica sent may have yet to commit.
-	r.proxy.AwaitWrites(ctx)
+	_ = r.proxy.AwaitWrites(ctx)
 	for name, use := range r.leases() {
 		if use.lastWrite == nil {
 			continue

@@ -16,6 +16,7 @@ import (
 
 // conclude judges a run whose steps have all passed. Failures come before errors.
 func (r *Run) conclude() error {
+	r.awaitRequests(r.ctx)
 	revision, err := r.catchUp(r.ctx)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
@@ -28,6 +29,7 @@ func (r *Run) requests(ctx context.Context, action *scenario.Requests) error {
 		}
 		from = start.seq
 	}
+	r.awaitRequests(ctx)
 	entries := r.history.Entries()[from:]
 	count, counts := 0, map[string]int{}
 	for _, entry := range entries {
@@ -73,4 +75,13 @@ func nearest(when scenario.When, entries []history.Entry, heading string) []stri
 		lines = append(lines, "  "+request)
 	}
 	return lines
+}
+
+// awaitRequests lets the history catch up with the requests whose changes it may
+// hold already. One that a frozen API server or webhook keeps waiting has made none.
+func (r *Run) awaitRequests(ctx context.Context) {
+	const limit = 2 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	_ = r.apiFaults.AwaitForwarded(ctx)
 }
