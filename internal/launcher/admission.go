@@ -3,7 +3,6 @@ package launcher
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -76,12 +75,10 @@ func (l *Launcher) installAdmission(ctx context.Context, object manifest.Object)
 	if err != nil {
 		return err
 	}
-	meta := l.ownMeta(configuration.Name)
+	configuration.ObjectMeta = metav1.ObjectMeta{Name: configuration.Name, Labels: l.withOwnLabels(configuration.Labels)}
 	if !l.options.Isolated {
-		meta.Name += "." + l.options.Namespace
+		configuration.Name += "." + l.options.Namespace
 	}
-	maps.Insert(meta.Labels, maps.All(configuration.Labels))
-	configuration.ObjectMeta = meta
 	for at := range configuration.Webhooks {
 		hook := &configuration.Webhooks[at]
 		var service, path string

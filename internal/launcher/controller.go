@@ -28,6 +28,10 @@ type controller struct {
 	function Func
 	// account is the name of its service account.
 	account string
+	// workload is nil unless its replicas have pods.
+	workload *workload
+	// unboxed says why they cannot be shown their pods' files.
+	unboxed error
 	// webhookURL is empty unless the API server has been told to call the controller.
 	webhookURL string
 }
@@ -52,11 +56,13 @@ func (l *Launcher) describe(named scenario.NamedController) (*controller, error)
 
 // prepare does all that a controller needs before its first start.
 func (c *controller) prepare(ctx context.Context) error {
-	if c.spec.InCluster || c.spec.Deployment != nil {
-		return c.position.Errorf("`inCluster` and `deployment` are not supported")
-	}
 	if err := c.findProgram(ctx); err != nil {
 		return err
+	}
+	if c.spec.InCluster || c.spec.Deployment != nil {
+		if err := c.deploy(ctx); err != nil {
+			return err
+		}
 	}
 	var user apiproxy.User
 	if len(c.spec.RBAC) > 0 {
@@ -69,6 +75,9 @@ func (c *controller) prepare(ctx context.Context) error {
 		if err := r.prepare(user); err != nil {
 			return fmt.Errorf("prepare %s: %w", r.party, err)
 		}
+	}
+	if c.workload != nil {
+		return c.settleIn(ctx)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/certificate"
+	"github.com/seatrial/seatrial/internal/node/projection"
 )
 
 // kubebuilderCertDir is where controller-runtime looks for certificates, under the temporary directory.
@@ -96,8 +97,29 @@ func inherited() map[string]string {
 	return env
 }
 
-func (r *replica) environment() map[string]string {
+// arguments are the deployment's and then the scenario's, since the later of two flags wins.
+func (r *replica) arguments() []string {
+	if view := r.view.Load(); view != nil {
+		return slices.Concat(view.args, r.spec.Args)
+	}
+	return r.spec.Args
+}
+
+// ownEnvironment is what the deployment and the scenario set.
+func (r *replica) ownEnvironment() map[string]string {
+	env := map[string]string{}
+	if view := r.view.Load(); view != nil {
+		maps.Copy(env, view.env)
+	}
+	maps.Copy(env, r.spec.Env)
+	return env
+}
+
+// environment is a process's. The harness's variables override the deployment's,
+// whose paths are an image's, but not the scenario's.
+func (r *replica) environment() projection.Environment {
 	env := inherited()
+	maps.Copy(env, r.ownEnvironment())
 	maps.Copy(env, map[string]string{
 		"KUBECONFIG":         r.kubeconfig(),
 		"HOME":               r.homeDir(),
@@ -108,13 +130,9 @@ func (r *replica) environment() map[string]string {
 		"SEATRIAL_NAMESPACE": r.options.Namespace,
 		"SEATRIAL_REPLICA":   strconv.Itoa(r.index),
 	})
+	if r.box != nil {
+		maps.Copy(env, r.podEnvironment())
+	}
 	maps.Copy(env, r.spec.Env)
 	return env
-}
-
-func pairs(env map[string]string) (list []string) {
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		list = append(list, name+"="+env[name])
-	}
-	return list
 }

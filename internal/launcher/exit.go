@@ -154,7 +154,7 @@ var knownExits = []struct {
 	},
 	{
 		regexp.MustCompile(`\.(crt|key|pem): no such file`),
-		"its certificate is in ${{ certDir }}: pass that as an argument, or set `inCluster: true` to have it in /tmp/k8s-webhook-server/serving-certs too; `webhook` has certName and keyName",
+		"its certificate is in ${{ certDir }}: pass that as an argument, or set `inCluster` and `webhook` to have it in /tmp/k8s-webhook-server/serving-certs too; `webhook` has certName and keyName",
 	},
 	{
 		regexp.MustCompile(`no matches for kind|if kind is a CRD`),

@@ -26,7 +26,7 @@ type Replica struct {
 	Config *rest.Config
 	// Namespace is the run's.
 	Namespace string
-	// Args and Env are the controller's `args` and `env`.
+	// Args and Env are the controller's `args` and `env`, with those of its `deployment`.
 	Args []string
 	Env  map[string]string
 	// CertDir holds the serving certificate and its key.
@@ -63,7 +63,7 @@ func (r *replica) startFunc() instance {
 	log := r.options.Logs.Writer(r.party)
 	given := Replica{
 		Index: r.index, Config: r.proxy.Config(), Namespace: r.options.Namespace,
-		Args: r.spec.Args, Env: r.spec.Env, CertDir: r.certDir(), MetricsAddress: r.spec.Metrics, Log: log,
+		Args: r.arguments(), Env: r.ownEnvironment(), CertDir: r.certDir(), MetricsAddress: r.spec.Metrics, Log: log,
 	}
 	if r.spec.Webhook != nil {
 		given.WebhookPort = r.spec.Webhook.Port

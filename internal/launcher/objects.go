@@ -3,6 +3,7 @@ package launcher
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +20,14 @@ var creation = metav1.CreateOptions{FieldManager: fieldManager}
 
 // ownMeta marks an object as the harness's and as this run's, with which it is purged.
 func (l *Launcher) ownMeta(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: name, Labels: map[string]string{history.HarnessLabel: "true", history.RunLabel: l.options.Namespace}}
+	return metav1.ObjectMeta{Name: name, Labels: l.withOwnLabels(nil)}
+}
+
+func (l *Launcher) withOwnLabels(written map[string]string) map[string]string {
+	labels := map[string]string{}
+	maps.Copy(labels, written)
+	labels[history.HarnessLabel], labels[history.RunLabel] = "true", l.options.Namespace
+	return labels
 }
 
 // decode fills a typed object from a manifest's.

@@ -28,7 +28,10 @@ func (r *replica) startProcess() (instance, error) {
 	if len(r.spec.Command) > 0 {
 		spec.Args = r.spec.Command[1:]
 	}
-	spec.Args, spec.Env = slices.Concat(spec.Args, r.spec.Args), pairs(r.environment())
+	spec.Args, spec.Env = slices.Concat(spec.Args, r.arguments()), r.environment().Pairs()
+	if r.box != nil {
+		spec = r.box.Wrap(spec)
+	}
 
 	p := &process{}
 	var err error

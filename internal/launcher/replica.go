@@ -9,8 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 )
@@ -28,6 +31,10 @@ type replica struct {
 	ports *ports
 	proxy *apiproxy.Proxy
 	grace time.Duration
+	// pod and view are set if the controller has a workload, and box if this host allows it too.
+	pod  *corev1.Pod
+	view atomic.Pointer[podView]
+	box  *sandbox.Box
 
 	// current is the latest incarnation, alive or not; nil before the first start.
 	current atomic.Pointer[incarnation]

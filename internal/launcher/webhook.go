@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // webhookLimit is how long a replica may take to begin serving webhooks.
@@ -102,7 +103,7 @@ func (c *controller) webhookBase() (string, error) {
 	}
 	address := netip.AddrPortFrom(loopback, uint16(port))
 	var turn atomic.Uint64
-	listener, err := c.options.Links.Forward(address, func() (string, netip.AddrPort, bool) {
+	listener, err := c.options.Links.ForwardFrom(scenario.KindAPIServer, address, func() (string, netip.AddrPort, bool) {
 		for range c.replicas {
 			r := c.replicas[turn.Add(1)%uint64(len(c.replicas))]
 			if i := r.current.Load(); i.alive() && closed(i.serving) {

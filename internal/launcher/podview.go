@@ -1,0 +1,217 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher/sandbox"
+	"github.com/seatrial/seatrial/internal/node/projection"
+)
+
+const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+// podView is what a replica's container would be given by its pod.
+type podView struct {
+	env  projection.Environment
+	args []string
+	// volumes holds the content of those that show API objects, by name.
+	volumes map[string]projection.Files
+	// reads names the objects that it was made from: "Secret/name".
+	reads map[string]bool
+}
+
+// project reads what a pod refers to, as it is now.
+func (c *controller) project(ctx context.Context, pod *corev1.Pod, token string) (view podView, err error) {
+	view = podView{volumes: map[string]projection.Files{}, reads: map[string]bool{}}
+	var unanswered error
+	found := func(kind, name string, err error) bool {
+		view.reads[kind+"/"+name] = true
+		if err != nil && !apierrors.IsNotFound(err) {
+			unanswered = err
+		}
+		return err == nil
+	}
+	sources := projection.Sources{
+		Pod: pod,
+		// A limit that is not set reads as the node's capacity, and sizes many a Go runtime.
+		Allocatable: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourceMemory: resource.MustParse("16Gi")},
+		ConfigMap: func(name string) *corev1.ConfigMap {
+			if name == "kube-root-ca.crt" {
+				return &corev1.ConfigMap{Data: map[string]string{"ca.crt": string(c.options.Config.CAData)}}
+			}
+			if object, err := c.client.CoreV1().ConfigMaps(pod.Namespace).Get(ctx, name, metav1.GetOptions{}); found("ConfigMap", name, err) {
+				return object
+			}
+			return nil
+		},
+		Secret: func(name string) *corev1.Secret {
+			if object, err := c.client.CoreV1().Secrets(pod.Namespace).Get(ctx, name, metav1.GetOptions{}); found("Secret", name, err) {
+				return object
+			}
+			return nil
+		},
+		Token: func(*corev1.ServiceAccountTokenProjection) (string, error) { return token, nil },
+	}
+	view.env, err = sources.Environment(c.workload.container, nil)
+	view.args = view.env.ExpandAll(c.workload.arguments(c.spec.Command))
+	for _, mount := range c.workload.container.VolumeMounts {
+		if volume := c.workload.volumeOf(mount); volume != nil && err == nil {
+			view.volumes[mount.Name], err = sources.Files(volume)
+		}
+	}
+	if unanswered != nil {
+		return view, unanswered
+	}
+	return view, err
+}
+
+// refreshView brings the replica's volumes up to date, and the environment that its next start gets.
+func (r *replica) refreshView(ctx context.Context) error {
+	view, err := r.project(ctx, r.pod, r.proxy.Token())
+	if err != nil {
+		return err
+	}
+	before := r.view.Swap(&view)
+	for name, files := range view.volumes {
+		if files != nil && (before == nil || !maps.Equal(files, before.volumes[name])) {
+			err = errors.Join(err, files.Publish(r.volumeDir(name)))
+		}
+	}
+	return err
+}
+
+func (r *replica) volumeDir(name string) string { return filepath.Join(r.dir, "volumes", name) }
+
+func (r *replica) hostsFile() string { return filepath.Join(r.dir, "etc", "hosts") }
+
+// writePodFiles makes the files that a kubelet gives a container, and the box that shows them.
+func (r *replica) writePodFiles() error {
+	box := &sandbox.Box{Stage: filepath.Join(r.dir, "stage"), Hostname: r.pod.Name}
+	mount := func(source, target string) {
+		box.Mounts = append(box.Mounts, sandbox.Mount{Source: source, Target: target})
+	}
+	if r.spec.Webhook != nil {
+		mount(r.certDir(), filepath.Join("/tmp", kubebuilderCertDir))
+	}
+	for _, m := range r.workload.container.VolumeMounts {
+		if volume := r.workload.volumeOf(m); volume != nil && volume.HostPath != nil || r.wouldHide(m.MountPath) {
+			continue
+		}
+		source := filepath.Join(r.volumeDir(m.Name), filepath.Join("/", m.SubPath+r.view.Load().env.Expand(m.SubPathExpr)))
+		if _, err := os.Stat(source); err != nil {
+			if err := os.MkdirAll(source, 0o755); err != nil {
+				return err
+			}
+		}
+		mount(source, m.MountPath)
+	}
+
+	etc := map[string][]byte{"hosts": nil}
+	// Names that the cluster lacks are not looked up elsewhere, unless the pod asks for the host's resolver.
+	if r.workload.deployment.Spec.Template.Spec.DNSPolicy != corev1.DNSDefault {
+		etc["resolv.conf"] = fmt.Appendf(nil, "search %s.svc.%s svc.%[2]s %[2]s\nnameserver 127.0.0.1\n", r.pod.Namespace, clusterDomain)
+		etc["nsswitch.conf"] = []byte("passwd: files\ngroup: files\nhosts: files\n")
+	}
+	for name := range etc {
+		mount(filepath.Join(r.dir, "etc", name), filepath.Join("/etc", name))
+	}
+	account := filepath.Join(r.dir, "serviceaccount")
+	mount(account, serviceAccountDir)
+	r.box = box
+	return errors.Join(
+		os.Mkdir(box.Stage, 0o700),
+		writeAll(filepath.Join(r.dir, "etc"), etc),
+		writeAll(account, map[string][]byte{"token": []byte(r.proxy.Token()), "ca.crt": r.proxy.CA(), "namespace": []byte(r.pod.Namespace)}),
+	)
+}
+
+// wouldHide reports whether a volume at a path, such as /tmp, would cover what the replica runs from.
+func (r *replica) wouldHide(path string) bool {
+	return slices.ContainsFunc([]string{r.program, r.spec.Dir, r.dir}, func(needed string) bool {
+		return strings.HasPrefix(needed+"/", strings.TrimSuffix(filepath.Clean(path), "/")+"/")
+	})
+}
+
+// podEnvironment is what tells a program that it is in a cluster.
+func (r *replica) podEnvironment() map[string]string {
+	address := r.proxy.Address()
+	env := projection.Environment{"HOSTNAME": r.pod.Name}
+	env.Link(&corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: "kubernetes"},
+		Spec: corev1.ServiceSpec{
+			ClusterIP: address.Addr().String(),
+			Ports:     []corev1.ServicePort{{Name: "https", Protocol: corev1.ProtocolTCP, Port: int32(address.Port())}},
+		},
+	})
+	return env
+}
+
+// settleIn gives the replicas their pods' view, and keeps it current until Close.
+func (c *controller) settleIn(ctx context.Context) error {
+	for _, r := range c.replicas {
+		err := r.refreshView(ctx)
+		if err == nil && c.function == nil && c.unboxed == nil {
+			err = r.writePodFiles()
+		}
+		if err != nil {
+			return fmt.Errorf("prepare the pod of %s: %w", r.party, err)
+		}
+		if c.unboxed != nil {
+			r.note("it has no service account files and no volumes, because %v", c.unboxed)
+		}
+	}
+	names := newDirectory()
+	entries, grown := c.options.History.Since(0)
+	if err := c.absorb(names, entries); err != nil {
+		return err
+	}
+	c.background.Go(func() {
+		for seq := len(entries); ; seq += len(entries) {
+			select {
+			case <-grown:
+			case <-c.life.Done():
+				return
+			}
+			entries, grown = c.options.History.Since(seq)
+			if err := c.absorb(names, entries); err != nil {
+				c.fail(err)
+			}
+		}
+	})
+	return nil
+}
+
+// absorb updates the replicas' files for the changes among entries.
+func (c *controller) absorb(names *directory, entries []history.Entry) error {
+	renamed, reread := false, false
+	for _, entry := range entries {
+		if change := entry.Change; change != nil {
+			renamed = names.apply(change) || renamed
+			reread = reread || change.Namespace == c.options.Namespace && c.replicas[0].view.Load().reads[change.Kind+"/"+change.Name]
+		}
+	}
+	for _, r := range c.replicas {
+		if reread {
+			// As under a kubelet, a volume stays as it was if its source has gone.
+			_ = r.refreshView(c.life)
+		}
+		if renamed && r.box != nil {
+			if err := overwrite(r.hostsFile(), names.hosts(r.pod, r.workload.deployment.Spec.Template.Spec.HostAliases)); err != nil {
+				return fmt.Errorf("update the /etc/hosts of %s: %w", r.party, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,258 @@
+package launcher
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher/rebind"
+	"github.com/seatrial/seatrial/internal/launcher/sandbox"
+	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/node"
+)
+
+const (
+	// controllerLabel tells apart the pods of controllers that have the same manifest.
+	controllerLabel = markerGroup + "/controller"
+	standInLimit    = 30 * time.Second
+)
+
+// deploy gives each replica a Pod. They belong to a real Deployment, because
+// operators follow their pod's owners to learn their own name and image.
+func (c *controller) deploy(ctx context.Context) (err error) {
+	if c.spec.InCluster && c.function != nil {
+		return c.position.Errorf("controller %s is a func, which shares the test's files and cannot have `inCluster`; run it with `go`", c.name)
+	}
+	if c.function == nil {
+		// A deployment is of some use without a pod's files.
+		c.unboxed = sandbox.Check()
+	}
+	if c.spec.InCluster && c.unboxed != nil {
+		return fmt.Errorf("%s: controller %s cannot have `inCluster`: %w", c.position, c.name, c.unboxed)
+	}
+	if c.workload = c.plainWorkload(); c.spec.Deployment != nil {
+		if c.workload, err = c.readWorkload(); err != nil {
+			return err
+		}
+	}
+	c.account = c.workload.account(c.account)
+	if err := c.createAccount(ctx, c.account); err != nil {
+		return err
+	}
+	for _, object := range c.workload.companions {
+		if err := c.createCompanion(ctx, object); err != nil {
+			return err
+		}
+	}
+	if err := c.issueCertificates(ctx); err != nil {
+		return err
+	}
+	if err := c.createDeployment(ctx); err != nil {
+		return err
+	}
+	pods, err := c.awaitPods(ctx)
+	if err != nil {
+		return err
+	}
+	for at, r := range c.replicas {
+		if err := r.occupy(ctx, pods[at]); err != nil {
+			return fmt.Errorf("give %s its pod: %w", r.party, err)
+		}
+	}
+	return nil
+}
+
+// createCompanion leaves alone an object that the scenario's `before` has made.
+func (c *controller) createCompanion(ctx context.Context, object manifest.Object) error {
+	copied := object.DeepCopy()
+	copied.SetNamespace(c.options.Namespace)
+	copied.SetLabels(c.withOwnLabels(copied.GetLabels()))
+	body, err := copied.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	err = c.client.CoreV1().RESTClient().Post().Namespace(c.options.Namespace).Resource(strings.ToLower(object.GetKind())+"s").
+		Param("fieldManager", fieldManager).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return object.Position.Errorf("%w", err)
+	}
+	return nil
+}
+
+var certificateWords = regexp.MustCompile(`cert|tls`)
+
+// issueCertificates makes the Secrets that the pod mounts and that cert-manager would have made.
+func (c *controller) issueCertificates(ctx context.Context) error {
+	serving, err := servingCertificate()
+	if err != nil {
+		return err
+	}
+	for _, mount := range c.workload.container.VolumeMounts {
+		volume := c.workload.volumeOf(mount)
+		if volume == nil || volume.Secret == nil || !certificateWords.MatchString(volume.Secret.SecretName+" "+mount.MountPath) {
+			continue
+		}
+		// An optional one is for the operator itself to make, unless the API server is to trust ours.
+		if ptr.Deref(volume.Secret.Optional, false) && c.spec.Webhook == nil {
+			continue
+		}
+		secret := &corev1.Secret{
+			ObjectMeta: c.ownMeta(volume.Secret.SecretName), Type: corev1.SecretTypeTLS,
+			Data: map[string][]byte{"ca.crt": serving.Authority, corev1.TLSCertKey: serving.Certificate, corev1.TLSPrivateKeyKey: serving.Key},
+		}
+		if _, err := c.client.CoreV1().Secrets(c.options.Namespace).Create(ctx, secret, creation); err != nil && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("create the Secret %s: %w", secret.Name, err)
+		}
+	}
+	return nil
+}
+
+func (c *controller) createDeployment(ctx context.Context) error {
+	written := c.workload.deployment
+	// What the pod lacks is best said now, and not by a pod that never starts.
+	trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.options.Namespace}, Spec: written.Spec.Template.Spec}
+	if _, err := c.project(ctx, trial, ""); err != nil {
+		return c.workload.position.Errorf("the pod of controller %s cannot start: %w; add what it lacks to `before`", c.name, err)
+	}
+
+	own := map[string]string{controllerLabel: objectName(c.name)}
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{
+			Labels:      c.withOwnLabels(written.Spec.Template.Labels),
+			Annotations: map[string]string{node.StandInAnnotation: c.replicas[0].party},
+		},
+		Spec: c.standInSpec(),
+	}
+	maps.Copy(template.Labels, own)
+	maps.Copy(template.Annotations, written.Spec.Template.Annotations)
+	if written.Spec.Selector != nil {
+		maps.Copy(own, written.Spec.Selector.MatchLabels)
+	}
+	deployment := &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Name: written.Name, Labels: c.withOwnLabels(written.Labels), Annotations: written.Annotations},
+		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(len(c.replicas))), Selector: &metav1.LabelSelector{MatchLabels: own}, Template: template},
+	}
+	deployments := c.client.AppsV1().Deployments(c.options.Namespace)
+	_, err := deployments.Create(ctx, deployment, creation)
+	if apierrors.IsAlreadyExists(err) {
+		deployment.Name += "-" + objectName(c.name)
+		_, err = deployments.Create(ctx, deployment, creation)
+	}
+	if apierrors.IsInvalid(err) {
+		return c.workload.position.Errorf("%w", err)
+	}
+	return err
+}
+
+// standInSpec keeps of the template what the controller's own container uses. The
+// rest, such as sidecars, claims and affinities, could only keep the pod from starting.
+func (c *controller) standInSpec() corev1.PodSpec {
+	written := &c.workload.deployment.Spec.Template.Spec
+	spec := corev1.PodSpec{
+		ServiceAccountName: c.account, Containers: []corev1.Container{*c.workload.container},
+		ImagePullSecrets: written.ImagePullSecrets, SecurityContext: written.SecurityContext, Tolerations: written.Tolerations,
+		TerminationGracePeriodSeconds: written.TerminationGracePeriodSeconds,
+	}
+	for _, mount := range c.workload.container.VolumeMounts {
+		if slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
+			continue
+		}
+		volume := corev1.Volume{Name: mount.Name}
+		if v := c.workload.volumeOf(mount); v != nil {
+			volume.VolumeSource = corev1.VolumeSource{ConfigMap: v.ConfigMap, Secret: v.Secret, DownwardAPI: v.DownwardAPI, Projected: v.Projected}
+		}
+		spec.Volumes = append(spec.Volumes, volume)
+	}
+	return spec
+}
+
+// awaitPods returns a ready pod for each replica.
+func (c *controller) awaitPods(ctx context.Context) ([]*corev1.Pod, error) {
+	ready := map[string]*corev1.Pod{}
+	state := "no pod has been created"
+	expired := time.After(standInLimit)
+	for seq := 0; ; {
+		entries, grown := c.options.History.Since(seq)
+		seq += len(entries)
+		for _, entry := range entries {
+			change := entry.Change
+			if change == nil || change.Kind != "Pod" || change.Type == history.Deleted || change.Labels[controllerLabel] != objectName(c.name) {
+				continue
+			}
+			pod := &corev1.Pod{}
+			if err := change.Decode(pod); err != nil {
+				return nil, err
+			}
+			state = fmt.Sprintf("pod/%s is %s", pod.Name, pod.Status.Phase)
+			if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }) {
+				ready[pod.Name] = pod
+			}
+		}
+		if len(ready) >= len(c.replicas) {
+			return slices.SortedFunc(maps.Values(ready), func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) }), nil
+		}
+		select {
+		case <-grown:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-expired:
+			return nil, fmt.Errorf("%s: the pods of controller %s are not ready after %s: %s", c.position, c.name, standInLimit, state)
+		}
+	}
+}
+
+// occupy makes a pod the replica's, so that connections to it reach the replica.
+func (r *replica) occupy(ctx context.Context, pod *corev1.Pod) (err error) {
+	var moved []string
+	if r.function == nil && rebind.Available() {
+		for _, port := range r.servedPorts() {
+			moved = append(moved, fmt.Sprintf("%d=%d", port, r.ports.place(port)))
+		}
+	}
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+		Annotations: map[string]string{node.StandInAnnotation: r.party, node.StandInPortsAnnotation: strings.Join(moved, ",")},
+	}})
+	if err != nil {
+		return err
+	}
+	r.pod, err = r.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+	if seconds := r.workload.deployment.Spec.Template.Spec.TerminationGracePeriodSeconds; seconds != nil {
+		r.grace = time.Duration(*seconds) * time.Second
+	}
+	return err
+}
+
+// servedPorts lists the ports at which the replica's pod may be called: those that
+// it declares, and those that the run's Services lead to.
+func (r *replica) servedPorts() []int {
+	ports := r.dialledPorts()
+	for _, port := range r.workload.container.Ports {
+		ports = append(ports, int(port.ContainerPort))
+	}
+	for _, entry := range r.options.History.Entries() {
+		var service corev1.Service
+		if entry.Change == nil || entry.Change.Kind != "Service" || entry.Change.Decode(&service) != nil || !r.workload.isSelectedBy(&service) {
+			continue
+		}
+		for _, port := range service.Spec.Ports {
+			if port.TargetPort.IntVal != 0 {
+				ports = append(ports, int(port.TargetPort.IntVal))
+			}
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}

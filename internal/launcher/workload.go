@@ -1,0 +1,135 @@
+package launcher
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/source"
+)
+
+// workload is how a controller would be deployed.
+type workload struct {
+	position   source.Position
+	deployment *appsv1.Deployment
+	// container is the controller's own, in the deployment's template.
+	container *corev1.Container
+	// companions are the ConfigMaps, Secrets and Services that came with it.
+	companions []manifest.Object
+}
+
+// plainWorkload is for `inCluster` without `deployment`.
+func (c *controller) plainWorkload() *workload {
+	container := corev1.Container{Name: "manager", Image: c.account}
+	for name, field := range map[string]string{"POD_NAME": "metadata.name", "POD_NAMESPACE": "metadata.namespace", "POD_IP": "status.podIP"} {
+		container.Env = append(container.Env, corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: field}}})
+	}
+	slices.SortFunc(container.Env, func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
+	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: c.account}}
+	deployment.Spec.Template.Spec.Containers = []corev1.Container{container}
+	return &workload{position: c.position, deployment: deployment, container: &deployment.Spec.Template.Spec.Containers[0]}
+}
+
+// readWorkload finds the controller in its `deployment`, which may be a whole installation.
+func (c *controller) readWorkload() (*workload, error) {
+	at := c.spec.Deployment
+	objects, err := manifest.Read(at.Path)
+	if err != nil {
+		return nil, at.Position.Errorf("%w", err)
+	}
+	w := &workload{}
+	var candidates []manifest.Object
+	for _, object := range objects {
+		switch object.GroupVersionKind().GroupKind().String() {
+		case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps":
+			candidates = append(candidates, object)
+		case "ConfigMap", "Secret", "Service":
+			w.companions = append(w.companions, object)
+		}
+	}
+	if len(candidates) == 0 {
+		return nil, at.Position.Errorf("%s holds no Deployment", at.Path)
+	}
+	chosen, names := chooseByName(candidates, c.name)
+	if chosen == nil {
+		return nil, at.Position.Errorf("%s deploys %s; give controller %s the name of the one that it is", at.Path, strings.Join(names, ", "), c.name)
+	}
+	w.position = chosen.Position
+	if w.deployment, err = decode[appsv1.Deployment](*chosen); err != nil {
+		return nil, err
+	}
+	if w.container = mainContainer(&w.deployment.Spec.Template, c.name); w.container == nil {
+		return nil, w.position.Errorf("%s has no containers", chosen.GetName())
+	}
+	return w, nil
+}
+
+// chooseByName takes the only object, or the one that has the name, or the only one whose name holds it.
+func chooseByName(objects []manifest.Object, name string) (chosen *manifest.Object, names []string) {
+	for _, object := range objects {
+		names = append(names, object.GetName())
+	}
+	if at := slices.Index(names, name); at >= 0 {
+		return &objects[at], names
+	}
+	if len(objects) > 1 {
+		objects = slices.DeleteFunc(slices.Clone(objects), func(o manifest.Object) bool { return !strings.Contains(o.GetName(), name) })
+	}
+	if len(objects) != 1 {
+		return nil, names
+	}
+	return &objects[0], names
+}
+
+func mainContainer(template *corev1.PodTemplateSpec, controller string) *corev1.Container {
+	containers := template.Spec.Containers
+	for _, name := range []string{controller, template.Annotations["kubectl.kubernetes.io/default-container"], "manager", "operator", "controller"} {
+		if at := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name }); at >= 0 {
+			return &containers[at]
+		}
+	}
+	if at := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name != "kube-rbac-proxy" }); at >= 0 {
+		return &containers[at]
+	}
+	return nil
+}
+
+// arguments gives what the container passes to its program. Words of its `command`
+// count only if the scenario's has none, since both may name a script to interpret.
+// What is passed to a shell is of no use to the program.
+func (w *workload) arguments(command []string) []string {
+	written := w.container.Command
+	switch {
+	case len(written) > 0 && slices.Contains([]string{"sh", "bash", "ash"}, path.Base(written[0])):
+		return nil
+	case len(written) == 0 || len(command) > 1:
+		return w.container.Args
+	}
+	return slices.Concat(written[1:], w.container.Args)
+}
+
+func (w *workload) account(otherwise string) string {
+	spec := &w.deployment.Spec.Template.Spec
+	return cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, otherwise)
+}
+
+// volumeOf returns nil if the template has no such volume.
+func (w *workload) volumeOf(mount corev1.VolumeMount) *corev1.Volume {
+	volumes := w.deployment.Spec.Template.Spec.Volumes
+	if at := slices.IndexFunc(volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }); at >= 0 {
+		return &volumes[at]
+	}
+	return nil
+}
+
+func (w *workload) isSelectedBy(service *corev1.Service) bool {
+	selector := service.Spec.Selector
+	return len(selector) > 0 && labels.SelectorFromSet(selector).Matches(labels.Set(w.deployment.Spec.Template.Labels))
+}
