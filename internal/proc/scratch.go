@@ -36,6 +36,18 @@ func ProgramScratch() (dir string, remove func() error, err error) {
 	return scratchIn(os.TempDir())
 }
 
+// SocketScratch is Scratch for a directory whose path leaves room for the name of a Unix socket.
+func SocketScratch() (dir string, remove func() error, err error) { return scratchIn("/tmp") }
+
+// ExplainFull adds what to do to an error that comes of a full scratch directory.
+func ExplainFull(err error) error {
+	// Some libraries keep only the text of a cause.
+	if err == nil || !strings.Contains(err.Error(), syscall.ENOSPC.Error()) || strings.Contains(err.Error(), ScratchVariable) {
+		return err
+	}
+	return fmt.Errorf("%w (set %s to a directory with more room)", err, ScratchVariable)
+}
+
 func scratchIn(parent string) (dir string, remove func() error, err error) {
 	if parent, err = filepath.Abs(parent); err != nil {
 		return "", nil, err

@@ -119,7 +119,7 @@ func missing(ctx context.Context, program Program, version string, failures []er
 	for _, failure := range failures {
 		message.WriteString("\n  " + strings.ReplaceAll(failure.Error(), "\n", "\n    "))
 	}
-	fmt.Fprintf(&message, "\nset %s to a directory that holds it, or put micromamba on PATH and run `seatrial tools`", dirVariable)
+	fmt.Fprintf(&message, "\nset %s to a directory that holds it, or put micromamba on PATH and run `seatrial tools install`", dirVariable)
 	if program == MySQLD {
 		message.WriteString(", or start Docker and use --mysql container")
 	}
