@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -31,26 +32,29 @@ func init() {
 
 // etcd is a single member that keeps nothing across a restart.
 type etcd struct {
-	dir      string
-	listener net.Listener
-	member   *embed.Etcd
-	rpc      *grpc.Server
+	dir             string
+	listener        net.Listener
+	removeSocketDir func() error
+	member          *embed.Etcd
+	rpc             *grpc.Server
 	// crashed is closed if etcd meets an error for which it would end its process.
 	crashed  chan struct{}
 	crashing atomic.Bool
 }
 
 // listenForEtcd opens the socket, on which callers wait until serve is called.
-func listenForEtcd(dir string) (*etcd, error) {
-	socket := filepath.Join(dir, "etcd.sock")
-	if len(socket) > maxSocketPath {
-		return nil, fmt.Errorf("%s is too long for a Unix socket: set %s to a directory with a shorter path", socket, proc.ScratchVariable)
+func listenForEtcd(dir string) (_ *etcd, err error) {
+	const socket = "etcd.sock"
+	e := &etcd{dir: filepath.Join(dir, "etcd"), removeSocketDir: func() error { return nil }, crashed: make(chan struct{})}
+	if len(filepath.Join(dir, socket)) > maxSocketPath {
+		if dir, e.removeSocketDir, err = proc.SocketScratch(); err != nil {
+			return nil, err
+		}
 	}
-	listener, err := net.Listen("unix", socket)
-	if err != nil {
-		return nil, fmt.Errorf("listen for etcd: %w", err)
+	if e.listener, err = net.Listen("unix", filepath.Join(dir, socket)); err != nil {
+		return nil, errors.Join(fmt.Errorf("listen for etcd: %w", err), e.removeSocketDir())
 	}
-	return &etcd{dir: filepath.Join(dir, "etcd"), listener: listener, crashed: make(chan struct{})}, nil
+	return e, nil
 }
 
 func (e *etcd) endpoint() string { return "unix://" + e.listener.Addr().String() }
@@ -84,8 +88,12 @@ func (e *etcd) start(ctx context.Context, died func(error)) error {
 	case <-ctx.Done():
 		return fmt.Errorf("start etcd: %w", context.Cause(ctx))
 	}
-	// Without the policy, gRPC takes the API server's keep-alive pings for abuse.
-	e.rpc = v3rpc.Server(e.member.Server, nil, nil, grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
+	prompter := &prompter{}
+	e.rpc = v3rpc.Server(e.member.Server, nil, prompter.afterRead,
+		grpc.ChainStreamInterceptor(prompter.aroundStream),
+		// Otherwise gRPC takes the API server's keep-alive pings for abuse.
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}),
+	)
 	return nil
 }
 
@@ -141,8 +149,9 @@ func (e *etcd) stopServing() {
 	e.listener.Close()
 }
 
-func (e *etcd) close() {
+func (e *etcd) close() error {
 	if !e.crashing.Load() && e.member != nil {
 		e.survives(e.member.Close)
 	}
+	return e.removeSocketDir()
 }

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -73,8 +72,8 @@ func TestAPlaneOfOnesOwn(t *testing.T) {
 
 // options are for a start that is meant to fail.
 func options(t *testing.T) controlplane.Options {
-	parent := must(os.MkdirTemp("", "plane"))
-	t.Cleanup(func() { NewWithT(t).Expect(os.Remove(parent)).To(Succeed(), "the failed start left files") })
+	parent := t.TempDir()
+	t.Cleanup(func() { NewWithT(t).Expect(os.ReadDir(parent)).To(BeEmpty(), "the failed start left files") })
 	return controlplane.Options{Dir: filepath.Join(parent, "p"), ServiceRange: netip.MustParsePrefix("127.255.0.0/24")}
 }
 
@@ -102,12 +101,6 @@ func TestAStartThatIsCancelledLeavesNothing(t *testing.T) {
 		NewWithT(t).Expect(controlplane.Start(ctx, o)).Error().To(MatchError(context.DeadlineExceeded))
 		cancel()
 	}
-}
-
-func TestADirectoryTooDeepForASocketSaysWhatToSet(t *testing.T) {
-	o := options(t)
-	o.Dir += strings.Repeat("p", 100)
-	NewWithT(t).Expect(controlplane.Start(t.Context(), o)).Error().To(MatchError(ContainSubstring("set SEATRIAL_SCRATCH")))
 }
 
 func TestACRDWhoseNamesClashIsNamed(t *testing.T) {

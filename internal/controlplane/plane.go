@@ -89,7 +89,7 @@ func Start(ctx context.Context, options Options) (*Plane, error) {
 	ctx, cancel := p.bound(ctx)
 	defer cancel()
 	if err := p.start(ctx, options); err != nil {
-		return nil, errors.Join(err, p.Stop())
+		return nil, errors.Join(proc.ExplainFull(err), p.Stop())
 	}
 	return p, nil
 }
@@ -114,7 +114,7 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 	if err := p.apiServer.child.start(); err != nil {
 		return err
 	}
-	if err := p.etcd.start(ctx, p.end); err != nil {
+	if err := p.etcd.start(ctx, func(cause error) { p.end(proc.ExplainFull(cause)) }); err != nil {
 		return err
 	}
 	changes, err := p.etcd.watch(p.ctx)
@@ -224,11 +224,12 @@ func (p *Plane) shutDown() error {
 		p.etcd.stopServing()
 	}
 	p.background.Wait()
+	var err error
 	if p.etcd != nil {
-		p.etcd.close()
+		err = p.etcd.close()
 	}
 	p.releasePort()
-	if err := proc.RemoveAll(p.dir); err != nil {
+	if err := errors.Join(err, proc.RemoveAll(p.dir)); err != nil {
 		return fmt.Errorf("remove the control plane's directory: %w", err)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -68,6 +69,11 @@ func (p *Plane) commit(ctx context.Context, writes ...*etcdserverpb.RequestOp) e
 	if err := p.Err(); err != nil {
 		return err
 	}
-	_, err := p.etcd.member.Server.Txn(ctx, &etcdserverpb.TxnRequest{Success: writes})
-	return err
+	// A write that etcd crashes on is never answered.
+	ctx, cancel := p.bound(ctx)
+	defer cancel()
+	if _, err := p.etcd.member.Server.Txn(ctx, &etcdserverpb.TxnRequest{Success: writes}); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }

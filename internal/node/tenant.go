@@ -189,6 +189,6 @@ func (t *Tenant) note(format string, args ...any) {
 // fail ignores what goes wrong because the run is ending.
 func (t *Tenant) fail(err error) {
 	if t.ctx.Err() == nil {
-		t.tenancy.Fail(err)
+		t.tenancy.Fail(proc.ExplainFull(err))
 	}
 }
