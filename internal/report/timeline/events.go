@@ -48,7 +48,7 @@ func (b *builder) addEvents() {
 func (b *builder) describe(entry history.Entry) (_ Event, shown bool) {
 	switch {
 	case entry.Change != nil:
-		return b.describeChange(entry.Change), true
+		return b.describeChange(entry.Change), b.laneOf[entry.Change.Key] != ""
 	case entry.Request != nil:
 		return describeRequest(entry.Request), true
 	case entry.Step != nil:
@@ -70,6 +70,8 @@ func (b *builder) describe(entry history.Entry) (_ Event, shown bool) {
 		return describeProcess(entry.Process), true
 	case entry.Operation != nil && entry.Operation.Outcome != history.Acknowledged:
 		return describeOperation(entry.Operation), true
+	case entry.Traffic != nil:
+		return Event{Lane: trafficLane, Category: ClientEvent, Text: "clients " + string(entry.Traffic.Phase)}, true
 	case entry.Audit != nil:
 		return Event{Lane: entry.Audit.Server, Category: ClientEvent, Text: fmt.Sprintf("holds %d of the clients' rows", len(entry.Audit.Rows))}, true
 	}

@@ -173,6 +173,10 @@ func Build(entries []history.Entry, logs *logbook.Book, failure *verdict.Failure
 			b.versions[change.Key] = append(b.versions[change.Key], entry)
 		}
 	}
+	// What was there before the run and never changed, such as a CRD, is no part of its story.
+	b.keys = slices.DeleteFunc(b.keys, func(key history.Key) bool {
+		return len(b.versions[key]) == 1 && b.versions[key][0].Change.Type == history.Existing
+	})
 	b.causes = causes(entries)
 	b.addObjectLanes()
 	b.addEvents()

@@ -119,3 +119,14 @@ func TestThePrimaryIsReadFromAnyOperatorsLabels(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatWasAlreadyThereHasALaneOnlyIfItChanges(t *testing.T) {
+	change := func(seq int, kind history.ChangeType, name string) history.Entry {
+		return history.Entry{Seq: seq, Change: &history.Change{Type: kind, Key: history.Key{Kind: "Node", Name: name}}}
+	}
+	built := timeline.Build([]history.Entry{
+		change(0, history.Existing, "idle"), change(1, history.Existing, "drained"), change(2, history.Updated, "drained"),
+	}, new(logbook.Book), nil)
+	same(t, []int{1, 2, 2}, []int{len(built.Lanes), len(built.Events), len(built.Objects)})
+	same(t, "node/drained", built.Lanes[0].Name)
+}

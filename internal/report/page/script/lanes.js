@@ -21,7 +21,9 @@ function drawLanes(surface, view, scroller) {
     if (i > 0 && view.lanes[i - 1].lane.group !== lane.group) surface.rectangle("line", 0, top, surface.width, 1);
     surface.text(lane.group === "objects" ? "muted" : "ink", lane.name, 10, top + ROW / 2, GUTTER - 16);
     for (const span of lane.spans ?? []) surface.band(span, ...spanColours(span), top);
-    drawTicks(surface, view, events, top);
+    // Where spans have labels, the ticks keep below them.
+    if (lane.spans?.some((span) => span.label)) drawTicks(surface, view, events, top + ROW - 6, 6);
+    else drawTicks(surface, view, events, top + 4, ROW - 8);
     surface.rows.push({top, bottom: top + ROW, find: (x) => x < GUTTER - 4
       ? {text: lane.name, lane: lane.name}
       : eventNear(surface, view, events, x) ?? surface.spanAt(lane.spans ?? [], x)});
@@ -35,8 +37,9 @@ function drawLanes(surface, view, scroller) {
  * @param {View} view
  * @param {RunEvent[]} events
  * @param {number} top
+ * @param {number} height
  */
-function drawTicks(surface, view, events, top) {
+function drawTicks(surface, view, events, top, height) {
   /** @type {Map<number, RunEvent>} */
   const columns = new Map();
   const [first, end] = view.range(events);
@@ -44,7 +47,7 @@ function drawTicks(surface, view, events, top) {
     const x = Math.round(surface.x(events[i].at));
     if (!columns.get(x)?.bad) columns.set(x, events[i]);
   }
-  for (const [x, event] of columns) surface.rectangle(event.bad ? "bad" : TICK_COLOURS[event.category], x - 1, top + 4, 2, ROW - 8);
+  for (const [x, event] of columns) surface.rectangle(event.bad ? "bad" : TICK_COLOURS[event.category], x - 1, top, 2, height);
 }
 
 /**
