@@ -3,6 +3,8 @@ CONTROLLER_GEN_VERSION := v0.23.0
 
 LINTER := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONTROLLER_GEN := bin/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+# Only for the bare envtest that the benchmarks compare with.
+ETCD := bin/etcd/bin/etcd
 
 # No target looks for a Docker engine, but for test-containers.
 export SEATRIAL_MYSQL := local
@@ -37,8 +39,8 @@ mutants: tools ## Seed one defect at a time in the operator, and show which scen
 soak: tools ## Repeat the scenarios beside a CPU hog, and watch for leaks
 	SEATRIAL_SOAK=1 go test -timeout 240m -count 1 -v ./e2e/soak
 
-bench: tools ## Measure the ratios in docs/performance.md
-	go test -timeout 120m -p 1 -run '^$$' -bench . -benchtime 1x ./e2e/bench ./controllers/... ./internal/...
+bench: tools $(ETCD) ## Measure the ratios in docs/performance.md
+	PATH="$$PATH:$(abspath $(dir $(ETCD)))" go test -timeout 120m -p 1 -run '^$$' -bench . -benchtime 1x ./e2e/bench ./controllers/... ./internal/...
 
 lint: $(LINTER) ## Run go vet and golangci-lint
 	go vet ./...
@@ -61,3 +63,6 @@ $(LINTER):
 
 $(CONTROLLER_GEN):
 	GOBIN="$(abspath $(@D))" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(ETCD):
+	command -v etcd || "$$(command -v micromamba || command -v mamba || echo conda)" create --yes --quiet --prefix "$(abspath bin/etcd)" --override-channels --channel conda-forge etcd

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 
@@ -34,7 +33,7 @@ type runFlags struct {
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.IntVarP(&f.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many runs are under way at once")
+	flags.IntVarP(&f.jobs, "jobs", "j", 0, "how many runs are under way at once (default: four for each core; one with MySQL or a control plane of its own)")
 	flags.Func("run", "run only the scenarios whose name matches `REGEX`", func(value string) (err error) {
 		f.filter.Name, err = regexp.Compile(value)
 		return err
@@ -79,7 +78,7 @@ func registerKubernetes(cmd *cobra.Command, options *tools.Options) {
 // complete checks the flags, and fills in what follows from them.
 func (f *runFlags) complete(cmd *cobra.Command) error {
 	switch {
-	case f.jobs < 1:
+	case f.jobs < 1 && cmd.Flags().Changed("jobs"):
 		return fmt.Errorf("--jobs must be at least 1, not %d", f.jobs)
 	case f.plan.Repeat < 1 || f.plan.Repeat > maxRepeat:
 		return fmt.Errorf("--repeat must be from 1 to %d, not %d", maxRepeat, f.plan.Repeat)

@@ -6,13 +6,14 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/redact"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
@@ -24,7 +25,7 @@ type Batch struct {
 	// Out and Terminal are told of every run.
 	Out      *report.Directory
 	Terminal *report.Terminal
-	// Jobs is how many runs are under way at once.
+	// Jobs is how many runs are under way at once; zero for as many as suit them.
 	Jobs int
 	// FailFast starts no run once one has not passed.
 	FailFast bool
@@ -40,20 +41,24 @@ func (b *Batch) Run(ctx context.Context, jobs []Job) report.Report {
 	b.Terminal.Planned(len(jobs))
 	runs, errs := make([]*verdict.Run, len(jobs)), make([]error, len(jobs))
 	var failed atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(max(1, b.Jobs))
+	var running sync.WaitGroup
+	room, weights := semaphore.NewWeighted(b.capacity()), map[*scenario.Scenario]int64{}
 	for i, job := range jobs {
-		group.Go(func() error {
-			if ctx.Err() != nil || b.FailFast && failed.Load() {
-				return nil
-			}
+		if weights[job.Scenario] == 0 {
+			weights[job.Scenario] = b.weight(job.Scenario)
+		}
+		weight := weights[job.Scenario]
+		if room.Acquire(ctx, weight) != nil || b.FailFast && failed.Load() {
+			break
+		}
+		running.Go(func() {
+			defer room.Release(weight)
 			if runs[i], errs[i] = b.runOne(ctx, job); runs[i] != nil && runs[i].Verdict != verdict.Pass {
 				failed.Store(true)
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // No job returns an error.
+	running.Wait()
 
 	var result report.Report
 	for i, run := range runs {

@@ -23,6 +23,12 @@ type needs struct {
 	isolated bool
 }
 
+// NeedsOwnPlane reports whether a run of the scenario starts a control plane of its own.
+func NeedsOwnPlane(s *scenario.Scenario) bool {
+	n, err := needsOf(s)
+	return err == nil && n.isolated
+}
+
 func needsOf(s *scenario.Scenario) (*needs, error) {
 	n := &needs{}
 	if err := n.readCRDs(s.CRDs); err != nil {
