@@ -61,6 +61,8 @@ Exit status:
 		newInitCommand(),
 		newLintCommand(),
 		newRunCommand(),
+		newExploreCommand(),
+		newShrinkCommand(),
 		newReportCommand(),
 		newSchemaCommand(),
 		newToolsCommand(),

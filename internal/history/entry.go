@@ -57,6 +57,9 @@ func (r *Request) IsWrite() bool {
 	return false
 }
 
+// Accepted reports whether the request was answered with success.
+func (r *Request) Accepted() bool { return r.Code >= 200 && r.Code < 300 }
+
 // Phase is where a step or a fault is in its life.
 type Phase string
 

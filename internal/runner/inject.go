@@ -2,9 +2,12 @@ package runner
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -15,11 +18,9 @@ func (r *Run) inject(ctx context.Context, s *step, inject *scenario.Inject) erro
 	}
 	armed := apiproxy.Fault{Position: s.Position, Parties: parties, Inject: *inject}
 	if inject.Fault == apiproxy.Rewind {
-		to, err := r.since(inject.To)
-		if err != nil {
+		if armed.Revision, err = r.rewindsTo(inject); err != nil {
 			return err
 		}
-		armed.Revision = to.revision
 	}
 	f, err := r.beginFault(s, inject.Fault, inject.String(), parties)
 	if err != nil {
@@ -46,6 +47,25 @@ func (r *Run) inject(ctx context.Context, s *step, inject *scenario.Inject) erro
 	}
 	r.endAfter(f, inject.For)
 	return nil
+}
+
+// rewindsTo gives the revision of a rewind's view.
+func (r *Run) rewindsTo(inject *scenario.Inject) (int64, error) {
+	to, err := r.since(inject.To)
+	if err != nil || inject.BeforeDeleting.Kind == "" {
+		return to.revision, err
+	}
+	past := r.newView()
+	for _, entry := range r.history.Entries() {
+		if change := entry.Change; change != nil && change.Type == history.Deleted && change.Revision > to.revision {
+			chosen, err := past.state.Choose(inject.BeforeDeleting)
+			if err != nil || slices.Contains(chosen, past.state.Get(change.Key)) {
+				return change.Revision - 1, err
+			}
+		}
+		past.state.Apply(entry)
+	}
+	return 0, fmt.Errorf("no %s has been deleted since `mark: %s`", inject.BeforeDeleting, inject.To)
 }
 
 // whileDown kills the parties, does something, and starts them again.

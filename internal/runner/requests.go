@@ -33,7 +33,8 @@ func (r *Run) requests(ctx context.Context, action *scenario.Requests) error {
 	entries := r.history.Entries()[from:]
 	count, counts := 0, map[string]int{}
 	for _, entry := range entries {
-		if request := entry.Request; request != nil && slices.Contains(parties, request.Party) && apiproxy.Matches(action.When, request) {
+		request := entry.Request
+		if request != nil && slices.Contains(parties, request.Party) && apiproxy.Matches(action.When, request) && (request.Accepted() || !action.Accepted) {
 			count++
 			counts[apiproxy.Describe(request)]++
 		}

@@ -6,19 +6,16 @@ steps:
   - apply: widget.yaml
   - expect: widget/a
     condition: Ready
-  - stop: controller/operator
+  - mark: first
   - delete: widget/a
-    wait: false
-  - mark: terminating
-  - start: controller/operator
-  - absent: widget/a
   - apply: widget.yaml
   - expect: widget/a
     condition: Ready
   - expect: configmap/a-data
     as: data
   - inject: rewind
-    to: terminating
+    to: first
+    beforeDeleting: configmap/a-data
     for: 2s
   - expect: configmap/a-data
     cel: self.metadata.uid == data.metadata.uid

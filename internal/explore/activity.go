@@ -1,0 +1,186 @@
+package explore
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+const (
+	// warmUp is how long a controller that has filled its caches is given to begin its work.
+	warmUp = 300 * time.Millisecond
+	// lull is a gap between changes that shows that they are not a loop.
+	lull = 500 * time.Millisecond
+	// repeatsToTick is how often a field of a resting baseline changes before it counts as a clock.
+	repeatsToTick = 4
+)
+
+// activity follows a history, and knows since when its run has been still.
+type activity struct {
+	*outcome.Tracker
+	// next is the first entry that it has not seen.
+	next int
+	// ticking holds the fields that change while nothing else does.
+	ticking map[outcome.Field]bool
+
+	// moved is the time of the last change of substance, or of the last step or fault.
+	moved time.Time
+	// stirred is that of the last change to more than ticking fields, and stirring since when those have come without a lull.
+	stirred, stirring time.Time
+	// idle holds the changes of no substance.
+	idle []idleChange
+	// repeats counts each field's changes. It is nil unless a baseline is coming to rest.
+	repeats map[history.Key]map[string]int
+
+	// watching holds the watches that have been open, and awaited those that are yet to be opened again.
+	watching, awaited map[watch]bool
+	// fired and inForce are about the planted fault.
+	fired, inForce bool
+}
+
+type idleChange struct {
+	history.Entry
+	edits []outcome.Edit
+}
+
+// watch is a client's view of one resource. With no resource it stands for any request.
+type watch struct {
+	client   string
+	resource schema.GroupResource
+}
+
+func newActivity(namespace string, masks outcome.Masks, ticking map[outcome.Field]bool) *activity {
+	return &activity{Tracker: outcome.NewTracker(namespace, masks), ticking: ticking, watching: map[watch]bool{}, awaited: map[watch]bool{}}
+}
+
+// clientOf gives a party without its replica, as `inject` names it.
+func clientOf(party string) string {
+	if name, isController := strings.CutPrefix(party, "controller/"); isController {
+		name, _, _ = strings.Cut(name, "/")
+		return name
+	}
+	return party
+}
+
+func resourceOf(request *history.Request) schema.GroupResource {
+	return schema.GroupResource{Group: request.Group, Resource: request.Resource}
+}
+
+// observe takes in the next entry of a run with that plan.
+func (a *activity) observe(entry history.Entry, p *plan) error {
+	a.next++
+	edits, err := a.Observe(entry)
+	switch {
+	case len(edits) > 0:
+		a.changed(entry, edits)
+	case entry.Request != nil:
+		a.requested(entry)
+	case entry.Step != nil:
+		a.move(entry.At)
+	case entry.Fault != nil:
+		a.faulted(entry, p)
+	case entry.Process != nil:
+		a.move(entry.At)
+		for w := range a.watching {
+			if entry.Process.Phase == history.Began && w.client == clientOf(entry.Process.Party) {
+				a.awaited[w] = true
+			}
+		}
+	}
+	return err
+}
+
+func (a *activity) move(at time.Time) {
+	if at.After(a.moved) {
+		a.moved = at
+	}
+}
+
+func (a *activity) changed(entry history.Entry, edits []outcome.Edit) {
+	key, substantial := entry.Change.Key, false
+	for _, edit := range edits {
+		if a.repeats != nil && edit.Path != "" {
+			if a.repeats[key] == nil {
+				a.repeats[key] = map[string]int{}
+			}
+			a.repeats[key][edit.Path]++
+		}
+		substantial = substantial || !edit.Cosmetic && !a.ticking[edit.Field] && a.repeats[key][edit.Path] < repeatsToTick
+	}
+	if substantial {
+		a.move(entry.At)
+	} else {
+		a.idle = append(a.idle, idleChange{entry, edits})
+	}
+	if slices.ContainsFunc(edits, func(edit outcome.Edit) bool { return !a.ticking[edit.Field] }) {
+		if entry.At.Sub(a.stirred) > lull {
+			a.stirring = entry.At
+		}
+		a.stirred = entry.At
+	}
+}
+
+func (a *activity) requested(entry history.Entry) {
+	request := entry.Request
+	if apiproxy.IsChatter(request.Group, request.Resource) {
+		return
+	}
+	opened := []watch{{client: clientOf(request.Party)}}
+	if request.Verb == "watch" && request.Accepted() {
+		opened = append(opened, watch{client: clientOf(request.Party), resource: resourceOf(request)})
+	}
+	for _, w := range opened {
+		if a.awaited[w] {
+			a.move(entry.At.Add(warmUp))
+		}
+		delete(a.awaited, w)
+		a.watching[w] = true
+	}
+}
+
+func (a *activity) faulted(entry history.Entry, p *plan) {
+	fault := entry.Fault
+	a.move(entry.At)
+	if !isPlanted(fault.Position) {
+		return
+	}
+	if fault.Phase != history.Fired {
+		a.inForce = fault.Phase == history.Began
+	}
+	a.fired = a.fired || fault.Phase == history.Fired || fault.Kind == kill
+	if fault.Phase == history.Fired && fault.Kind == apiproxy.Skip {
+		a.awaited[watch{client: p.client, resource: p.resource}] = true
+	}
+}
+
+// still is how long nothing but ticking fields has changed.
+func (a *activity) still(now time.Time) time.Duration {
+	return min(now.Sub(a.moved), now.Sub(a.stirred))
+}
+
+// looping reports whether changes have come without a lull for that long.
+func (a *activity) looping(now time.Time, long time.Duration) bool {
+	return now.Sub(a.stirred) < lull && now.Sub(a.stirring) >= long
+}
+
+// hot reports whether an object is being rewritten, to no purpose, faster than any timer would have it.
+func (a *activity) hot(now time.Time) bool {
+	const mostPerSecond = 15
+	counts := map[history.Key]int{}
+	for _, change := range a.idleSince(now.Add(-time.Second)) {
+		counts[change.Change.Key]++
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(counts)), func(n int) bool { return n > mostPerSecond })
+}
+
+func (a *activity) idleSince(since time.Time) []idleChange {
+	from, _ := slices.BinarySearchFunc(a.idle, since, func(change idleChange, since time.Time) int { return change.At.Compare(since) })
+	return a.idle[from:]
+}

@@ -1,0 +1,168 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+const (
+	baselineCount = 3
+	// baselineQuiet is how long a baseline is still, besides `resync`, before it counts as at rest.
+	baselineQuiet = time.Second
+	// stagger keeps the baselines from all doing something in the same second, and so agreeing on its time.
+	stagger = 550 * time.Millisecond
+	// hotLimit is how long a baseline may spin before it fails.
+	hotLimit = 4 * time.Second
+)
+
+// subject is a scenario that is being explored, with what its baselines have shown.
+type subject struct {
+	batch.Job
+	pool    *runner.Pool
+	options runner.RunOptions
+	masks   outcome.Masks
+	// resync is the longest timer of its controllers, and patience includes it.
+	resync, patience time.Duration
+	stages           []stage
+
+	norm    *outcome.Norm
+	ticking map[outcome.Field]bool
+	// took is the longest that each step took, and busy the least that each stage kept the cluster busy.
+	took, busy []time.Duration
+	// heavy is set if each of its runs needs a control plane or MySQL servers of its own.
+	heavy bool
+}
+
+// baseline is one clean run.
+type baseline struct {
+	runner.Result
+	// bounds are the entries at which the stages begin, and then the history's end.
+	bounds    []int
+	snapshots []*outcome.Snapshot
+	// idle holds the revisions that changed nothing of substance.
+	idle       map[int64]bool
+	ticking    map[outcome.Field]bool
+	took, busy []time.Duration
+}
+
+func newSubject(b *batch.Batch, job batch.Job, patience time.Duration) *subject {
+	s := &subject{
+		Job: job, pool: b.Pool, options: runner.RunOptions{Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs},
+		masks: outcome.NewMasks(job.Scenario.Masks...), stages: cut(job.Scenario.Steps),
+	}
+	for _, controller := range job.Scenario.Controllers {
+		s.resync = max(s.resync, controller.Spec.Preview().Resync)
+	}
+	s.patience = patience + s.resync
+	return s
+}
+
+// runBaselines returns the clean runs, which end with the first that did not pass.
+func (s *subject) runBaselines(ctx context.Context, e *explorer) []*baseline {
+	baselines := make([]*baseline, baselineCount)
+	var running sync.WaitGroup
+	for i := range baselines {
+		running.Go(func() {
+			defer e.slots.take()()
+			options := s.options
+			options.Name = fmt.Sprintf("%s (baseline %d)", s.Name, i+1)
+			baselines[i] = s.runBaseline(ctx, options, time.Duration(i)*stagger)
+		})
+	}
+	running.Wait()
+	failed := slices.IndexFunc(baselines, func(b *baseline) bool { return b.Verdict != verdict.Pass })
+	switch {
+	case failed < 0:
+		return baselines
+	case ctx.Err() == nil && len(baselines[failed].snapshots) > 1 && s.stages[0].checkpoint > 0 && len(s.stages) > 1:
+		// It may be the pause at a checkpoint that it cannot bear.
+		s.stages = withoutRests(s.stages)
+		return s.runBaselines(ctx, e)
+	}
+	return baselines[:failed+1]
+}
+
+func (s *subject) runBaseline(ctx context.Context, options runner.RunOptions, delay time.Duration) *baseline {
+	b := &baseline{idle: map[int64]bool{}, ticking: map[outcome.Field]bool{}}
+	d := s.open(ctx, &plan{}, options, nil)
+	opened := time.Now()
+	if d.until(func(now time.Time) bool { return now.Sub(opened) >= delay }) {
+		s.walk(d, b)
+	}
+	b.Result = d.finish()
+	b.Replay, b.bounds = s.Replay, append(b.bounds, len(b.History))
+	for _, change := range d.idle {
+		b.idle[change.Change.Revision] = true
+	}
+	return b
+}
+
+func (s *subject) walk(d *driver, b *baseline) {
+	b.snapshots = append(b.snapshots, d.Snapshot())
+	for _, stage := range s.stages {
+		began := time.Now()
+		b.bounds = append(b.bounds, d.next)
+		for _, step := range s.Scenario.Steps[stage.from:stage.to] {
+			at := time.Now()
+			if !d.do(step, nil) {
+				return
+			}
+			b.took = append(b.took, time.Since(at))
+		}
+		if stage.checkpoint > 0 {
+			if !s.comeToRest(d, b) {
+				return
+			}
+			b.snapshots = append(b.snapshots, d.Snapshot())
+		}
+		b.busy = append(b.busy, d.moved.Sub(began))
+	}
+}
+
+// comeToRest waits until nothing changes but for fields that tick, and notes those.
+func (s *subject) comeToRest(d *driver, b *baseline) bool {
+	began, quiet := time.Now(), baselineQuiet+s.resync
+	d.repeats = map[history.Key]map[string]int{}
+	defer func() { d.repeats = nil }()
+	rested := false
+	d.until(func(now time.Time) bool {
+		still := now.Sub(d.moved)
+		rested = still >= quiet && !d.hot(now)
+		return rested || still > quiet+hotLimit || now.Sub(began) > quiet+max(s.patience, DefaultPatience)
+	})
+	for _, change := range d.idleSince(d.moved) {
+		for _, edit := range change.edits {
+			b.ticking[edit.Field] = true
+		}
+	}
+	// The step is there for its failure, which names the writer and the fields.
+	return rested || d.doAdded(s, added{Settle: quiet.String(), Step: outcome.Step{Within: quiet.String()}})
+}
+
+// learn takes what trials need from baselines that have all passed.
+func (s *subject) learn(baselines []*baseline) {
+	s.ticking, s.took, s.busy = map[outcome.Field]bool{}, slices.Clone(baselines[0].took), slices.Clone(baselines[0].busy)
+	var snapshots [][]*outcome.Snapshot
+	for _, b := range baselines {
+		snapshots = append(snapshots, b.snapshots)
+		maps.Copy(s.ticking, b.ticking)
+		for i, took := range b.took {
+			s.took[i] = max(s.took[i], took)
+		}
+		for i, busy := range b.busy {
+			s.busy[i] = min(s.busy[i], busy)
+		}
+	}
+	s.norm = outcome.Learn(snapshots, s.ticking)
+	s.heavy = s.Scenario.Isolated || baselines[0].MySQL != ""
+}

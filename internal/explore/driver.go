@@ -1,0 +1,86 @@
+package explore
+
+import (
+	"context"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// tick is how often a driver looks at the clock.
+const tick = 40 * time.Millisecond
+
+// driver takes a run through its steps, and follows its history meanwhile.
+type driver struct {
+	*activity
+	run  *runner.Run
+	plan *plan
+	// end makes the run end at once, as an error.
+	end context.CancelCauseFunc
+}
+
+func (s *subject) open(ctx context.Context, p *plan, options runner.RunOptions, ticking map[outcome.Field]bool) *driver {
+	ctx, end := context.WithCancelCause(ctx)
+	run := s.pool.Open(ctx, s.Scenario, options)
+	return &driver{activity: newActivity(run.Namespace(), s.masks, ticking), run: run, plan: p, end: end}
+}
+
+func (d *driver) finish() runner.Result {
+	defer d.end(nil)
+	result := d.run.Finish()
+	d.catchUp()
+	return result
+}
+
+func (d *driver) catchUp() {
+	entries, _ := d.run.Since(d.next)
+	for _, entry := range entries {
+		if err := d.observe(entry, d.plan); err != nil {
+			d.end(err)
+		}
+	}
+}
+
+// until returns true once done does, or false once the run has been decided.
+func (d *driver) until(done func(now time.Time) bool) bool {
+	for ; d.run.Err() == nil; time.Sleep(tick) {
+		// What happens between the two is then seen, rather than taken for silence.
+		now := time.Now()
+		if d.catchUp(); done(now) {
+			return true
+		}
+	}
+	return false
+}
+
+// do runs a step, and calls meanwhile, if it is set, for as long as that takes.
+func (d *driver) do(step scenario.Step, meanwhile func(now time.Time)) (passed bool) {
+	result := make(chan error, 1)
+	go func() { result <- d.run.Do(step) }()
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-result:
+			d.catchUp()
+			return err == nil
+		case <-ticker.C:
+			now := time.Now()
+			if d.catchUp(); meanwhile != nil {
+				meanwhile(now)
+			}
+		}
+	}
+}
+
+// doAdded runs a step of exploration's own.
+func (d *driver) doAdded(s *subject, written added) (passed bool) {
+	step, err := s.parse(written)
+	if err != nil {
+		d.end(err)
+		return false
+	}
+	return d.do(step, nil)
+}

@@ -1,0 +1,213 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/redact"
+	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+const (
+	// jobsPerCore is for trials, which spend most of their time waiting.
+	jobsPerCore = 4
+	// parkedPerJob bounds the suspects that wait out their patience, each with a controller that is idle.
+	parkedPerJob = 4
+	// mostWarnings is how many plans that could not be judged are named.
+	mostWarnings = 5
+)
+
+// explorer is one exploration.
+type explorer struct {
+	*batch.Batch
+	options  Options
+	subjects []*subject
+	// slots bounds the plans that are at work, parking those that only wait, and inquiries the symptoms being run again.
+	slots, parking, inquiries slots
+	// frugal keeps runs from overlapping beyond the slots.
+	frugal  bool
+	pausing sync.Mutex
+
+	mu       sync.Mutex
+	report   report.Report
+	progress report.ExplorationProgress
+	left     map[string]int
+	groups   []*group
+	// unjudged counts the plans that ran and told nothing.
+	unjudged int
+}
+
+// Explore looks for the faults that break the jobs' scenarios. A batch whose Jobs
+// is zero gets as many as suit them. If ctx ends, it returns what it has found.
+func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Options) report.Report {
+	e := &explorer{Batch: b, options: options, left: map[string]int{}, slots: make(slots, cmp.Or(b.Jobs, max(baselineCount, 2*runtime.GOMAXPROCS(0))))}
+	var files []string
+	for _, job := range jobs {
+		files, e.subjects = append(files, job.Scenario.File), append(e.subjects, newSubject(b, job, cmp.Or(options.Patience, DefaultPatience)))
+	}
+	e.fail(b.Out.DropFindings(files...))
+	plans := e.plan(ctx)
+	if len(plans) > 0 {
+		e.size()
+		e.run(ctx, plans)
+	}
+
+	findings, unrepeated := e.conclude()
+	e.report.Exploration = &report.Exploration{
+		Planned: len(plans), Ran: e.progress.Ran, Fired: e.progress.Fired, Left: e.left, Findings: findings, Unrepeated: unrepeated,
+	}
+	if e.unjudged > e.progress.Ran/2 {
+		e.fail(fmt.Errorf("%d of the %d plans that ran could not be judged; the warnings say why", e.unjudged, e.progress.Ran))
+	}
+	e.report.Interrupted = ctx.Err() != nil
+	return e.report
+}
+
+// plan runs the baselines, and returns this shard's plans in the order in which to try them.
+func (e *explorer) plan(ctx context.Context) []*plan {
+	e.Terminal.Planned(baselineCount * len(e.subjects))
+	runs, each := make([][]verdict.Run, len(e.subjects)), make([][]*plan, len(e.subjects))
+	var running sync.WaitGroup
+	for i, s := range e.subjects {
+		running.Go(func() {
+			baselines := s.runBaselines(ctx, e)
+			if ctx.Err() != nil {
+				return
+			}
+			if baselines[len(baselines)-1].Verdict == verdict.Pass {
+				s.learn(baselines)
+				each[i] = s.plans(baselines)
+			}
+			for n, b := range baselines {
+				if n > 0 {
+					b.Warnings = nil // They would only repeat the first's.
+				}
+				e.fail(e.Out.SaveRun(&b.Run, b.History, b.Logs))
+				e.Terminal.Finished(b.Run)
+				runs[i] = append(runs[i], b.Run)
+			}
+		})
+	}
+	running.Wait()
+	e.report.Runs = slices.Concat(runs...)
+	plans := slices.DeleteFunc(slices.Concat(each...), func(p *plan) bool {
+		return len(e.options.Faults) > 0 && !slices.Contains(e.options.Faults, p.family()) || !p.in(e.options.Shard)
+	})
+	prioritise(plans)
+	for _, p := range plans {
+		e.left[p.family()]++
+	}
+	return plans
+}
+
+func (e *explorer) size() {
+	jobs := jobsPerCore * runtime.GOMAXPROCS(0)
+	if e.frugal = slices.ContainsFunc(e.subjects, func(s *subject) bool { return s.heavy }); e.frugal {
+		jobs = runtime.GOMAXPROCS(0)
+	}
+	jobs = cmp.Or(e.Jobs, jobs)
+	e.frugal = e.frugal || jobs == 1
+	e.slots, e.parking, e.inquiries = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, jobsPerCore))
+}
+
+// run starts plans until the budget is spent, and sees those through that it has started.
+func (e *explorer) run(ctx context.Context, plans []*plan) {
+	budget, starting := e.options.Budget, ctx
+	progress := report.ExplorationProgress{Planned: len(plans), Limit: budget.Plans}
+	if budget.Plans > 0 {
+		plans = plans[:min(len(plans), budget.Plans)]
+	}
+	if budget.Time > 0 {
+		var cancel context.CancelFunc
+		progress.Deadline = time.Now().Add(budget.Time)
+		starting, cancel = context.WithDeadline(ctx, progress.Deadline)
+		defer cancel()
+	}
+	e.update(func() { e.progress = progress })
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, p := range plans {
+		release, ok := e.slots.await(starting)
+		if !ok || starting.Err() != nil || e.FailFast && e.hasFinding() {
+			return
+		}
+		running.Go(func() { e.pursue(ctx, p, release) })
+	}
+}
+
+func (e *explorer) hasFinding() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.progress.Findings > 0
+}
+
+// update changes the progress, and shows it.
+func (e *explorer) update(change func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	change()
+	e.Terminal.Exploring(e.progress)
+}
+
+func (e *explorer) ran(p *plan, fired bool) {
+	e.update(func() {
+		if e.progress.Ran++; fired {
+			e.progress.Fired++
+		}
+		if e.left[p.family()]--; e.left[p.family()] == 0 {
+			delete(e.left, p.family())
+		}
+	})
+	if e.options.Log != nil {
+		fmt.Fprintf(e.options.Log, "%s %s\n", map[bool]string{true: "fired  ", false: "unfired"}[fired], e.title(p))
+	}
+}
+
+// title names a plan among all of the exploration's.
+func (e *explorer) title(p *plan) string {
+	if len(e.subjects) == 1 {
+		return p.String()
+	}
+	return p.subject.Name + ": " + p.String()
+}
+
+// warn tells of a plan that could not be judged, under its scenario's first baseline.
+func (e *explorer) warn(p *plan, what string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.unjudged++; e.unjudged > mostWarnings {
+		return
+	}
+	message := fmt.Sprintf("%s %s", e.title(p), what)
+	first := &e.report.Runs[slices.IndexFunc(e.report.Runs, func(run verdict.Run) bool { return run.File == p.subject.Scenario.File })]
+	first.Warnings = append(first.Warnings, verdict.Warning{Message: message})
+	fmt.Fprintf(e.Terminal, "warning: %s\n", message)
+}
+
+// fail notes what went wrong outside any run, if anything did.
+func (e *explorer) fail(err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err != nil {
+		e.report.Errors = appendNew(e.report.Errors, err.Error())
+	}
+}
+
+// pause hands a replay that has failed to the batch's OnFailure, one at a time.
+func pause(ctx context.Context, b *batch.Batch, turn *sync.Mutex) func(*runner.Run, verdict.Run) {
+	return func(run *runner.Run, outcome verdict.Run) {
+		turn.Lock()
+		defer turn.Unlock()
+		if b.OnFailure != nil && ctx.Err() == nil {
+			b.OnFailure(run, redact.For(run.History()).Run(outcome))
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+const (
+	// mostExpectations keeps a finding from asking more of a fix than it must.
+	mostExpectations = 3
+	// replayHold is the least that a finding's fault lasts, so that it bites on a busy machine too.
+	replayHold = 3 * time.Second
+	// replayPause is the least that a finding pauses at a checkpoint, and replayQuiet the least at the one that fails.
+	replayPause, replayQuiet = 500 * time.Millisecond, 2 * time.Second
+)
+
+// draft is a symptom as an ordinary scenario.
+type draft struct {
+	// faulty fails for as long as the bug is there. clean is the same without the fault, and must pass.
+	faulty, clean *scenario.Scenario
+	// acts are the script that they were made of.
+	acts []act
+}
+
+func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
+	s, hold := p.subject, p.hold()
+	if hold > 0 {
+		hold = max(hold, replayHold)
+	}
+	acts, err := p.script(hold, omit)
+	faulty, clean := *s.Scenario, *s.Scenario
+	faulty.Steps, clean.Steps = nil, nil
+	add := func(written ...added) {
+		for _, w := range written {
+			step, parseErr := s.parse(w)
+			faulty.Steps, clean.Steps, err = append(faulty.Steps, step), append(clean.Steps, step), cmp.Or(err, parseErr)
+		}
+	}
+	before, after := s.expectations(found)
+	if found.from < 0 {
+		add(before...)
+	}
+	for i, act := range acts {
+		switch {
+		case act.planted:
+			act.step.Name = ""
+			faulty.Steps = append(faulty.Steps, act.step)
+		case !isRest(act):
+			faulty.Steps, clean.Steps = append(faulty.Steps, act.step), append(clean.Steps, act.step)
+		case i <= found.at || i < len(acts)-1:
+			if act.endsFault && hold > 0 {
+				add(added{Sleep: hold.String()})
+			}
+			add(found.pause(i))
+		}
+		switch i {
+		case found.from:
+			add(before...)
+		case found.at:
+			add(after...)
+		}
+	}
+	faulty.Name = p.subject.Name + " " + strings.Join(strings.Fields(p.fault+" "+p.label()), " ")
+	faulty.Description = fmt.Sprintf("%s: %s", p, found.summary)
+	faulty.Timeout += 2 * (hold + s.patience)
+	clean.Timeout = faulty.Timeout
+	return &draft{faulty: &faulty, clean: &clean, acts: acts}, err
+}
+
+// label tells a finding from others of its fault.
+func (p *plan) label() string {
+	if p.when.Resource == "" {
+		return ""
+	}
+	return p.target
+}
+
+// pause stands for the rest at an act.
+func (found *symptom) pause(at int) added {
+	length := replayPause
+	if at == found.at {
+		length = replayQuiet
+	}
+	length = (length + found.waited[at]).Round(replayPause)
+	switch {
+	case at == found.at && found.looping:
+		return added{Settle: lull.String(), Step: outcome.Step{Within: (length + 4*haste).String()}}
+	case found.ticks:
+		return added{Sleep: length.String()}
+	}
+	return added{Settle: length.String()}
+}
+
+// expectations spell out the most telling of a symptom's differences.
+func (s *subject) expectations(found *symptom) (before, after []added) {
+	for _, d := range found.differences {
+		if len(d.After) == 0 || len(after) >= mostExpectations {
+			continue
+		}
+		for _, step := range d.Before {
+			if !slices.ContainsFunc(before, func(other added) bool { return other.As == step.As && other.Mark == step.Mark }) {
+				before = append(before, added{Step: step})
+			}
+		}
+		for _, step := range d.After {
+			switch {
+			case step.Requests != "":
+			case d.Final:
+				step.Within = time.Second.String()
+			case s.patience != DefaultPatience+s.resync:
+				step.Within = s.patience.String()
+			}
+			after = append(after, added{Step: step})
+		}
+	}
+	return before, after
+}
+
+// encode writes the finding's file for dir, with its story at the top.
+func (d *draft) encode(dir string, found *symptom, seed int64) ([]byte, error) {
+	body, err := d.faulty.Encode(dir)
+	if err != nil {
+		return nil, err
+	}
+	lines := append([]string{"Found by exploring " + d.faulty.File + ", to whose lines this refers:", ""}, found.story...)
+	if slices.ContainsFunc(d.faulty.Steps, isRandom) {
+		lines = append(lines, "", fmt.Sprintf("Replay it with --seed %d.", seed))
+	}
+	return append([]byte(comment(lines)), body...), nil
+}
+
+// comment makes a YAML comment of any text.
+func comment(lines []string) string {
+	var text strings.Builder
+	for line := range strings.SplitSeq(strings.Join(lines, "\n"), "\n") {
+		printable := strings.Map(func(r rune) rune {
+			if strconv.IsPrint(r) {
+				return r
+			}
+			return ' '
+		}, line)
+		text.WriteString(strings.TrimRight("# "+printable, " ") + "\n")
+	}
+	return text.String()
+}

@@ -1,0 +1,148 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+// replays is how often a finding is run again, where runs can overlap.
+const replays = 3
+
+// evidence is what came of running a symptom's scenario again.
+type evidence struct {
+	plan    *plan
+	symptom *symptom
+	name    string
+	file    []byte
+	// failed counts the replays that failed, of ran. Run is one of them.
+	failed, ran int
+	run         runner.Result
+	// doubted is set if it goes wrong without the fault too.
+	doubted bool
+}
+
+// inquire writes a symptom as a scenario, and runs that from its text, with the fault and without.
+func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit map[int]bool) (*evidence, error) {
+	d, err := p.draft(found, omit)
+	if err != nil {
+		return nil, err
+	}
+	v := &evidence{plan: p, symptom: found, name: d.faulty.Name, ran: replays}
+	if e.frugal {
+		v.ran = 1
+	}
+	if v.file, err = d.encode(e.Out.FindingsDir(), found, p.subject.Seed); err != nil {
+		return nil, err
+	}
+	replay, err := reread(e.Out, v.file)
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// A control that was cut short has neither doubted the finding nor vouched for it.
+	var doubted, unvouched atomic.Bool
+	doubt := func(objects bool) {
+		if ctx.Err() != nil {
+			unvouched.Store(true)
+		} else if objects {
+			doubted.Store(true)
+			cancel()
+		}
+	}
+	results := make([]runner.Result, v.ran)
+	runs := []func(){
+		func() { doubt(e.Pool.Run(ctx, d.clean, p.subject.options).Verdict != verdict.Pass) },
+	}
+	if len(found.differences) > 0 {
+		runs = append(runs, func() { doubt(p.drifts(ctx, d.acts, found)) })
+	}
+	for i := range results {
+		options := p.subject.options
+		if options.Name = v.name; i == 0 {
+			options.OnFailure = pause(ctx, e.Batch, &e.pausing)
+		}
+		runs = append(runs, func() { results[i] = e.Pool.Run(ctx, replay, options) })
+	}
+	var running sync.WaitGroup
+	for _, run := range runs {
+		if running.Go(run); e.frugal {
+			running.Wait()
+		}
+	}
+	running.Wait()
+	v.doubted = doubted.Load()
+	for _, result := range results {
+		if result.Verdict == verdict.Fail && !v.doubted && !unvouched.Load() {
+			v.failed, v.run = v.failed+1, result
+		}
+	}
+	return v, nil
+}
+
+// drifts runs the script without its fault, and stays at the symptom's checkpoint as
+// long as the trial did. What differs then is the work of time, and is excused.
+func (p *plan) drifts(ctx context.Context, acts []act, found *symptom) bool {
+	const longest = 5 * haste
+	control := &trial{
+		acts:  slices.DeleteFunc(slices.Clone(acts[:found.at+1]), func(a act) bool { return a.planted }),
+		dwell: map[int]time.Duration{found.at - 1: min(found.lasted, longest+p.subject.resync)},
+	}
+	end := control.perform(ctx, p)
+	return end.excused || end.symptom != nil
+}
+
+// reread gives the scenario that a file among the findings would.
+func reread(out *report.Directory, text []byte) (*scenario.Scenario, error) {
+	dir, err := filepath.EvalSymlinks(out.Path())
+	if err != nil {
+		return nil, err
+	}
+	at := source.Position{File: filepath.Join(dir, filepath.Base(out.FindingsDir()), "finding.yaml")}
+	scenarios, err := scenario.Parse(text, at, scenario.Options{})
+	if err != nil {
+		return nil, fmt.Errorf("read a finding back: %w", err)
+	}
+	return scenarios[0], nil
+}
+
+// publish saves a finding's file and its run.
+func (e *explorer) publish(v *evidence) (*report.Finding, error) {
+	finding := e.sketch(v.plan, v.symptom)
+	if v.failed < v.ran {
+		finding.Story = append(slices.Clone(finding.Story), fmt.Sprintf("it is a race: %d of %d replays failed", v.failed, v.ran))
+	}
+	var err error
+	finding.File, finding.Run, err = save(e.Out, v.name, v.file, v.run)
+	return &finding, err
+}
+
+// save writes a scenario among the findings, and the run of it that failed among the runs.
+func save(out *report.Directory, name string, text []byte, result runner.Result) (string, *verdict.Run, error) {
+	file, err := out.SaveFinding(name, text)
+	if err != nil {
+		return "", nil, err
+	}
+	if failure := *result.Failure; failure.File == result.File {
+		failure.File, result.Failure = file, &failure
+	}
+	result.File, result.Warnings = file, nil
+	err = out.SaveRun(&result.Run, result.History, result.Logs)
+	return file, new(result.Run), err
+}
+
+func (e *explorer) sketch(p *plan, found *symptom) report.Finding {
+	return report.Finding{Fault: e.title(p), Summary: found.summary, Story: found.story}
+}

@@ -1,0 +1,70 @@
+package explore
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/report"
+)
+
+// crash is the family of the faults that kill a controller. The other families have their API fault's name.
+const crash = "crash"
+
+// Families are the kinds of fault that can be planned.
+func Families() []string {
+	return []string{crash, apiproxy.Error, apiproxy.LoseReply, apiproxy.Lag, apiproxy.Skip, apiproxy.Rewind}
+}
+
+// DefaultPatience is as long as a step waits by default.
+const DefaultPatience = 30 * time.Second
+
+// Options bound an exploration. The zero value runs every plan.
+type Options struct {
+	// Faults are some of Families; none means all.
+	Faults []string
+	Budget Budget
+	// Shard is nil for all of the plans.
+	Shard *report.Shard
+	// Patience is how long a controller has to recover once a fault is over, besides
+	// its `resync`. Zero means DefaultPatience.
+	Patience time.Duration
+	// Log, if set, gets a line for each plan that has run.
+	Log io.Writer
+}
+
+// Validate reports a mistake in the options.
+func (o Options) Validate() error {
+	for _, family := range o.Faults {
+		if !slices.Contains(Families(), family) {
+			return fmt.Errorf("there is no fault %q to explore; choose among %s", family, strings.Join(Families(), ", "))
+		}
+	}
+	if o.Patience < 0 || o.Budget.Plans < 0 || o.Budget.Time < 0 {
+		return errors.New("neither the patience nor the budget can be negative")
+	}
+	return nil
+}
+
+// Budget says when to start no more plans. A zero field sets no limit.
+type Budget struct {
+	Plans int
+	// Time counts from when the baselines are done.
+	Time time.Duration
+}
+
+// ParseBudget reads a number of plans or a duration.
+func ParseBudget(text string) (Budget, error) {
+	if plans, err := strconv.Atoi(text); err == nil && plans > 0 {
+		return Budget{Plans: plans}, nil
+	}
+	if limit, err := time.ParseDuration(text); err == nil && limit > 0 {
+		return Budget{Time: limit}, nil
+	}
+	return Budget{}, errors.New("want a number of plans or a duration, above zero, such as 100 or 5m")
+}

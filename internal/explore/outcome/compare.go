@@ -1,0 +1,245 @@
+package outcome
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Span is the part of a run that a comparison is about, as checkpoints count. 0 is the start.
+type Span struct {
+	From, To int
+	// Over is a checkpoint between them whose state the controller was kept from seeing, or 0.
+	Over int
+	// Stale says that the controller's view was out of date in the span.
+	Stale bool
+}
+
+// comparison is one call of Compare.
+type comparison struct {
+	*Norm
+	Span
+	before, after state
+	wanted        []state
+	found         []Difference
+}
+
+// Compare gives the differences of a run from the norm, the most telling first.
+// Before and after are its snapshots at the two ends of the span.
+func (n *Norm) Compare(span Span, before, after *Snapshot) []Difference {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	c := &comparison{Norm: n, Span: span, before: n.sort(before), after: n.sort(after), wanted: n.points[span.To]}
+	for _, class := range classesOf(append(slices.Clone(c.wanted), c.after)...) {
+		c.survival(class)
+		if c.number(class) {
+			c.fields(class)
+		}
+	}
+	c.compareLinks()
+	slices.SortStableFunc(c.found, func(a, b Difference) int { return cmp.Compare(a.weight, b.weight) })
+	return c.found
+}
+
+// report makes a difference's id of its cause, unless it has one.
+func (c *comparison) report(d Difference) {
+	if d.id = cmp.Or(d.id, d.Cause); !c.excused[d.id] {
+		c.found = append(c.found, d)
+	}
+}
+
+// number checks how many objects a class has, and reports whether they can be set beside the baselines'.
+func (c *comparison) number(of class) (comparable bool) {
+	size := func(s state) int { return len(s.classes[of]) }
+	got := size(c.after)
+	least, most := spread(c.wanted, size)
+	if got >= least && got <= most {
+		return got > 0 && least == most
+	}
+	d := Difference{weight: surplus, Cause: "surplus " + of.String()}
+	if got < least {
+		d = Difference{weight: missing, Cause: "missing " + of.String()}
+	}
+	// What was only ever made for a state that the controller did not see may rightly be missing.
+	if got < least && c.Over > 0 && size(c.points[c.Over][0]) > size(c.points[c.From][0]) {
+		return false
+	}
+	d.id = fmt.Sprint(d.Cause, " at ", c.To)
+	switch {
+	case of.fixed() && got == 0:
+		d.Text, d.After = of.String()+" is missing", []Step{of.expect()}
+	case of.fixed():
+		d.Text, d.After = c.after.only(of).Key.String()+leftOver(c.after.only(of)), []Step{of.absent()}
+	case got == 1 && most == 0:
+		d.Text, d.After = c.after.only(of).Key.String()+leftOver(c.after.only(of)), c.countSteps(of, least, most)
+	default:
+		d.Text, d.After = fmt.Sprintf("%s: want %s, got %d", of, between(least, most), got), c.countSteps(of, least, most)
+	}
+	c.report(d)
+	return false
+}
+
+func leftOver(o *object) string {
+	if _, terminating := o.fields["metadata.deletionTimestamp"]; terminating {
+		return " is stuck terminating"
+	}
+	return " is left over"
+}
+
+func between(least, most int) string {
+	if least == most {
+		return strconv.Itoa(least)
+	}
+	return fmt.Sprintf("%d to %d", least, most)
+}
+
+// countSteps counts the whole kind if that will do, since a fix may well change how the objects are named.
+func (c *comparison) countSteps(of class, least, most int) []Step {
+	ofKind := func(s state) (n int) {
+		for _, o := range s.objects {
+			if o.resource == of.resource && o.elsewhere == of.elsewhere {
+				n++
+			}
+		}
+		return n
+	}
+	if all, allMost := spread(c.wanted, ofKind); all == allMost && all != ofKind(c.after) {
+		step := of.expect()
+		if step.Count = &all; all == 0 {
+			step = of.absent()
+		}
+		return []Step{step}
+	}
+	// A name that the baselines knew belongs to a class of its own, whatever else it matches.
+	var others []string
+	for _, other := range classesOf(c.wanted...) {
+		if other.resource == of.resource && other.fixed() && !hasToken(other.name) {
+			others = append(others, strconv.Quote(other.name))
+		}
+	}
+	shape := strings.ReplaceAll(regexp.QuoteMeta(anyToken.ReplaceAllString(of.name, "*")), `\*`, `.+`)
+	size := fmt.Sprintf("objects(%q).filter(o, o.metadata.name.matches(%q) && !(o.metadata.name in [%s])).size()", of.kindRef(), "^"+shape+"$", strings.Join(others, ", "))
+	if len(c.after.classes[of]) < least {
+		return []Step{{Check: fmt.Sprintf("%s >= %d", size, least)}}
+	}
+	return []Step{{Check: fmt.Sprintf("%s <= %d", size, most)}}
+}
+
+// fields compares the objects of a class of which every run has as many.
+func (c *comparison) fields(of class) {
+	known := partsOf(pathsOf(of, c.wanted...))
+	paths := pathsOf(of, c.wanted[0], c.after)
+	for _, at := range slices.Sorted(maps.Keys(paths)) {
+		want, got := valuesOf(c.wanted[0].classes[of], at), valuesOf(c.after.classes[of], at)
+		if slices.Equal(want, got) || incidental(of.resource.Group, at) || c.recordsUnseen(of, at) {
+			continue
+		}
+		chance := c.chance[spot{of, at}]
+		least, _ := spread(c.wanted, func(s state) int { return len(valuesOf(s.classes[of], at)) })
+		switch {
+		case len(got) == 0 && (least == 0 || allBlank(c.wanted[0].classes[of], at)):
+		case len(got) > 0 && chance:
+		case len(want) == 0 && (allBlank(c.after.classes[of], at) || c.open[spot{of, knownPart(paths[at], known)}]):
+		default:
+			c.reportField(of, paths[at], without(want, got), without(got, want), chance)
+		}
+	}
+}
+
+// recordsUnseen is true of a field that may count or remember a state that the controller did not see.
+func (c *comparison) recordsUnseen(of class, at string) bool {
+	if c.Over == 0 || !strings.HasPrefix(at, "status") && !strings.Contains(at, "annotations.") {
+		return false
+	}
+	unseen := c.points[c.Over][0].classes[of]
+	return len(unseen) > 0 && !slices.Equal(valuesOf(unseen, at), valuesOf(c.points[c.From][0].classes[of], at))
+}
+
+// knownPart is the longest beginning of a path that some baseline had.
+func knownPart(p path, known map[string]bool) string {
+	for len(p) > 0 && !known[p.String()] {
+		p = p[:len(p)-1]
+	}
+	return p.String()
+}
+
+func allBlank(objects []*object, at string) bool {
+	return !slices.ContainsFunc(objects, func(o *object) bool {
+		f, has := o.fields[at]
+		return has && !f.blank
+	})
+}
+
+// without returns a value that is more often in values than in others, or "".
+func without(values, others []string) string {
+	others = slices.Clone(others)
+	for _, value := range values {
+		i := slices.Index(others, value)
+		if i < 0 {
+			return value
+		}
+		others = slices.Delete(others, i, i+1)
+	}
+	return ""
+}
+
+// reportField takes "" for a field that is not there. If chance is set, any value will do.
+func (c *comparison) reportField(of class, p path, want, got string, chance bool) {
+	at := p.String()
+	show := func(value string) string {
+		switch {
+		case value == "" && p.counts():
+			return "0"
+		case value == "":
+			return "nothing"
+		case c.after.classes[of][0].isSecret(at) && value == got:
+			return "another"
+		case chance || c.after.classes[of][0].isSecret(at):
+			return "a value"
+		}
+		return value
+	}
+	d := Difference{weight: altered, Cause: of.String() + " " + at, Text: fmt.Sprintf("%s %s: want %s, got %s", of, at, show(want), show(got))}
+	if at == "metadata.deletionTimestamp" && want == "" {
+		d.Text = of.String() + " is stuck terminating"
+	}
+	if chance {
+		want = strconv.Quote(uidToken)
+	}
+	if step, ok := fieldStep(of, p, want, got); ok {
+		d.After = []Step{step}
+	}
+	c.report(d)
+}
+
+func fieldStep(of class, p path, want, got string) (_ Step, ok bool) {
+	expect, absent := of.expect(), of.absent()
+	if p.counts() {
+		wanted, _ := strconv.Atoi(want)
+		if n, _ := strconv.Atoi(got); n > wanted {
+			absent.Match, ok = p.pattern(strconv.Itoa(wanted + 1))
+			return absent, ok
+		}
+	}
+	if value, ok := p.cel("self"); ok && want == strconv.Quote(currentToken) && got != "" {
+		expect.CEL = value + " == self.metadata.generation"
+		return expect, true
+	}
+	if expect.Match, ok = p.pattern(want); ok {
+		return expect, true
+	}
+	if absent.Match, ok = p.pattern(got); ok {
+		return absent, true
+	}
+	// Neither value would be the same again, but whether there is one will.
+	unset, ok := p.pattern("null")
+	expect.Match, absent.Match = unset, unset
+	if want == "" {
+		return expect, ok && !p.counts()
+	}
+	return absent, ok && got == ""
+}

@@ -1,0 +1,97 @@
+package outcome
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// link joins two fields whose values are random, and yet equal in every baseline:
+// a generated name and a reference to it, or a password and its copy.
+type link [2]spot
+
+// shortestLinked keeps small numbers from seeming linked by coincidence.
+const shortestLinked = 5
+
+func learnLinks(states []state) (links []link) {
+	first := map[string]spot{}
+	for _, c := range classesOf(states[0]) {
+		o := states[0].only(c)
+		if o == nil || o.derived {
+			continue
+		}
+		for _, at := range slices.Sorted(maps.Keys(o.fields)) {
+			here := spot{c, at}
+			values, ok := randomValues(states, here)
+			if !ok || incidental(c.resource.Group, at) {
+				continue
+			}
+			if other, seen := first[values]; !seen {
+				first[values] = here
+			} else if other.class != c {
+				links = append(links, link{other, here})
+			}
+		}
+	}
+	return links
+}
+
+// randomValues joins a field's values in the states, if each has one of its own.
+func randomValues(states []state, at spot) (_ string, ok bool) {
+	var values []string
+	for _, s := range states {
+		f, has := s.field(at)
+		if !has || len(f.text) < shortestLinked || slices.Contains(values, f.text) || strings.Contains(f.value, timeToken) || strings.Contains(f.value, namespaceToken) {
+			return "", false
+		}
+		values = append(values, f.text)
+	}
+	return strings.Join(values, "\x00"), true
+}
+
+func (s state) field(at spot) (_ field, has bool) {
+	o := s.only(at.class)
+	if o == nil {
+		return field{}, false
+	}
+	f, has := o.fields[at.path]
+	return f, has
+}
+
+func (c *comparison) compareLinks() {
+	for _, l := range c.links[c.To] {
+		left, hasLeft := c.after.field(l[0])
+		right, hasRight := c.after.field(l[1])
+		if !hasLeft || !hasRight || left.text == right.text {
+			continue
+		}
+		text := fmt.Sprintf("%s %s differs from %s %s", l[0].class, l[0].path, l[1].class, l[1].path)
+		d := Difference{weight: unlinked, Cause: text, Text: text}
+		a, withA, okA := c.operand(l[0], left.path, "a")
+		b, withB, okB := c.operand(l[1], right.path, "b")
+		if okA && okB {
+			d.After = []Step{{Check: withA(withB(a + " == " + b))}}
+		}
+		c.report(d)
+	}
+}
+
+// operand is an expression for a field, and what must be wrapped around its use.
+func (c *comparison) operand(at spot, p path, variable string) (value string, wrap func(string) string, ok bool) {
+	wrap = func(inner string) string { return inner }
+	if at.class.fixed() && !hasToken(at.class.name) {
+		value, ok = p.cel(fmt.Sprintf("object(%q)", at.class.ref()))
+	} else {
+		value, ok = p.cel(variable)
+		// Other objects of the kind may lack the field.
+		prefix, _, _ := strings.Cut(anyToken.ReplaceAllString(at.class.name, "*"), "*")
+		wrap = func(inner string) string {
+			return fmt.Sprintf("objects(%q).exists(%s, %[2]s.metadata.name.startsWith(%q) && %s)", at.class.kindRef(), variable, prefix, inner)
+		}
+	}
+	if c.after.only(at.class).isSecret(at.path) {
+		value = "string(base64.decode(" + value + "))"
+	}
+	return value, wrap, ok
+}

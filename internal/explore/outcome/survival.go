@@ -1,0 +1,92 @@
+package outcome
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// survival catches harm that leaves no trace in the state: something was destroyed
+// and made again.
+//
+// It is harmless to remove what the run ends without, one of several objects with
+// generated names, or, after a crash or a failed request, what has only just been
+// made. None of those is judged here.
+func (c *comparison) survival(of class) {
+	was, is := c.before.only(of), c.after.only(of)
+	if !of.fixed() || is == nil {
+		return
+	}
+	kept := func(same func(was, is *object) bool) bool {
+		for i, s := range c.wanted {
+			if was, is := c.points[c.From][i].only(of), s.only(of); was == nil || is == nil || !same(was, is) {
+				return false
+			}
+		}
+		return was != nil
+	}
+	sameObject := func(was, is *object) bool { return was.uid == is.uid }
+	switch {
+	case !kept(sameObject):
+		c.deletedAgain(of, is)
+	case !sameObject(was, is):
+		if !is.derived || c.after.pastOf(is).deletes > c.before.pastOf(is).deletes {
+			c.reportLoss(of, "was deleted and made again", path{{name: "metadata"}, {name: "uid"}})
+		}
+	case is.owned:
+		// A generated value has no norm but its own past.
+		for _, at := range slices.Sorted(maps.Keys(is.fields)) {
+			sameValue := func(was, is *object) bool { return was.fields[at].text == is.fields[at].text }
+			if is.isSecret(at) && c.chance[spot{of, at}] && kept(sameValue) && !sameValue(was, is) {
+				c.reportLoss(of, "had "+at+" generated again", is.fields[at].path)
+			}
+		}
+	}
+}
+
+var notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)
+
+func (c *comparison) reportLoss(of class, what string, at path) {
+	d := Difference{weight: destroyed, Final: true, Cause: of.String() + " " + what, Text: of.String() + " " + what}
+	bind, verify := of.expect(), of.expect()
+	bind.As = "old_" + notInIdentifier.ReplaceAllString(of.String(), "_")
+	if value, ok := at.cel(""); ok {
+		verify.CEL = "self" + value + " == " + bind.As + value
+		d.Before, d.After = []Step{bind}, []Step{verify}
+	}
+	c.report(d)
+}
+
+// deletedAgain catches a controller that, on the word of a stale view, deletes the successor of what it meant.
+func (c *comparison) deletedAgain(of class, is *object) {
+	if !c.Stale || slices.ContainsFunc(c.wanted, func(s state) bool { return s.only(of) == nil }) {
+		return
+	}
+	growth := func(before, after state, o *object) past {
+		was, is := before.pastOf(o), after.pastOf(o)
+		return past{ended: is.ended - was.ended, deletes: is.deletes - was.deletes}
+	}
+	var most past
+	for i, s := range c.wanted {
+		p := growth(c.points[c.From][i], s, s.only(of))
+		most.ended, most.deletes = max(most.ended, p.ended), max(most.deletes, p.deletes)
+	}
+	got := growth(c.before, c.after, is)
+	if got.ended <= most.ended || got.deletes <= most.deletes {
+		return
+	}
+	const mark = "before-the-deletes"
+	party := c.after.pastOf(is).writer
+	if strings.HasPrefix(party, "controller/") {
+		party = party[:strings.LastIndexByte(party, '/')]
+	}
+	name, _ := template(of.name)
+	c.report(Difference{
+		weight: destroyed, Final: true, Cause: of.String() + " was deleted and made again",
+		Text:   fmt.Sprintf("%s was deleted and made again: want at most %d deletions, got %d", of, most.ended, got.ended),
+		Before: []Step{{Mark: mark}},
+		After:  []Step{{Requests: party, When: &Selector{Verb: "delete", Resource: of.resource.String(), Name: name}, Accepted: true, Since: mark, Max: &most.deletes}},
+	})
+}

@@ -1,0 +1,155 @@
+package explore
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// record is a baseline as planning sees it.
+type record struct {
+	stages []stageRecord
+	// watched holds what each client watches.
+	watched map[string][]schema.GroupResource
+	// glob and ref name an object so that the name holds in every run.
+	glob func(resource schema.GroupResource, name string) string
+	ref  func(change *history.Change) string
+	// spell gives a resource as `when` takes it.
+	spell func(resource schema.GroupResource) string
+}
+
+func (r *record) watchers() []string { return slices.Sorted(maps.Keys(r.watched)) }
+
+// stageRecord is what happened in one stage of a baseline.
+type stageRecord struct {
+	writes  []write
+	changes []change
+}
+
+// write is a request for a change, whatever came of it.
+type write struct {
+	*history.Request
+	seq    int
+	client string
+	glob   string
+	// effective is set if it changed something of substance.
+	effective bool
+}
+
+// change is a change, with the client that asked for it, if one did.
+type change struct {
+	*history.Change
+	seq    int
+	client string
+}
+
+func (c change) resource() schema.GroupResource {
+	return schema.GroupResource{Group: c.Group, Resource: c.Resource}
+}
+
+// reacts reports whether a client changed something from that entry on.
+func (s stageRecord) reacts(client string, from int) bool {
+	return slices.ContainsFunc(s.writes, func(w write) bool { return w.effective && w.client == client && w.seq >= from })
+}
+
+func (s *subject) read(b *baseline) *record {
+	end := b.snapshots[len(b.snapshots)-1]
+	groups := map[string][]string{}
+	r := &record{
+		watched: map[string][]schema.GroupResource{},
+		glob:    func(resource schema.GroupResource, name string) string { return s.norm.Glob(end, resource, name) },
+		ref:     func(change *history.Change) string { return s.norm.Ref(end, change) },
+		spell: func(resource schema.GroupResource) string {
+			if len(groups[resource.Resource]) > 1 {
+				return resource.String()
+			}
+			return resource.Resource
+		},
+	}
+	for _, entry := range b.History {
+		request := entry.Request
+		if request == nil || apiproxy.IsChatter(request.Group, request.Resource) {
+			continue
+		}
+		groups[request.Resource] = appendNew(groups[request.Resource], request.Group)
+		if client := r.client(request); request.Verb == "watch" && request.Accepted() {
+			r.watched[client] = appendNew(r.watched[client], resourceOf(request))
+		}
+	}
+	for _, resources := range r.watched {
+		slices.SortFunc(resources, func(a, b schema.GroupResource) int { return strings.Compare(a.String(), b.String()) })
+	}
+	for i := range s.stages {
+		r.stages = append(r.stages, r.readStage(b.History[b.bounds[i]:b.bounds[i+1]], b.idle))
+	}
+	return r
+}
+
+func (r *record) client(request *history.Request) string {
+	if name, isPod := strings.CutPrefix(request.Party, "pod/"); isPod {
+		return "pod/" + r.glob(schema.GroupResource{Resource: "pods"}, name)
+	}
+	return clientOf(request.Party)
+}
+
+func (r *record) readStage(entries []history.Entry, idle map[int64]bool) (stage stageRecord) {
+	type objectName struct {
+		resource schema.GroupResource
+		name     string
+	}
+	byObject := map[objectName][]int{}
+	for _, entry := range entries {
+		if check.Stirs(entry) && !check.IsFixture(entry.Change) {
+			c := change{Change: entry.Change, seq: entry.Seq}
+			object := objectName{c.resource(), c.Name}
+			byObject[object], stage.changes = append(byObject[object], len(stage.changes)), append(stage.changes, c)
+		}
+	}
+	for _, entry := range entries {
+		request := entry.Request
+		if request == nil || !request.IsWrite() || apiproxy.IsChatter(request.Group, request.Resource) {
+			continue
+		}
+		name := request.Name
+		if name == "" && request.GenerateName != "" {
+			name = request.GenerateName + "*"
+		}
+		w := write{Request: request, seq: entry.Seq, client: r.client(request), glob: r.glob(resourceOf(request), name)}
+		if request.Accepted() && !request.DryRun {
+			w.effective = request.Verb == "deletecollection"
+			for _, i := range byObject[objectName{resourceOf(request), request.Name}] {
+				c := &stage.changes[i]
+				if c.client == "" && causes(request, c.Change) && !entries[c.seq-entries[0].Seq].At.Before(entry.At.Add(-request.Took)) {
+					c.client, w.effective = w.client, !idle[c.Revision]
+					break
+				}
+			}
+		}
+		stage.writes = append(stage.writes, w)
+	}
+	return stage
+}
+
+// causes reports whether a change to a request's object may be what the request asked for.
+// Neither a delete nor the removal of the last finalizer is answered with its revision.
+func causes(request *history.Request, c *history.Change) bool {
+	return request.Revision == c.Revision || request.Verb == "delete" || request.Subresource == "eviction" ||
+		c.Type == history.Deleted && request.Verb != "create" && request.Subresource == "" && isTerminating(c)
+}
+
+func isTerminating(c *history.Change) bool {
+	return strings.Contains(string(c.Object), `"deletionTimestamp":"`)
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,87 @@
+package explore
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// The lines that a story has before its fault, and from there on.
+const linesBefore, linesAfter = 4, 9
+
+// narrate tells the steps and the writes around the planted fault.
+func narrate(entries []history.Entry) []string {
+	var lines []string
+	var repeats []int
+	struck := -1
+	for _, entry := range entries {
+		line, isFault := lineOf(entry)
+		last := len(lines) - 1
+		switch {
+		case line == "" || isFault && struck >= 0 && entry.Fault != nil:
+		case last >= 0 && lines[last] == line:
+			repeats[last]++
+		default:
+			if lines, repeats = append(lines, line), append(repeats, 1); isFault && struck < 0 {
+				struck = last + 1
+			}
+		}
+	}
+	for i, n := range repeats {
+		if n > 1 {
+			lines[i] += fmt.Sprintf(" (%d times)", n)
+		}
+	}
+	end := min(len(lines), max(0, struck)+linesAfter)
+	story := slices.Clone(lines[max(0, struck-linesBefore):end])
+	if end < len(lines) {
+		story = append(story, fmt.Sprintf("  ... and %d more", len(lines)-end))
+	}
+	return story
+}
+
+func lineOf(entry history.Entry) (line string, isFault bool) {
+	switch step, fault, request := entry.Step, entry.Fault, entry.Request; {
+	case step != nil && step.Phase == history.Began && step.Position.Line > 0 && isDisturbing(step.Verb):
+		return fmt.Sprintf("line %d: %s", step.Position.Line, step.Summary), false
+	case fault != nil && isPlanted(fault.Position):
+		return faultLine(fault)
+	case !isWrite(entry):
+		return "", false
+	case request.Fault != "":
+		return fmt.Sprintf("> %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), whatBefell[request.Fault]), true
+	case !request.Accepted():
+		return fmt.Sprintf("  %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), strings.ToLower(http.StatusText(request.Code))), false
+	default:
+		return fmt.Sprintf("  %s: %s", clientOf(request.Party), apiproxy.Describe(request)), false
+	}
+}
+
+var whatBefell = map[string]string{
+	apiproxy.Error:       "made to fail",
+	apiproxy.Delay:       "delayed",
+	apiproxy.LoseReply:   "done, but the reply is lost",
+	apiproxy.CrashBefore: "killed before it is sent",
+	apiproxy.CrashAfter:  "done, and then it is killed",
+}
+
+// faultLine tells of the faults that hit no write.
+func faultLine(fault *history.Fault) (line string, isFault bool) {
+	switch {
+	case whatBefell[fault.Kind] != "":
+		return "", false
+	case fault.Phase == history.Ended:
+		return "> the fault ends", false
+	case fault.Kind == kill:
+		return "> " + clientOf(fault.Parties[0]) + " is killed, and stays down", true
+	case fault.Phase != history.Fired:
+		return "", false
+	case fault.Kind == apiproxy.Rewind:
+		return "> " + clientOf(fault.Parties[0]) + " restarts on the old view (this takes an API server without streamed lists, or a client that does not ask for them)", true
+	}
+	return "> " + fault.Summary, true
+}

@@ -1,0 +1,133 @@
+package explore
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/redact"
+	"github.com/seatrial/seatrial/internal/verdict"
+)
+
+const (
+	// mostDifferences is how many a story tells.
+	mostDifferences = 6
+	// notRetried is the cause of whatever follows from a failed write that was the controller's last.
+	notRetried = "not retried"
+)
+
+// symptom is what went wrong in a trial. Its texts are redacted.
+type symptom struct {
+	// causes are the names under which it may be grouped with others, the most specific first.
+	causes  []string
+	summary string
+	story   []string
+
+	// at is the act at which it showed, and from the last rest before that, or -1.
+	at, from int
+	// differences are set if a checkpoint showed it, and not one of the scenario's own checks.
+	differences []outcome.Difference
+	// looping is set if the run did not settle.
+	looping bool
+	// onTheWay is set if the run is at the norm, and only missed a state that its step waited for on the way there.
+	onTheWay bool
+
+	// lasted is the time since the fault was armed, and waited how long each rest was busy.
+	lasted time.Duration
+	waited map[int]time.Duration
+	// ticks is set if the run writes while at rest, so that `settle` would not end.
+	ticks bool
+}
+
+// departed is the symptom of a run that does not come to the norm.
+func (t *trial) departed(differences []outcome.Difference, looping bool) *symptom {
+	if looping {
+		entries := t.run.History()
+		from, _ := slices.BinarySearchFunc(entries, time.Now().Add(-4*lull), func(e history.Entry, at time.Time) int { return e.At.Compare(at) })
+		return t.describe(&symptom{causes: []string{"loop"}, summary: "the run does not settle", looping: true}, check.Restless(entries, from))
+	}
+	return t.describe(&symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}, tell(differences))
+}
+
+// unmet is the symptom of a run that is stuck at one of the scenario's own steps.
+func (t *trial) unmet() *symptom {
+	act := t.acts[t.at]
+	s := &symptom{
+		causes:  []string{act.step.Position.String()},
+		summary: fmt.Sprintf("%s (line %d) is not met", act.step.Action.Preview(), act.step.Position.Line),
+	}
+	rest := t.acts[t.at+slices.IndexFunc(t.acts[t.at:], isRest)]
+	// The norm says nothing of a state that further steps are yet to change.
+	if rest.stage != act.stage {
+		return t.describe(s, nil)
+	}
+	differences := t.subject.norm.Compare(*rest.span, t.before, t.Snapshot())
+	if len(differences) > 0 {
+		s.causes, s.summary = []string{differences[0].Cause}, s.summary+": "+differences[0].Text
+	} else {
+		s.onTheWay = isOnTheWay(t.subject.Scenario.Steps, act.own, t.subject.stages[act.stage])
+	}
+	return t.describe(s, tell(differences))
+}
+
+func isRest(a act) bool { return a.span != nil }
+
+// failed is the symptom of a run that the runner has failed.
+func (t *trial) failed(failure *verdict.Failure) *symptom {
+	act := t.acts[t.at]
+	if act.own >= 0 && failure.File == act.step.Position.File && failure.Line == act.step.Position.Line && strings.Contains(failure.Message, " within ") {
+		return t.unmet()
+	}
+	s := &symptom{causes: []string{fmt.Sprint(failure.File, ":", failure.Line)}, summary: failure.Message}
+	return t.describe(s, failure.Details)
+}
+
+func tell(differences []outcome.Difference) []string {
+	if len(differences) == 0 {
+		return nil
+	}
+	lines := []string{"compared with the runs without a fault:"}
+	for _, d := range differences[:min(len(differences), mostDifferences)] {
+		lines = append(lines, "  "+d.Text)
+	}
+	if more := len(differences) - mostDifferences; more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	return lines
+}
+
+// describe completes a symptom with what any has.
+func (t *trial) describe(s *symptom, ending []string) *symptom {
+	entries := t.run.History()
+	story := narrate(entries)
+	if gaveUp(entries, t.plan) {
+		s.causes, story = append(s.causes, notRetried), append(story, "it wrote nothing after that failure")
+	}
+	redactor := redact.For(entries)
+	s.summary, s.story = redactor.String(s.summary), redactor.Strings(append(story, ending...))
+	s.at, s.from, s.lasted, s.waited = t.at, t.from, time.Since(t.armed), maps.Clone(t.waited)
+	s.waited[t.at] = min(max(0, t.moved.Sub(t.began)), haste)
+	s.ticks = len(t.subject.ticking) > 0 || !s.looping && len(t.idleSince(t.moved)) > 0
+	return s
+}
+
+// gaveUp reports whether the client's last write is one that the plan made fail.
+func gaveUp(entries []history.Entry, p *plan) bool {
+	for _, entry := range slices.Backward(entries) {
+		if request := entry.Request; isWrite(entry) && clientOf(request.Party) == p.client {
+			return request.Fault == p.fault && (p.fault == apiproxy.Error || p.fault == apiproxy.LoseReply)
+		}
+	}
+	return false
+}
+
+func isWrite(entry history.Entry) bool {
+	request := entry.Request
+	return request != nil && request.IsWrite() && !apiproxy.IsChatter(request.Group, request.Resource)
+}
