@@ -65,6 +65,7 @@ func (p *Proxy) answer(c *call) (response *http.Response, hits []*Armed, err err
 		p.writes.add(c)
 	}
 	armed := hit(Error, CrashBefore, LoseReply)
+	loseReply := c.Fault == LoseReply
 	switch c.Fault {
 	case Error:
 		return refusal(injectedError(c, armed.fault.Code)), hits, nil
@@ -79,7 +80,7 @@ func (p *Proxy) answer(c *call) (response *http.Response, hits []*Armed, err err
 		response.Body.Close()
 		return nil, hits, errCrashed
 	}
-	if c.Fault == LoseReply {
+	if loseReply {
 		response.Body.Close()
 		return refusal(apierrors.NewTimeoutError("request did not complete within the allotted timeout", 0)), hits, nil
 	}

@@ -3,7 +3,6 @@ package launcher
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -11,11 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
 )
 
 const (
@@ -81,20 +78,9 @@ func (l *Launcher) installAdmission(ctx context.Context, object manifest.Object)
 	}
 	for at := range configuration.Webhooks {
 		hook := &configuration.Webhooks[at]
-		var service, path string
-		if ref := hook.ClientConfig.Service; ref != nil {
-			service, path = ref.Name, ptr.Deref(ref.Path, "")
-		} else {
-			path = pathOf(hook.ClientConfig.URL)
-		}
-		c, err := l.webhookServer(service, object.Position)
-		if err != nil {
+		if hook.ClientConfig, err = l.route(ctx, hook.ClientConfig, object.Position); err != nil {
 			return err
 		}
-		if hook.ClientConfig.URL, hook.ClientConfig.CABundle, err = c.webhookAt(path); err != nil {
-			return err
-		}
-		hook.ClientConfig.Service = nil
 		if !l.options.Isolated {
 			l.confine(hook)
 		}
@@ -171,41 +157,4 @@ func (l *Launcher) awaitAdmission(ctx context.Context, kind string) error {
 		_, err := l.client.CoreV1().ConfigMaps(l.options.Namespace).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err != nil && strings.Contains(err.Error(), trap), nil
 	})
-}
-
-// webhookServer chooses the controller behind a Service that a webhook names: the
-// only one with `webhook`, or else the one whose name is in the Service's.
-func (l *Launcher) webhookServer(service string, at source.Position) (*controller, error) {
-	servers := slices.DeleteFunc(slices.Clone(l.controllers), func(c *controller) bool { return c.spec.Webhook == nil })
-	switch len(servers) {
-	case 0:
-		return nil, at.Errorf("no controller serves this webhook; set `webhook: true` on the one that does")
-	case 1:
-		return servers[0], nil
-	}
-	servers = slices.DeleteFunc(servers, func(c *controller) bool { return !strings.Contains(service, c.name) })
-	if len(servers) == 0 {
-		return nil, at.Errorf("several controllers serve webhooks, and the name of none is part of this one's Service, %q; rename the controller that serves it", service)
-	}
-	return slices.MaxFunc(servers, func(a, b *controller) int { return len(a.name) - len(b.name) }), nil
-}
-
-// webhookAt gives the URL of one of the controller's webhooks, and the authority that vouches for it.
-func (c *controller) webhookAt(path string) (at *string, authority []byte, err error) {
-	base, err := c.webhookBase()
-	if err != nil {
-		return nil, nil, err
-	}
-	serving, err := servingCertificate()
-	if err != nil {
-		return nil, nil, err
-	}
-	return new(base + "/" + strings.TrimPrefix(path, "/")), serving.Authority, nil
-}
-
-func pathOf(written *string) string {
-	if parsed, err := url.Parse(ptr.Deref(written, "")); err == nil {
-		return parsed.Path
-	}
-	return ""
 }

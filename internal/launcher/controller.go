@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,13 +33,15 @@ type controller struct {
 	workload *workload
 	// unboxed says why they cannot be shown their pods' files.
 	unboxed error
-	// webhookURL is empty unless the API server has been told to call the controller.
-	webhookURL string
+	// ownCertificates says that its manifests bring a Secret for it to put its webhooks' certificate in.
+	ownCertificates bool
+	// doors are where the API server calls its webhooks, by Service; under "" is the one that has none.
+	doors map[string]netip.AddrPort
 }
 
 // describe resolves a controller's entry for each of its replicas.
 func (l *Launcher) describe(named scenario.NamedController) (*controller, error) {
-	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name)}
+	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name), doors: map[string]netip.AddrPort{}}
 	for index := 0; index == 0 || index < c.spec.Replicas; index++ {
 		r := c.newReplica(index)
 		l.atClose(r.ports.release)

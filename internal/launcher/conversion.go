@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 )
 
 // installConversions points the CRDs that convert by webhook at their controller.
@@ -32,19 +32,17 @@ func (l *Launcher) installConversions(ctx context.Context) error {
 
 func (l *Launcher) installConversion(ctx context.Context, crd string, conversion *apiextensionsv1.CustomResourceConversion) error {
 	hook := cmp.Or(conversion.Webhook, &apiextensionsv1.WebhookConversion{ConversionReviewVersions: []string{"v1"}})
-	var service, path string
-	if written := hook.ClientConfig; written != nil && written.Service != nil {
-		service, path = written.Service.Name, ptr.Deref(written.Service.Path, "")
-	} else if written != nil {
-		path = pathOf(written.URL)
+	var written admissionv1.WebhookClientConfig
+	if config := hook.ClientConfig; config != nil {
+		written = admissionv1.WebhookClientConfig{URL: config.URL, Service: (*admissionv1.ServiceReference)(config.Service)}
 	}
-	c, err := l.webhookServer(service, l.controllers[0].position)
+	routed, err := l.route(ctx, written, l.controllers[0].position)
 	if err != nil {
 		return err
 	}
-	hook.ClientConfig, conversion.Webhook = &apiextensionsv1.WebhookClientConfig{}, hook
-	if hook.ClientConfig.URL, hook.ClientConfig.CABundle, err = c.webhookAt(path); err != nil {
-		return err
+	conversion.Webhook = hook
+	hook.ClientConfig = &apiextensionsv1.WebhookClientConfig{
+		URL: routed.URL, Service: (*apiextensionsv1.ServiceReference)(routed.Service), CABundle: routed.CABundle,
 	}
 	value, err := json.Marshal(conversion)
 	if err != nil {

@@ -9,17 +9,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/seatrial/seatrial/internal/certificate"
 	"github.com/seatrial/seatrial/internal/node/projection"
 )
 
 // kubebuilderCertDir is where controller-runtime looks for certificates, under the temporary directory.
 const kubebuilderCertDir = "k8s-webhook-server/serving-certs"
-
-// servingCertificate is that of every controller in this process.
-var servingCertificate = sync.OnceValues(func() (*certificate.Serving, error) { return certificate.New("seatrial-webhook") })
 
 func (r *replica) tempDir() string { return filepath.Join(r.dir, "tmp") }
 
@@ -32,10 +27,7 @@ func (r *replica) kubeconfig() string { return filepath.Join(r.homeDir(), ".kube
 // writeFiles makes the replica's directory.
 func (r *replica) writeFiles() error {
 	// Many operators open their certificate whether or not the scenario uses their webhooks.
-	serving, err := servingCertificate()
-	if err != nil {
-		return err
-	}
+	serving := r.serving
 	files := map[string][]byte{"ca.crt": serving.Authority, "tls.crt": serving.Certificate, "tls.key": serving.Key}
 	if webhook := r.spec.Webhook; webhook != nil {
 		files[cmp.Or(webhook.CertName, "tls.crt")], files[cmp.Or(webhook.KeyName, "tls.key")] = serving.Certificate, serving.Key

@@ -139,7 +139,7 @@ const (
 )
 
 var (
-	addressInUse = regexp.MustCompile(`(?i)(?:[:' ](\d{2,5})\b[^\d\n]*)?address already in use`)
+	addressInUse = regexp.MustCompile(`(?i)(?:(?::|, )(\d{2,5})\)?: (?:bind: )?)?address already in use`)
 	crashBegins  = regexp.MustCompile(`^(panic: |fatal error: )`)
 )
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/certificate"
 	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/logbook"
@@ -75,8 +76,10 @@ func (f *Failure) Error() string {
 
 // Launcher holds the controllers of one run. It is safe for concurrent use.
 type Launcher struct {
-	options     Options
-	client      kubernetes.Interface
+	options Options
+	client  kubernetes.Interface
+	// serving is the certificate of every controller and of every Service in the namespace.
+	serving     *certificate.Serving
 	controllers []*controller
 
 	// life ends when Close begins.
@@ -103,7 +106,11 @@ func Start(ctx context.Context, options Options) (*Launcher, error) {
 		return nil, fmt.Errorf("make the launcher's client: %w", err)
 	}
 	options.Config = config
-	l := &Launcher{options: options, client: client}
+	serving, err := certificate.New("seatrial-webhook", "*."+options.Namespace+".svc", "*."+options.Namespace+".svc."+clusterDomain)
+	if err != nil {
+		return nil, err
+	}
+	l := &Launcher{options: options, client: client, serving: serving}
 	l.life, l.end = context.WithCancel(context.Background())
 	if err := l.start(ctx); err != nil {
 		// What went wrong first is what the user needs to see.

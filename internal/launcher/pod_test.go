@@ -2,6 +2,7 @@ package launcher_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +16,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/seatrial/seatrial/internal/certificate"
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
@@ -229,5 +232,56 @@ spec: {template: {metadata: {labels: {app: op}}, spec: {containers: [{name: op, 
 		response.Body.Close()
 		b.must(err)
 		b.wantText("the answer", string(body), b.options.Namespace)
+	}
+}
+
+// ownCertificates deploys a controller that fills a Secret of its manifests with a certificate, and serves that.
+const ownCertificates = `webhooks: [hooks.yaml], controllers: {op: {
+  command: [sh, -c, 'until test -e /webhook-certs/tls.key; do sleep 0.01; done; cp /webhook-certs/tls.* "$CERTS"; exec "$@"', sh, OPERATOR],
+  args: ["-secure=127.0.0.1:${{ port('w') }}"], webhook: {port: "${{ port('w') }}"}, env: {CERTS: "${{ certDir }}"},
+  deployment: install.yaml, autostart: false}}
+-- install.yaml --
+{apiVersion: v1, kind: Secret, metadata: {name: webhook-cert}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: op-webhooks}, spec: {selector: {app: op}, ports: [{port: 8443}]}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: op}
+spec:
+  template:
+    metadata: {labels: {app: op}}
+    spec:
+      containers: [{name: op, image: op, volumeMounts: [{name: cert, mountPath: /webhook-certs}]}]
+      volumes: [{name: cert, secret: {secretName: webhook-cert}}]`
+
+func TestAControllerThatMakesItsOwnCertificatesIsCalledByItsServicesName(t *testing.T) {
+	t.Parallel()
+	shared := newPodBench(t, ownCertificates+hooks)
+	shared.wantText("the error of a shared run", shared.failure().Error(), "makes its own webhook certificates", "set `isolation: cluster`")
+
+	// The webhooks leave the other tests' objects alone.
+	b := newPodBench(t, ownCertificates+strings.ReplaceAll(hooks, "    sideEffects",
+		"    matchConditions: [{name: mine, expression: \"request.name.endsWith('own')\"}]\n    sideEffects"))
+	b.options.Isolated = true
+	b.must(b.launch())
+	own, err := certificate.New("own", "op-webhooks."+b.options.Namespace+".svc")
+	b.must(err)
+	_, err = b.client.CoreV1().Secrets(b.options.Namespace).Update(t.Context(), &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Name: "webhook-cert"}, Data: map[string][]byte{"tls.crt": own.Certificate, "tls.key": own.Key},
+	}, metav1.UpdateOptions{})
+	b.must(err)
+	admission := b.client.AdmissionregistrationV1()
+	patch := fmt.Appendf(nil, `[{"op": "replace", "path": "/webhooks/0/clientConfig/caBundle", "value": %q}]`, base64.StdEncoding.EncodeToString(own.Authority))
+	_, err = admission.MutatingWebhookConfigurations().Patch(t.Context(), "configuration", types.JSONPatchType, patch, metav1.PatchOptions{})
+	b.must(err)
+	_, err = admission.ValidatingWebhookConfigurations().Patch(t.Context(), "configuration", types.JSONPatchType, patch, metav1.PatchOptions{})
+	b.must(err)
+
+	b.must(b.Start(t.Context(), first))
+	mutated, err := b.ask("own")
+	b.must(err)
+	if mutated.Data["by"] != b.options.Namespace {
+		t.Errorf("the object was given %v", mutated.Data)
 	}
 }

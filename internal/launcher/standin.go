@@ -96,10 +96,6 @@ var certificateWords = regexp.MustCompile(`cert|tls`)
 
 // issueCertificates makes the Secrets that the pod mounts and that cert-manager would have made.
 func (c *controller) issueCertificates(ctx context.Context) error {
-	serving, err := servingCertificate()
-	if err != nil {
-		return err
-	}
 	for _, mount := range c.workload.container.VolumeMounts {
 		volume := c.workload.volumeOf(mount)
 		if volume == nil || volume.Secret == nil || !certificateWords.MatchString(volume.Secret.SecretName+" "+mount.MountPath) {
@@ -111,9 +107,12 @@ func (c *controller) issueCertificates(ctx context.Context) error {
 		}
 		secret := &corev1.Secret{
 			ObjectMeta: c.ownMeta(volume.Secret.SecretName), Type: corev1.SecretTypeTLS,
-			Data: map[string][]byte{"ca.crt": serving.Authority, corev1.TLSCertKey: serving.Certificate, corev1.TLSPrivateKeyKey: serving.Key},
+			Data: map[string][]byte{"ca.crt": c.serving.Authority, corev1.TLSCertKey: c.serving.Certificate, corev1.TLSPrivateKeyKey: c.serving.Key},
 		}
-		if _, err := c.client.CoreV1().Secrets(c.options.Namespace).Create(ctx, secret, creation); err != nil && !apierrors.IsAlreadyExists(err) {
+		_, err := c.client.CoreV1().Secrets(c.options.Namespace).Create(ctx, secret, creation)
+		if apierrors.IsAlreadyExists(err) {
+			c.ownCertificates = c.ownCertificates || strings.Contains(secret.Name+mount.MountPath, "webhook")
+		} else if err != nil {
 			return fmt.Errorf("create the Secret %s: %w", secret.Name, err)
 		}
 	}

@@ -7,11 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"sync/atomic"
 	"time"
-
-	"github.com/seatrial/seatrial/internal/proc"
-	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // webhookLimit is how long a replica may take to begin serving webhooks.
@@ -23,15 +19,10 @@ func (r *replica) webhookAddress() netip.AddrPort {
 
 // probeWebhook marks an incarnation as serving once it completes a TLS handshake.
 func (r *replica) probeWebhook(i *incarnation) {
-	serving, err := servingCertificate()
-	if err != nil {
-		r.fail(err)
-		return
-	}
 	dialer := tls.Dialer{Config: &tls.Config{RootCAs: x509.NewCertPool()}}
-	dialer.Config.RootCAs.AppendCertsFromPEM(serving.Authority)
-	// A controller that no configuration of ours calls is free to bring its own certificate.
-	dialer.Config.InsecureSkipVerify = r.webhookURL == ""
+	dialer.Config.RootCAs.AppendCertsFromPEM(r.serving.Authority)
+	// Only where it is called by URL must the certificate be ours.
+	dialer.Config.InsecureSkipVerify = !r.doors[""].IsValid()
 
 	const firstPoll, lastPoll = 2 * time.Millisecond, 50 * time.Millisecond
 	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
@@ -43,7 +34,7 @@ func (r *replica) probeWebhook(i *incarnation) {
 		}
 		if untrusted := new(tls.CertificateVerificationError); errors.As(err, &untrusted) {
 			i.misserves <- r.position.Errorf("%s serves webhooks with a certificate that is not the one in ${{ certDir }}; "+
-				"pass it that directory or, if it makes its own certificates, apply its webhook configurations and Service in `before` instead of `webhooks`", r.party)
+				"pass it that directory or, if it makes its own certificates, name its manifests in `deployment` and set `isolation: cluster`", r.party)
 			return
 		}
 		select {
@@ -89,37 +80,4 @@ func (r *replica) isDown() bool {
 	r.turn.Lock()
 	defer r.turn.Unlock()
 	return r.down || r.life.Err() != nil
-}
-
-// webhookBase gives the URL at which the API server reaches the controller's
-// webhooks. Like a Service, it takes turns among the replicas that are serving.
-func (c *controller) webhookBase() (string, error) {
-	if c.webhookURL != "" {
-		return c.webhookURL, nil
-	}
-	port, release, err := proc.FreePort()
-	if err != nil {
-		return "", err
-	}
-	address := netip.AddrPortFrom(loopback, uint16(port))
-	var turn atomic.Uint64
-	listener, err := c.options.Links.ForwardFrom(scenario.KindAPIServer, address, func() (string, netip.AddrPort, bool) {
-		for range c.replicas {
-			r := c.replicas[turn.Add(1)%uint64(len(c.replicas))]
-			if i := r.current.Load(); i.alive() && closed(i.serving) {
-				return r.party, r.webhookAddress(), true
-			}
-		}
-		return "", netip.AddrPort{}, false
-	})
-	if err != nil {
-		release()
-		return "", fmt.Errorf("listen for the webhooks of controller %s: %w", c.name, err)
-	}
-	c.atClose(func() error {
-		defer release()
-		return listener.Close()
-	})
-	c.webhookURL = "https://" + address.String()
-	return c.webhookURL, nil
 }
