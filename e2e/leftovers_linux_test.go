@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -43,7 +42,7 @@ func TestNothingOutlivesTheCommand(t *testing.T) {
 			command.Env = append(command.Env, "SEATRIAL_SCRATCH="+scratch)
 			running := command.Launch(t)
 			running.Await(t, "sleep 4m")
-			children := descendants(t, running.Process.Pid)
+			children := cli.Descendants(t, running.Process.Pid)
 			g.Expect(names(children)).To(gomega.ContainElements("kube-apiserver", "kube-controller", "mysqld", "sleep"))
 			files := func() ([]string, error) { return filepath.Glob(filepath.Join(scratch, "*", "*", "*")) }
 			g.Expect(files()).NotTo(gomega.BeEmpty())
@@ -63,7 +62,7 @@ func TestAnAPIServerThatDiesUnbiddenIsAnError(t *testing.T) {
 	t.Parallel()
 	running := cli.New(t, "run", cli.Files(t, "-- idle.yaml --\n"+header+"steps: [{sleep: 4m}]\n"), "-v").Launch(t)
 	running.Await(t, "sleep 4m")
-	children := descendants(t, running.Process.Pid)
+	children := cli.Descendants(t, running.Process.Pid)
 	server := children[slices.Index(names(children), "kube-apiserver")]
 	if err := syscall.Kill(server.PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
@@ -98,25 +97,6 @@ func TestPauseKeepsAFailedRunUp(t *testing.T) {
 	if _, err := os.Stat(kubeconfig); err == nil {
 		t.Errorf("%s is still there", kubeconfig)
 	}
-}
-
-func descendants(t *testing.T, root int) []procfs.ProcStat {
-	t.Helper()
-	all, err := procfs.AllProcs()
-	if err != nil {
-		t.Fatal(fmt.Errorf("list processes: %w", err))
-	}
-	children := map[int][]procfs.ProcStat{}
-	for _, process := range all {
-		if stat, err := process.Stat(); err == nil {
-			children[stat.PPID] = append(children[stat.PPID], stat)
-		}
-	}
-	found := children[root]
-	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i].PID]...)
-	}
-	return found
 }
 
 func alive(processes []procfs.ProcStat) []procfs.ProcStat {

@@ -23,7 +23,7 @@ func (b *Batch) capacity() int64 {
 
 // weight gives a whole core to a run that starts servers, unless the user has said how many run at once.
 func (b *Batch) weight(s *scenario.Scenario) int64 {
-	if b.Jobs == 0 && startsServers(s) {
+	if b.Jobs == 0 && (UsesMySQL(s) || runner.NeedsOwnPlane(s)) {
 		return runsPerCore
 	}
 	return 1
@@ -31,9 +31,9 @@ func (b *Batch) weight(s *scenario.Scenario) int64 {
 
 var mentionsMySQL = regexp.MustCompile(`(?i)mysql`)
 
-// startsServers is a guess, since it is a controller that decides which pods there are.
-func startsServers(s *scenario.Scenario) bool {
-	usesMySQL := func(step scenario.Step) bool {
+// UsesMySQL is a guess, since it is a controller that decides which pods there are.
+func UsesMySQL(s *scenario.Scenario) bool {
+	return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
 		switch action := step.Action.Preview().(type) {
 		case *scenario.SQL, *scenario.Traffic:
 			return true
@@ -42,6 +42,5 @@ func startsServers(s *scenario.Scenario) bool {
 			return err == nil && mentionsMySQL.Match(objects)
 		}
 		return false
-	}
-	return runner.NeedsOwnPlane(s) || slices.ContainsFunc(s.Steps, usesMySQL)
+	})
 }
