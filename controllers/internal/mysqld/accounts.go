@@ -70,10 +70,13 @@ func ReadSecret(data map[string][]byte) (Passwords, error) {
 	return passwords, nil
 }
 
-// redact hides the passwords in text.
+// redact hides the passwords in text, and any that has been cut short.
 func (p Passwords) redact(text string) string {
+	const shortest = 4
 	for _, password := range p {
-		text = strings.ReplaceAll(text, password, "***")
+		for n := len(password); n >= shortest; n-- {
+			text = strings.ReplaceAll(text, password[:n], "***")
+		}
 	}
 	return text
 }

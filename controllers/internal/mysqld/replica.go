@@ -89,7 +89,8 @@ func (s *Session) Clone(ctx context.Context, donor string) error {
 	if err := s.exec(ctx, reset); err != nil {
 		return err
 	}
-	if err := s.exec(ctx, "SET GLOBAL clone_valid_donor_list = ?, SESSION lock_wait_timeout = 60",
+	// A clone drops the old tables as statements would. read_only stays on, and the restart restores the rest.
+	if err := s.exec(ctx, "SET GLOBAL super_read_only = OFF, GLOBAL clone_valid_donor_list = ?, SESSION lock_wait_timeout = 60",
 		net.JoinHostPort(donor, strconv.Itoa(Port))); err != nil {
 		return err
 	}

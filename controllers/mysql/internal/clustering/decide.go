@@ -75,7 +75,7 @@ func (d *decision) steer() {
 // to be taken once the choice is recorded.
 func (d *decision) underNewPrimary() plan {
 	o := d.seen
-	o.record, o.memory = d.record, memory{}
+	o.record, o.memory = d.record, memory{promotedAt: o.now}
 	p := decide(o)
 	p.recovery, p.events = d.recovery, append(d.events, p.events...)
 	// This observation did not read the new primary last.

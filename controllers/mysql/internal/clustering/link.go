@@ -109,7 +109,7 @@ func (l *link) aim(ctx context.Context, m member, donor string, passwords mysqld
 }
 
 func (l *link) redial(ctx context.Context) {
-	dial, address, passwords, timeout := l.dial, l.address, l.passwords, l.timeout
+	dial, ordinal, address, passwords, timeout := l.dial, l.ordinal, l.address, l.passwords, l.timeout
 	l.dialing = l.start(ctx, l.name+" answers", func(ctx context.Context) (session, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
@@ -117,12 +117,25 @@ func (l *link) redial(ctx context.Context) {
 		if err != nil {
 			return nil, err
 		}
-		if err := s.EndRivals(ctx, supervisor.CheckLease); err != nil {
+		if err := takeOver(ctx, s, ordinal); err != nil {
 			s.Close()
 			return nil, err
 		}
 		return s, nil
 	})
+}
+
+// takeOver makes a session the only one that acts on a server. It first checks
+// that the server is the member's, as a pod's address may have passed to another.
+func takeOver(ctx context.Context, s session, ordinal int) error {
+	status, err := s.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if status.ServerID != mysqld.ServerID(ordinal) {
+		return fmt.Errorf("the server at its address has the server_id %d, and so is another member", status.ServerID)
+	}
+	return s.EndRivals(ctx, supervisor.CheckLease)
 }
 
 // collect waits for the dial in progress.
@@ -136,10 +149,15 @@ func (l *link) collect(ctx context.Context) {
 }
 
 func (l *link) blame(ctx context.Context, err error) {
-	if ctx.Err() == nil && l.trouble != err.Error() {
+	// The network has many ways to say the same thing.
+	trouble := "silence"
+	if !mysqld.Disconnected(err) {
+		trouble = err.Error()
+	}
+	if ctx.Err() == nil && trouble != l.trouble {
 		klog.FromContext(ctx).Info("A member does not answer", "member", l.name, "cause", err.Error())
 	}
-	l.trouble = err.Error()
+	l.trouble = trouble
 }
 
 // read returns what the server says, or nil.
@@ -164,9 +182,6 @@ func (l *link) ask(ctx context.Context) *mysqld.Status {
 	limited, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
 	status, err := l.session.Status(limited)
-	if err == nil && status.ServerID != mysqld.ServerID(l.ordinal) {
-		err = fmt.Errorf("the server at %s has the server_id %d, so it is another member", l.address, status.ServerID)
-	}
 	if err == nil {
 		l.trouble = ""
 		return status

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -134,6 +135,7 @@ func (d *decision) tendReplicas() {
 		switch {
 		case m.terminating && d.serving():
 			d.retire(i)
+		case d.demotionCanWait(i):
 		case !quiet(m.server):
 			// What it holds is judged again once its last commits have ended.
 			d.quieten(i)
@@ -148,6 +150,18 @@ func (d *decision) tendReplicas() {
 			d.keepReplicating(i)
 		}
 	}
+}
+
+// demotionCanWait reports whether a member is a former primary that is closed
+// already, and that its successor can begin without. Turning semi-sync off takes
+// MySQL a second, which would otherwise be added to every switchover.
+func (d *decision) demotionCanWait(i int) bool {
+	server := d.members[i].server
+	others := d.count(func(j int) bool {
+		return d.votes(j) && !d.ahead[j] && quiet(d.members[j].server) && d.members[j].server.Applied()
+	})
+	return server.SemiSync && server.ReadOnly && server.Offline && !d.serving() && others >= d.h() &&
+		d.seen.now.Sub(d.memory.promotedAt) < time.Second
 }
 
 // isolate keeps a replica that cannot follow the primary away from it, and clones it if it may.

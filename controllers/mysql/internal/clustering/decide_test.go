@@ -1,0 +1,144 @@
+package clustering
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+)
+
+func TestAHealthyClusterComesToRestAfter(t *testing.T) {
+	crash := func(members ...int) func(*rehearsal) {
+		return func(r *rehearsal) {
+			for _, i := range members {
+				r.servers[i].crash()
+			}
+		}
+	}
+	wipe := func(r *rehearsal, i int) { r.servers[i].wipe(); r.servers[i].up = true }
+	stray := func(r *rehearsal, i int) {
+		r.servers[i].binlog = append(r.servers[i].binlog, transaction{r.servers[i].uuid, 1})
+	}
+	for _, c := range []struct {
+		name    string
+		size    int
+		fault   func(*rehearsal)
+		state   v1.ClusterState
+		primary int
+		errant  []int
+	}{
+		{"a replica's crash", 3, crash(2), v1.StateDegraded, 0, nil},
+		{"two replicas' of five members", 5, crash(1, 2), v1.StateDegraded, 0, nil},
+		{"both replicas'", 3, crash(1, 2), v1.StateLost, 0, nil},
+		{"the primary's", 3, crash(0), v1.StateDegraded, 1, nil},
+		{"a lone primary's", 1, crash(0), v1.StateLost, 0, nil},
+		{"the primary's and a replica's", 3, crash(0, 1), v1.StateLost, 0, nil},
+		{"the same of five members", 5, crash(0, 1), v1.StateDegraded, 2, nil},
+		{"three of seven members'", 7, crash(0, 1, 2), v1.StateDegraded, 3, nil},
+		{"a restart of the primary", 3, func(r *rehearsal) { crash(0)(r); r.servers[0].up = true }, v1.StateHealthy, 0, nil},
+		{"the operator's losing the primary", 3, func(r *rehearsal) { r.hidden[0] = true }, v1.StateIncomplete, 0, nil},
+		{"the replicas' losing it", 3, func(r *rehearsal) { r.sever(0, 1, 2) }, v1.StateDegraded, 1, nil},
+		{"that, with a commit waiting", 3, func(r *rehearsal) { r.sever(0, 1, 2); r.servers[0].write() }, v1.StateDegraded, 1, []int{0}},
+		{"the emptying of the primary", 3, func(r *rehearsal) { wipe(r, 0) }, v1.StateHealthy, 1, nil},
+		{"the emptying of both replicas", 3, func(r *rehearsal) { wipe(r, 1); wipe(r, 2); r.servers[0].write() }, v1.StateHealthy, 0, nil},
+		{"the emptying of a replica as the primary dies", 3, func(r *rehearsal) { wipe(r, 1); crash(0)(r) }, v1.StateLost, 0, nil},
+		{"a primary's return from an old snapshot", 3, func(r *rehearsal) {
+			crash(0)(r)
+			r.servers[0].binlog, r.servers[0].up = nil, true
+		}, v1.StateHealthy, 1, nil},
+		{"a write on a replica", 3, func(r *rehearsal) { stray(r, 1) }, v1.StateDegraded, 0, []int{1}},
+		{"that, under Reclone", 3, func(r *rehearsal) { r.next.reclone = true; stray(r, 1) }, v1.StateHealthy, 0, nil},
+		{"writes on both replicas as the primary dies", 3, func(r *rehearsal) { stray(r, 1); stray(r, 2); crash(0)(r) }, v1.StateLost, 0, nil},
+		{"a failure during a block", 3, func(r *rehearsal) { r.next.blockedUntil = r.next.now.Add(time.Hour); crash(0)(r) }, v1.StateFailed, 0, nil},
+		{"one that outlasts the block", 3, func(r *rehearsal) { r.next.blockedUntil = r.next.now.Add(9 * time.Second); crash(0)(r) }, v1.StateDegraded, 1, nil},
+		{"a request to demote", 3, func(r *rehearsal) { r.next.members[0].marks.demote = true }, v1.StateHealthy, 1, nil},
+		{"one to a lone primary", 1, func(r *rehearsal) { r.next.members[0].marks.demote = true }, v1.StateHealthy, 0, nil},
+		{"the deletion of the primary's pod", 3, func(r *rehearsal) { r.next.members[0].terminating = true }, v1.StateDegraded, 1, nil},
+		{"growth from one member to seven", 1, func(r *rehearsal) { r.grow(6) }, v1.StateHealthy, 0, nil},
+		{"going offline", 3, func(r *rehearsal) { r.next.offline = true }, v1.StateOffline, 0, nil},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := healthy(t, c.size)
+			c.fault(r)
+			r.settle()
+			r.want(c.state, c.primary)
+			for i, errant := range r.last.record.errant {
+				if errant != slices.Contains(c.errant, i) {
+					r.failf("want the errant members %v, got %v", c.errant, r.last.record.errant)
+				}
+			}
+			if len(r.last.tasks) > 0 || len(r.last.events) > 0 {
+				r.failf("it does not rest")
+			}
+		})
+	}
+}
+
+func TestAPrimaryThatHearsNoAcknowledgementFailsThoughItsWritesKeepArriving(t *testing.T) {
+	r := healthy(t, 3)
+	r.cut[1][0], r.cut[2][0] = true, true
+	for range 20 {
+		r.servers[0].write()
+		r.flow()
+		r.pass()
+	}
+	if r.last.record.primary == 0 {
+		r.failf("the primary stays")
+	}
+}
+
+func TestGrowthRaisesTheQuorumBeforeTheNewcomersCount(t *testing.T) {
+	r := healthy(t, 3)
+	r.grow(2)
+	for range 40 {
+		r.servers[0].write()
+		r.flow()
+		r.pass()
+		size := r.last.record.size
+		if quorum := r.servers[0].quorum; quorum < size/2 {
+			r.failf("%d members wait for %d acknowledgements", size, quorum)
+		}
+		if size == 3 && (r.servers[3].acknowledges || r.servers[4].acknowledges) {
+			r.failf("a newcomer acknowledges before it counts")
+		}
+	}
+	r.want(v1.StateHealthy, 0)
+}
+
+func TestOutdatedPodsGoOneAtATimeAndThePrimaryLast(t *testing.T) {
+	r := healthy(t, 3)
+	for i := range r.next.members {
+		r.next.members[i].outdated = true
+	}
+	var replaced []int
+	for range 60 {
+		r.flow()
+		r.pass()
+		for _, i := range r.last.replace {
+			if !r.last.report.isHealthy() || i == r.last.record.primary || len(r.last.replace) > 1 {
+				r.failf("%v are replaced", r.last.replace)
+			}
+			replaced = append(replaced, i)
+			r.servers[i].crash()
+			r.servers[i].up, r.next.members[i].outdated, r.next.members[i].marks = true, false, marks{}
+		}
+	}
+	if !slices.Equal(replaced, []int{2, 1, 0}) {
+		r.failf("replaced %v", replaced)
+	}
+}
+
+func TestDecideChangesNothingThatItIsGiven(t *testing.T) {
+	r := healthy(t, 5)
+	r.servers[0].crash()
+	for range 10 {
+		seen, again := r.observe(), r.observe()
+		if first := decide(seen); !reflect.DeepEqual(seen, again) || !reflect.DeepEqual(first, decide(seen)) {
+			r.failf("decide is not pure")
+		}
+		r.flow()
+		r.pass()
+	}
+}

@@ -1,0 +1,18 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+description: The operator may die before or after any write of a failover.
+extends: ../setup/healthy.yaml
+tags: [slow]
+matrix:
+  crash: [crash-before, crash-after]
+  resource: [pods, mysqlclusters/status]
+  nth: [1, 2, 3]
+steps:
+  - traffic: service/db-primary
+  - inject: ${{ vars.crash }}
+    when: {verb: patch, resource: "${{ vars.resource }}", nth: "${{ vars.nth }}"}
+  - kill: pod/db-0
+    down: true
+  - expect: mysqlcluster/db
+    cel: self.status.primary != 'db-0' && self.status.recoveries.size() == 1
+    condition: Available
