@@ -1,0 +1,23 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+description: A request that fails, or whose reply is lost, is tried again though no event calls for it.
+extends: [../apps/setup/ordered.yaml]
+steps:
+  - {inject: error, when: {verb: list, resource: apps}, times: 3}
+  - {inject: error, when: {verb: create, resource: statefulsets}, times: 3}
+  - {inject: lose-reply, when: {verb: create, resource: deployments}, times: 2}
+  - {inject: lose-reply, when: {verb: update, resource: appoperations/status, nth: 2}, times: 2}
+  - {inject: error, code: 409, when: {verb: patch, resource: apps/status}, times: 2}
+  - apply: ../apps/setup/chain.yaml
+  - apply:
+      apiVersion: seatrial.dev/v1
+      kind: AppOperation
+      metadata: {name: start}
+      spec: {type: Start, apps: [web, api, db]}
+  - expect: appoperation/start
+    match: {status: {phase: Succeeded}}
+  - check: object('appoperation/start').status.log.map(e, e.app) == ['db', 'api', 'web']
+  - metric: controller/operator
+    series: seatrial_dispatch_item_failures_total
+    labels: {dispatcher: apps}
+    cel: value >= 10
