@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -103,7 +104,8 @@ func (p *pass) each(ctx context.Context, state v1.AppState, attempt func(context
 				progress.Undo.Incomplete = true
 			}
 		case r.err != nil:
-			app.Error = shorten(r.err.Error(), maxAppMessage)
+			line, _, _ := strings.Cut(r.err.Error(), "\n")
+			app.Error = shorten(line, maxAppMessage)
 			errs = append(errs, r.err)
 			if fatal == nil && isFatal(r.err) {
 				fatal = r.err

@@ -1,12 +1,13 @@
 apiVersion: seatrial.dev/v1
 kind: Scenario
 description: Whichever write of a Restart is the operator's last, each app is restarted once.
-extends: [setup/ordered.yaml, setup/running-chain.yaml]
+extends: setup/restarted-once.yaml
 tags: [slow]
 matrix:
+  fault: [crash-before, crash-after]
   nth: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30]
 steps:
-  - inject: crash-after
+  - inject: ${{ vars.fault }}
     when: {verb: write, nth: "${{ vars.nth }}"}
   - apply:
       apiVersion: seatrial.dev/v1
@@ -15,6 +16,7 @@ steps:
       spec: {type: Restart, apps: [web, api, db]}
   - expect: appoperation/restart
     match: {status: {phase: Succeeded}}
-  - {requests: controller/operator, when: {verb: create, resource: statefulsets}, since: running, min: 1, max: 1}
-  - {requests: controller/operator, when: {verb: create, resource: deployments}, since: running, min: 2, max: 2}
-  - {expect: app, condition: Ready, count: 3}
+  - expect: pod
+    condition: Ready
+    cel: before.all(pod, pod.metadata.uid != self.metadata.uid)
+    count: 4

@@ -1,7 +1,7 @@
 apiVersion: seatrial.dev/v1
 kind: Scenario
 description: The operator is killed in each wave of a Restart, down and up, and each app is restarted once, in order.
-extends: [setup/ordered.yaml, setup/running-chain.yaml]
+extends: setup/restarted-once.yaml
 steps:
   - {inject: crash-after, when: {verb: delete, resource: deployments, name: web}}
   - {inject: crash-after, when: {verb: delete, resource: deployments, name: api}}
@@ -17,6 +17,7 @@ steps:
   - expect: appoperation/restart
     match: {status: {phase: Succeeded}}
     within: 1m
-  - {requests: controller/operator, when: {verb: create, resource: statefulsets}, since: running, min: 1, max: 1}
-  - {requests: controller/operator, when: {verb: create, resource: deployments}, since: running, min: 2, max: 2}
-  - {expect: app, condition: Ready, count: 3}
+  - expect: pod
+    condition: Ready
+    cel: before.all(pod, pod.metadata.uid != self.metadata.uid)
+    count: 4

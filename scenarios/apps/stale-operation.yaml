@@ -1,7 +1,7 @@
 apiVersion: seatrial.dev/v1
 kind: Scenario
 description: An operator that comes back with a cache from the middle of a finished Restart does not stop the apps again.
-extends: [setup/ordered.yaml, setup/running-chain.yaml]
+extends: setup/restarted-once.yaml
 steps:
   - name: hold the Restart in its first wave
     patch: deployment/web
@@ -28,6 +28,7 @@ steps:
     cel: value == 1
   - settle: 300ms
   - heal: stale
-  - {requests: controller/operator, when: {verb: create, resource: statefulsets}, since: running, min: 1, max: 1}
-  - {requests: controller/operator, when: {verb: create, resource: deployments}, since: running, min: 2, max: 2}
-  - {expect: app, condition: Ready, count: 3}
+  - expect: pod
+    condition: Ready
+    cel: before.all(pod, pod.metadata.uid != self.metadata.uid)
+    count: 4

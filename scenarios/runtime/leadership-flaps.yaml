@@ -1,7 +1,7 @@
 apiVersion: seatrial.dev/v1
 kind: Scenario
 description: The lease is lost and won again and again during a Restart, which restarts each app once.
-extends: [setup/two-replicas.yaml, ../apps/setup/ordered.yaml, ../apps/setup/running-chain.yaml]
+extends: [setup/two-replicas.yaml, ../apps/setup/restarted-once.yaml]
 controllers:
   operator:
     args: [--lease-duration=2s, --lease-renew-deadline=1s, --lease-retry-period=100ms]
@@ -11,13 +11,22 @@ steps:
       kind: AppOperation
       metadata: {name: restart}
       spec: {type: Restart, apps: [web, api, db]}
-  - chaos:
-      - {inject: error, controller: operator, when: {resource: leases}, for: 1200ms}
-      - {kill: controller/operator/0}
-    every: 500ms
-    for: 4s
+  - {name: first, inject: error, when: {resource: leases}, for: 5m}
+  - {metric: controller/operator/0, series: seatrial_supervisor_leader, cel: value == 0}
+  - {metric: controller/operator/1, series: seatrial_supervisor_leader, cel: value == 0}
+  - heal: first
+  - {metric: controller/operator, series: seatrial_supervisor_leader, cel: value == 1}
+  - {name: second, inject: error, when: {resource: leases}, for: 5m}
+  - {metric: controller/operator/0, series: seatrial_supervisor_leader, cel: value == 0}
+  - {metric: controller/operator/1, series: seatrial_supervisor_leader, cel: value == 0}
+  - heal: second
+  - stop: controller/operator/0
+  - start: controller/operator/0
+  - stop: controller/operator/1
+  - start: controller/operator/1
   - expect: appoperation/restart
     match: {status: {phase: Succeeded}}
-  - {requests: controller/operator, when: {verb: create, resource: statefulsets}, since: running, min: 1, max: 1}
-  - {requests: controller/operator, when: {verb: create, resource: deployments}, since: running, min: 2, max: 2}
-  - {expect: app, condition: Ready, count: 3}
+  - expect: pod
+    condition: Ready
+    cel: before.all(pod, pod.metadata.uid != self.metadata.uid)
+    count: 4
