@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	testcontainers "github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/seatrial/seatrial/internal/quiet"
 	"github.com/seatrial/seatrial/internal/report"
@@ -19,6 +20,7 @@ func main() { os.Exit(execute()) }
 
 func execute() int {
 	quiet.Libraries()
+	testcontainers.SetDefault(testcontainers.NewNoopLogger())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second signal ends the process at once. Its children and files go with it.

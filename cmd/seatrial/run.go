@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/sim/container"
 )
 
 func newRunCommand() *cobra.Command {
@@ -45,7 +46,7 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 	terminal := report.NewTerminal(cmd.OutOrStdout(), report.TerminalOptions{Verbose: f.verbose, Out: f.out})
 	defer terminal.Close()
 	f.tools.Progress = terminal
-	mysql, err := runner.ChooseMySQL(f.mysql, nil, f.tools)
+	mysql, err := runner.ChooseMySQL(f.mysql, container.MySQL(), f.tools)
 	if err != nil {
 		return usageError(cmd, err)
 	}

@@ -1,0 +1,214 @@
+package container
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/pkg/stdcopy"
+	docker "github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/node/mysqld"
+	"github.com/seatrial/seatrial/internal/proc"
+)
+
+// killed is the exit code of a container that SIGKILL ended.
+const killed = 128 + int(syscall.SIGKILL)
+
+// container is one start of a pod's container. The engine removes it when it
+// exits, and the harness's watchdog makes it exit if the harness dies.
+type container struct {
+	docker client.APIClient
+	handle testcontainers.Container
+	id     string
+	spec   cri.Spec
+	pid    int
+	code   int
+	// giveUp ends the wait for an engine that no longer does as it is told.
+	giveUp      context.CancelCauseFunc
+	ready, done chan struct{}
+}
+
+// Start pulls the image if need be.
+func (e *engine) Start(ctx context.Context, spec cri.Spec) (cri.Container, error) {
+	if err := e.await(ctx); err != nil {
+		return nil, err
+	}
+	spec.Output = cmp.Or(spec.Output, io.Discard)
+	wanted, err := request(spec)
+	if err != nil {
+		return nil, err
+	}
+	c := &container{docker: e.provider.Client(), spec: spec, ready: make(chan struct{}), done: make(chan struct{})}
+	if c.handle, err = e.provider.CreateContainer(ctx, wanted); err == nil {
+		c.id = c.handle.GetContainerID()
+		err = c.run(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("run the image %s (--mysql local needs none): %w", spec.Image, err), c.remove())
+	}
+	return c, nil
+}
+
+// run asks for the output and the exit before the start, since both go with the container.
+func (c *container) run(ctx context.Context) (err error) {
+	output, err := c.docker.ContainerAttach(ctx, c.id, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
+	if err != nil {
+		return err
+	}
+	life, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
+	c.giveUp = giveUp
+	stop := context.AfterFunc(ctx, func() { giveUp(context.Cause(ctx)) })
+	exit := c.docker.ContainerWait(life, c.id, client.ContainerWaitOptions{Condition: docker.WaitConditionRemoved})
+	unguard, err := c.begin(ctx)
+	if !stop() {
+		err = cmp.Or(err, context.Cause(ctx))
+	}
+	if err != nil {
+		giveUp(err)
+		output.Close()
+		_, _ = exitCode(exit)
+		unguard()
+		return err
+	}
+
+	go func() {
+		defer close(c.done)
+		defer unguard()
+		c.watch(life, output.HijackedResponse, exit)
+	}()
+	return nil
+}
+
+// begin starts the container and puts its process in the watchdog's care.
+func (c *container) begin(ctx context.Context) (unguard func(), err error) {
+	unguard = func() {}
+	if err := c.handle.Start(ctx); err != nil {
+		return unguard, err
+	}
+	state, err := c.handle.State(ctx)
+	switch {
+	case errdefs.IsNotFound(err), err == nil && state.Pid <= 1:
+		// It has exited already.
+		return unguard, nil
+	case err != nil:
+		return unguard, err
+	}
+	c.pid = state.Pid
+	release, err := proc.Guard(c.pid)
+	if err != nil {
+		return unguard, err
+	}
+	return release, nil
+}
+
+// watch returns once the container is gone and its output has been written.
+func (c *container) watch(life context.Context, output client.HijackedResponse, exit client.ContainerWaitResult) {
+	defer c.giveUp(nil)
+	defer output.Close()
+	exited := make(chan struct{})
+	var helpers sync.WaitGroup
+	helpers.Go(func() {
+		// The output ends with the container, in whatever way.
+		_, _ = stdcopy.StdCopy(c.spec.Output, c.spec.Output, output.Reader)
+	})
+	helpers.Go(func() {
+		if !serves(c.spec) || mysqld.AwaitGreeting(netip.AddrPortFrom(c.spec.BindIP, mysqld.Port(c.spec)), exited) {
+			close(c.ready)
+		}
+	})
+
+	var lost error
+	if c.code, lost = exitCode(exit); lost != nil {
+		c.code = killed
+		if c.pid != 0 {
+			// Without the engine, this is the one way left to end it.
+			_ = syscall.Kill(c.pid, syscall.SIGKILL)
+		}
+		output.Close()
+	}
+	close(exited)
+	_ = output.Conn.SetReadDeadline(time.Now().Add(answerLimit))
+	helpers.Wait()
+	if lost != nil {
+		fmt.Fprintf(c.spec.Output, "[ERROR] [Seatrial]: lost the Docker engine: %v\n", cmp.Or(context.Cause(life), lost))
+	}
+	if err := c.remove(); err != nil && lost == nil {
+		fmt.Fprintf(c.spec.Output, "[ERROR] [Seatrial]: %v\n", err)
+	}
+}
+
+func exitCode(exit client.ContainerWaitResult) (int, error) {
+	select {
+	case result := <-exit.Result:
+		return int(result.StatusCode), nil
+	case err := <-exit.Error:
+		return 0, err
+	}
+}
+
+// remove takes away what is left, if anything, and lets go of testcontainers' reaper.
+func (c *container) remove() error {
+	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
+	defer cancel()
+	if err := testcontainers.TerminateContainer(c.handle, testcontainers.StopContext(ctx), testcontainers.StopTimeout(0)); err != nil {
+		return fmt.Errorf("remove the container: %w", err)
+	}
+	return nil
+}
+
+func (c *container) PID() int               { return c.pid }
+func (c *container) Ready() <-chan struct{} { return c.ready }
+func (c *container) Done() <-chan struct{}  { return c.done }
+func (c *container) ExitCode() int          { return c.code }
+func (c *container) Terminate() error       { return c.signal("SIGTERM") }
+func (c *container) Freeze() error          { return c.setPaused(true) }
+func (c *container) Resume() error          { return c.setPaused(false) }
+
+func (c *container) Kill() error {
+	err := c.signal("SIGKILL")
+	if err != nil {
+		c.giveUp(err)
+	}
+	return err
+}
+
+// signal is content with a container that has exited.
+func (c *container) signal(name string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
+	defer cancel()
+	_, err := c.docker.ContainerKill(ctx, c.id, client.ContainerKillOptions{Signal: name})
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) {
+		return nil
+	}
+	return err
+}
+
+// setPaused is content with a container that is as wanted already, or has exited.
+// Engines differ in the status with which they say so.
+func (c *container) setPaused(paused bool) (err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
+	defer cancel()
+	if paused {
+		_, err = c.docker.ContainerPause(ctx, c.id, client.ContainerPauseOptions{})
+	} else {
+		_, err = c.docker.ContainerUnpause(ctx, c.id, client.ContainerUnpauseOptions{})
+	}
+	if err == nil {
+		return nil
+	}
+	if state, stateErr := c.handle.State(ctx); errdefs.IsNotFound(stateErr) || stateErr == nil && (!state.Running || state.Paused == paused) {
+		return nil
+	}
+	return err
+}
