@@ -70,7 +70,7 @@ func (r *Run) Verdict() verdict.Run {
 	run := verdict.Run{
 		Name: r.options.Name, File: r.scenario.File, Description: r.scenario.Description,
 		Verdict: verdict.Pass, Started: r.started, Seconds: time.Since(r.started).Seconds(), Seed: r.options.Seed,
-		Warnings: r.warnings, MySQL: r.mysql.name(),
+		Warnings: slices.Concat(r.warnings, r.mysql.warnings()), MySQL: r.mysql.runtimeName(),
 	}
 	for _, t := range r.traffic {
 		run.Traffic = append(run.Traffic, t.summary(r.history.Entries()))

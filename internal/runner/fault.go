@@ -27,7 +27,7 @@ type fault struct {
 	ending sync.Once
 	// undoing is set from when undo is called, and ended is closed once it has returned.
 	undoing atomic.Bool
-	ended  chan struct{}
+	ended   chan struct{}
 }
 
 // faults are all that a run has had.

@@ -71,7 +71,7 @@ func (r *Run) kill(ctx context.Context, s *step, kill *scenario.Kill) error {
 
 func (r *Run) stop(ctx context.Context, s *step, stop *scenario.Stop) error {
 	if stop.Ref.Kind == scenario.KindTraffic {
-		if len(r.traffic) == 0 {
+		if !slices.ContainsFunc(r.traffic, func(t *trafficStep) bool { return t.clients.Running() }) {
 			return invalidf("no traffic is running")
 		}
 		return r.stopTraffic(ctx)
@@ -88,7 +88,7 @@ func (r *Run) stop(ctx context.Context, s *step, stop *scenario.Stop) error {
 
 func (r *Run) start(ctx context.Context, s *step, start *scenario.Start) error {
 	if start.Ref.Kind == scenario.KindTraffic {
-		return r.restartTraffic(ctx, s)
+		return r.restartTraffic(ctx)
 	}
 	return r.reverse(ctx, start.Target, downKinds, func(p process) error { return p.Start(ctx) })
 }

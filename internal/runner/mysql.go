@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
 
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/mysqld"
@@ -69,26 +68,4 @@ func (m *MySQL) choose(ctx context.Context) (*MySQLRuntime, error) {
 		m.chosen = m.local
 	}
 	return m.chosen, nil
-}
-
-// mysqlUse is the runtime of one run, which remembers whether it was needed.
-type mysqlUse struct {
-	choice *MySQL
-	used   atomic.Pointer[MySQLRuntime]
-}
-
-func (u *mysqlUse) Start(ctx context.Context, spec cri.Spec) (cri.Container, error) {
-	chosen, err := u.choice.choose(ctx)
-	if err != nil {
-		return nil, err
-	}
-	u.used.Store(chosen)
-	return chosen.runtime.Start(ctx, spec)
-}
-
-func (u *mysqlUse) name() string {
-	if used := u.used.Load(); used != nil {
-		return used.name
-	}
-	return ""
 }

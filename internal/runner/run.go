@@ -50,7 +50,7 @@ type Run struct {
 	tenant    *node.Tenant
 	launcher  *launcher.Launcher
 	apiFaults *apiproxy.Faults
-	mysql     mysqlUse
+	mysql     *servers
 	ownProxy  func() (*apiproxy.Proxy, error)
 	monitor   *monitor
 	faults    faults
@@ -83,10 +83,10 @@ func (p *Pool) Open(ctx context.Context, s *scenario.Scenario, options RunOption
 	r := &Run{
 		scenario: s, options: options, started: time.Now(), caller: ctx,
 		history: &history.Log{}, logs: &logbook.Book{},
-		mysql:  mysqlUse{choice: cmp.Or(options.MySQL, p.local)},
 		random: rand.New(rand.NewPCG(uint64(options.Seed), 0)),
 		marks:  map[string]point{},
 	}
+	r.mysql = &servers{run: r, choice: cmp.Or(options.MySQL, p.local), logs: map[string]bool{}}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.ownProxy = sync.OnceValues(r.startOwnProxy)
 	if err := r.setUp(p); err != nil {
@@ -206,7 +206,7 @@ func (r *Run) Finish() Result {
 	}
 	if err := r.close(); err != nil {
 		r.warn(source.Position{}, "could not clean up: "+err.Error())
-		result.Warnings = r.warnings
+		result.Warnings = r.Verdict().Warnings
 	}
 	return result
 }

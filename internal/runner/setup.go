@@ -100,7 +100,7 @@ func (r *Run) purge() error {
 func (r *Run) attachNode() error {
 	tenancy := node.Tenancy{
 		Namespace: r.namespace, AllNamespaces: r.isolated,
-		History: r.history, Logs: r.logs, MySQL: &r.mysql,
+		History: r.history, Logs: r.logs, MySQL: r.mysql,
 		Kubeconfig: r.podKubeconfig, Path: r.site.path, Fail: r.abort,
 	}
 	for _, written := range r.scenario.Pods {
@@ -114,6 +114,7 @@ func (r *Run) attachNode() error {
 	r.atClose(infallible(r.links.Close))
 	r.apiFaults = apiproxy.NewFaults(r.history)
 	tenancy.Links = r.links
+	r.background.Go(r.mysql.watch)
 	r.tenant = r.site.node.Attach(tenancy)
 	r.atClose(infallible(r.tenant.Close))
 	return nil

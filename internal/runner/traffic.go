@@ -21,9 +21,14 @@ import (
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
-// writeLimit is how long the start and the stop of traffic wait for a write to be
-// acknowledged. A scenario may do either during an outage, so they go on without one.
-const writeLimit = 5 * time.Second
+const (
+	// writeLimit is how long the start and the stop of traffic wait for a write to be
+	// acknowledged. A scenario may do either during an outage, so they go on without one.
+	writeLimit = 5 * time.Second
+	// The clients are in full flow after warmUpWrites each, or as near to it as they come after warmUpLimit.
+	warmUpWrites = 10
+	warmUpLimit  = time.Second
+)
 
 // trafficStep is a `traffic` step, from its start to the end of the run.
 type trafficStep struct {
@@ -37,8 +42,6 @@ func (t *trafficStep) summary(entries []history.Entry) verdict.Traffic {
 	return safety.Summary(safety.Read(entries, t.id), "service/"+t.action.Service)
 }
 
-// startTraffic returns once a write has been acknowledged, so that a fault in the
-// next step has something to lose.
 func (r *Run) startTraffic(ctx context.Context, s *step, action *scenario.Traffic) error {
 	t := &trafficStep{id: len(r.traffic) + 1, step: s, action: action}
 	// The Service and its pods may be yet to come.
@@ -54,12 +57,12 @@ func (r *Run) startTraffic(ctx context.Context, s *step, action *scenario.Traffi
 		Fail: func(err error) { r.abort(locate(err, s.Position, action.String())) },
 	})
 	r.traffic = append(r.traffic, t)
-	t.clients.Start(r.ctx)
+	flowing := t.start(r.ctx)
 	r.background.Go(func() {
 		<-r.ctx.Done()
 		t.clients.Stop()
 	})
-	if t.awaitWrite(ctx) {
+	if flowing {
 		return nil
 	}
 	if _, err := r.catchUp(ctx); err != nil {
@@ -99,21 +102,31 @@ func (r *Run) root(ctx context.Context, party string) (*sql.DB, error) {
 	return mysqld.Open(ctx, address, env)
 }
 
-func (t *trafficStep) awaitWrite(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, writeLimit)
+func (t *trafficStep) awaitWrites(ctx context.Context, n int, limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	return t.clients.AwaitWrite(ctx)
+	return t.clients.AwaitWrites(ctx, n)
+}
+
+// start reports whether writes are being acknowledged. It returns once they are in
+// full flow, so that a fault in the next step has something to lose.
+func (t *trafficStep) start(ctx context.Context) bool {
+	t.clients.Start(ctx)
+	flowing := t.awaitWrites(ctx, 1, writeLimit)
+	if flowing {
+		t.awaitWrites(ctx, warmUpWrites*t.action.Clients, warmUpLimit)
+	}
+	return flowing
 }
 
 // restartTraffic is `start: traffic`. The next stop answers for the earlier writes too.
-func (r *Run) restartTraffic(ctx context.Context, _ *step) error {
+func (r *Run) restartTraffic(ctx context.Context) error {
 	stopped := slices.DeleteFunc(slices.Clone(r.traffic), func(t *trafficStep) bool { return t.clients.Running() })
 	if len(stopped) == 0 {
 		return invalidf("no traffic has been stopped")
 	}
 	for _, t := range stopped {
-		t.clients.Start(r.ctx)
-		t.awaitWrite(ctx)
+		t.start(r.ctx)
 	}
 	return context.Cause(ctx)
 }
@@ -148,7 +161,7 @@ func (r *Run) judgeTraffic(ctx context.Context, t *trafficStep) error {
 		cancel()
 	}
 	if noPrimary == nil {
-		t.awaitWrite(ctx)
+		t.awaitWrites(ctx, 1, writeLimit)
 	}
 	t.clients.Stop()
 	if noPrimary == nil && t.summary(r.history.Entries()).Acknowledged > 0 {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -130,17 +129,19 @@ func (t *Traffic) Stop() {
 	s.clients.Wait()
 }
 
-// AwaitWrite reports whether a server behind the Service acknowledges a write,
+// AwaitWrites reports whether the servers behind the Service acknowledge n writes,
 // begun after the call, before ctx ends.
-func (t *Traffic) AwaitWrite(ctx context.Context) bool {
+func (t *Traffic) AwaitWrites(ctx context.Context, n int) bool {
 	begun := t.rows.Load()
 	for next := len(t.options.History.Entries()); ; {
 		entries, grown := t.options.History.Since(next)
 		next += len(entries)
-		if slices.ContainsFunc(entries, func(entry history.Entry) bool {
-			o := entry.Operation
-			return o != nil && o.Traffic == t.options.ID && !o.Read && o.Row > begun && o.Outcome == history.Acknowledged && o.Successor == ""
-		}) {
+		for _, entry := range entries {
+			if o := entry.Operation; o != nil && o.Traffic == t.options.ID && !o.Read && o.Row > begun && o.Outcome == history.Acknowledged && o.Successor == "" {
+				n--
+			}
+		}
+		if n <= 0 {
 			return true
 		}
 		select {
