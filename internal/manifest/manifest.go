@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -74,6 +75,9 @@ func Documents(path string) ([]*yamlfile.Node, error) {
 	return documents, errors.Join(errs...)
 }
 
+// kindSyntax lets a ${{ }} pass that has yet to be expanded.
+var kindSyntax = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$|\$\{\{`)
+
 // Decode returns the object that n is, or the objects that it lists.
 func Decode(n *yamlfile.Node) ([]Object, error) {
 	kind := n.GetText("kind")
@@ -95,6 +99,8 @@ func Decode(n *yamlfile.Node) ([]Object, error) {
 		return nil, n.Position.Errorf("the object has no apiVersion")
 	case kind == "":
 		return nil, n.Position.Errorf("the object has no kind")
+	case !kindSyntax.MatchString(kind):
+		return nil, n.Get("kind").Position.Errorf("%q is not a kind, which is a word of ASCII letters and digits, such as ConfigMap", kind)
 	}
 	content, err := Fields(n, kind)
 	if err != nil {

@@ -47,6 +47,11 @@ func (d *document) explain(err error) error {
 		return d.at(number, strings.IndexByte(line, '\t')+1).Errorf("this line is indented with a tab; YAML allows only spaces")
 	case strings.ContainsAny(line, invisible):
 		advice = "the line holds " + invisibleAdvice
+	case number > 1 && strings.ContainsAny(d.lines[number-2], invisible):
+		// A key without a space after its colon is text that goes on into the next line.
+		advice = "the line before holds " + invisibleAdvice
+	case strings.HasPrefix(line, "```"):
+		advice = "remove the ``` lines that were copied from Markdown"
 	case strings.HasPrefix(line, "<<<<<<<"):
 		advice = "the file holds an unresolved merge conflict"
 	case flowTemplate.MatchString(bare):
