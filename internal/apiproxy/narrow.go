@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -35,6 +37,13 @@ func (p *Proxy) narrow(c *call) *apierrors.StatusError {
 		if c.query.Get("includeObject") == "None" {
 			c.setQuery("includeObject", "Metadata")
 		}
+		return nil
+	}
+	// The API server reads a first page with such a selector from the namespace, and
+	// makes its token relative to that, but would look for the next page among all.
+	if c.query.Get("continue") != "" {
+		parent, resource := path.Split(strings.TrimSuffix(c.out.URL.Path, "/"))
+		c.out.URL.Path, c.out.URL.RawPath = path.Join(parent, "namespaces", p.options.Namespace, resource), ""
 		return nil
 	}
 	// With a selector, unlike a namespace in the path, RBAC still asks for the
