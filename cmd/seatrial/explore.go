@@ -45,7 +45,7 @@ scenario that fails now and passes once the bug is fixed.`,
 				// It is the plans that are shared out, so every shard has every scenario.
 				whole := flags.plan
 				options.Shard, whole.Shard = whole.Shard, nil
-				return explore.Explore(ctx, withDefaultJobs(cmd, b), whole.Jobs(scenarios), options)
+				return explore.Explore(ctx, b, whole.Jobs(scenarios), options)
 			})
 		},
 	}
@@ -55,24 +55,10 @@ scenario that fails now and passes once the bug is fixed.`,
 		return err
 	})
 	cmd.Flags().DurationVar(&options.Patience, "patience", explore.DefaultPatience, "how long a controller has to recover from a fault, besides its resync")
-	registerForSearch(cmd, &flags)
+	flags.register(cmd)
 	cmd.Flag("fail-fast").Usage = "start no plan once there is a finding"
 	cmd.Flag("verbose").Usage = "show each plan"
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("faults", cobra.FixedCompletions(explore.Families(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
-}
-
-// registerForSearch adds run's flags to a command that chooses for itself how much to do at once.
-func registerForSearch(cmd *cobra.Command, flags *runFlags) {
-	flags.register(cmd)
-	jobs := cmd.Flag("jobs")
-	jobs.DefValue, jobs.Usage = "0", "how many runs are at work at once (default: four for each core, or one with MySQL)"
-}
-
-func withDefaultJobs(cmd *cobra.Command, b *batch.Batch) *batch.Batch {
-	if !cmd.Flags().Changed("jobs") {
-		b.Jobs = 0
-	}
-	return b
 }

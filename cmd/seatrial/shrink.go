@@ -23,11 +23,11 @@ away for as long as it fails at the same place. The result goes to findings/ und
 		Args:    cobra.MatchAll(needs("a scenario that fails"), cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return flags.execute(cmd, paths, func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenario) report.Report {
-				return explore.Shrink(ctx, withDefaultJobs(cmd, b), flags.plan.Jobs(scenarios))
+				return explore.Shrink(ctx, b, flags.plan.Jobs(scenarios))
 			})
 		},
 	}
-	registerForSearch(cmd, &flags)
+	flags.register(cmd)
 	for _, name := range []string{"fail-fast", "repeat", "shard", "verbose"} {
 		cmd.Flag(name).Hidden = true
 	}

@@ -39,8 +39,8 @@ type subject struct {
 	ticking map[outcome.Field]bool
 	// took is the longest that each step took, and busy the least that each stage kept the cluster busy.
 	took, busy []time.Duration
-	// heavy is set if each of its runs needs a control plane or MySQL servers of its own.
-	heavy bool
+	// passing holds the steps that wait for a state which the run only passes through.
+	passing map[int]bool
 }
 
 // baseline is one clean run.
@@ -52,6 +52,7 @@ type baseline struct {
 	// idle holds the revisions that changed nothing of substance.
 	idle       map[int64]bool
 	ticking    map[outcome.Field]bool
+	passing    map[int]bool
 	took, busy []time.Duration
 }
 
@@ -93,7 +94,7 @@ func (s *subject) runBaselines(ctx context.Context, e *explorer) []*baseline {
 }
 
 func (s *subject) runBaseline(ctx context.Context, options runner.RunOptions, delay time.Duration) *baseline {
-	b := &baseline{idle: map[int64]bool{}, ticking: map[outcome.Field]bool{}}
+	b := &baseline{idle: map[int64]bool{}, ticking: map[outcome.Field]bool{}, passing: map[int]bool{}}
 	d := s.open(ctx, &plan{}, options, nil)
 	opened := time.Now()
 	if d.until(func(now time.Time) bool { return now.Sub(opened) >= delay }) {
@@ -124,6 +125,9 @@ func (s *subject) walk(d *driver, b *baseline) {
 				return
 			}
 			b.snapshots = append(b.snapshots, d.Snapshot())
+			for i := stage.from; i < stage.to; i++ {
+				b.passing[i] = mayBeMissed(s.Scenario.Steps[i]) && !d.run.Holds(s.Scenario.Steps[i])
+			}
 		}
 		b.busy = append(b.busy, d.moved.Sub(began))
 	}
@@ -163,6 +167,8 @@ func (s *subject) learn(baselines []*baseline) {
 			s.busy[i] = min(s.busy[i], busy)
 		}
 	}
-	s.norm = outcome.Learn(snapshots, s.ticking)
-	s.heavy = s.Scenario.Isolated || baselines[0].MySQL != ""
+	s.norm, s.passing = outcome.Learn(snapshots, s.ticking), baselines[0].passing
+	for _, doubt := range s.norm.Unsteady() {
+		baselines[0].Warnings = append(baselines[0].Warnings, verdict.Warning{Message: "the runs without a fault differ, which may be a race in the controller: " + doubt})
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/redact"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
@@ -48,15 +49,15 @@ type explorer struct {
 // Explore looks for the faults that break the jobs' scenarios. A batch whose Jobs
 // is zero gets as many as suit them. If ctx ends, it returns what it has found.
 func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Options) report.Report {
-	e := &explorer{Batch: b, options: options, left: map[string]int{}, slots: make(slots, cmp.Or(b.Jobs, max(baselineCount, 2*runtime.GOMAXPROCS(0))))}
+	e := &explorer{Batch: b, options: options, left: map[string]int{}}
 	var files []string
 	for _, job := range jobs {
 		files, e.subjects = append(files, job.Scenario.File), append(e.subjects, newSubject(b, job, cmp.Or(options.Patience, DefaultPatience)))
 	}
 	e.fail(b.Out.DropFindings(files...))
+	e.size()
 	plans := e.plan(ctx)
 	if len(plans) > 0 {
-		e.size()
 		e.run(ctx, plans)
 	}
 
@@ -109,13 +110,20 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 }
 
 func (e *explorer) size() {
-	jobs := jobsPerCore * runtime.GOMAXPROCS(0)
-	if e.frugal = slices.ContainsFunc(e.subjects, func(s *subject) bool { return s.heavy }); e.frugal {
-		jobs = runtime.GOMAXPROCS(0)
-	}
-	jobs = cmp.Or(e.Jobs, jobs)
-	e.frugal = e.frugal || jobs == 1
+	heavy := slices.ContainsFunc(e.subjects, func(s *subject) bool { return isHeavy(s.Scenario) })
+	jobs := jobsFor(e.Batch, heavy)
+	e.frugal = heavy || jobs == 1
 	e.slots, e.parking, e.inquiries = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, jobsPerCore))
+}
+
+// isHeavy is true of a scenario each of whose runs starts servers.
+func isHeavy(s *scenario.Scenario) bool { return batch.UsesMySQL(s) || runner.NeedsOwnPlane(s) }
+
+func jobsFor(b *batch.Batch, heavy bool) int {
+	if heavy {
+		return cmp.Or(b.Jobs, runtime.GOMAXPROCS(0))
+	}
+	return cmp.Or(b.Jobs, jobsPerCore*runtime.GOMAXPROCS(0))
 }
 
 // run starts plans until the budget is spent, and sees those through that it has started.
@@ -159,16 +167,17 @@ func (e *explorer) update(change func()) {
 
 func (e *explorer) ran(p *plan, fired bool) {
 	e.update(func() {
+		word := "unfired"
 		if e.progress.Ran++; fired {
-			e.progress.Fired++
+			e.progress.Fired, word = e.progress.Fired+1, "fired"
 		}
 		if e.left[p.family()]--; e.left[p.family()] == 0 {
 			delete(e.left, p.family())
 		}
+		if e.options.Log != nil {
+			fmt.Fprintf(e.options.Log, "%-7s %s\n", word, e.title(p))
+		}
 	})
-	if e.options.Log != nil {
-		fmt.Fprintf(e.options.Log, "%s %s\n", map[bool]string{true: "fired  ", false: "unfired"}[fired], e.title(p))
-	}
 }
 
 // title names a plan among all of the exploration's.

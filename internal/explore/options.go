@@ -34,7 +34,7 @@ type Options struct {
 	// Patience is how long a controller has to recover once a fault is over, besides
 	// its `resync`. Zero means DefaultPatience.
 	Patience time.Duration
-	// Log, if set, gets a line for each plan that has run.
+	// Log, if set, gets a line for each plan that has run, one at a time.
 	Log io.Writer
 }
 

@@ -114,7 +114,12 @@ func (s *subject) plans(baselines []*baseline) []*plan {
 		}
 		plans = append(plans, merge(each)...)
 	}
-	return slices.DeleteFunc(plans, func(p *plan) bool { return !s.canSuffer(p) })
+	return slices.DeleteFunc(plans, func(p *plan) bool {
+		// These end by starting the controller, whether or not the scenario wants it running.
+		restarts := p.fault == kill || p.fault == apiproxy.Rewind
+		stages := records[0].stages
+		return !s.canSuffer(p) || restarts && (stages[p.stage].faulted[p.client] || p.spans && stages[p.stage+1].faulted[p.client])
+	})
 }
 
 // merge joins the plans of several baselines. The first of a series of alike

@@ -103,22 +103,20 @@ func distinctChanges(r *record, changes []change) []int {
 func isEnding(c change) bool { return c.Type == history.Deleted || isTerminating(c.Change) }
 
 // canSpan reports whether the next stage's steps could run while the controller
-// knows nothing of this one's: the stage only pauses, or deletes what no finalizer holds.
+// knows nothing of this one's: the stage only pauses or deletes, and no finalizer
+// of the controller's holds anything up.
 func (s *subject) canSpan(r *record, stage int) bool {
 	if stage+1 == len(s.stages) || !slices.ContainsFunc(s.stepsOf(stage+1), disturbs) {
 		return false
 	}
-	return !slices.ContainsFunc(s.stepsOf(stage), func(step scenario.Step) bool {
-		switch step.Verb {
-		case "delete", "absent":
-			return waits(step) && slices.ContainsFunc(r.stages[stage].changes, func(c change) bool {
-				return c.Type == history.Deleted && c.client != "" && isTerminating(c.Change)
-			})
-		case "run":
-			return false
-		}
-		return waits(step) && !pauses(step)
-	})
+	finalized := func(c change) bool { return c.Type == history.Deleted && c.client != "" && isTerminating(c.Change) }
+	needsController := func(step scenario.Step) bool {
+		return waits(step) && !pauses(step) && step.Verb != "delete" && step.Verb != "absent"
+	}
+	// There is no telling what a command counts on.
+	isCommand := func(step scenario.Step) bool { return step.Verb == "run" }
+	return !slices.ContainsFunc(r.stages[stage].changes, finalized) &&
+		!slices.ContainsFunc(s.stepsOf(stage), needsController) && !slices.ContainsFunc(s.stepsOf(stage+1), isCommand)
 }
 
 func (s *subject) stepsOf(stage int) []scenario.Step {

@@ -135,7 +135,9 @@ func (u *pursuit) attempt(ctx context.Context) (found *symptom, result ruling) {
 // noteInconclusive tells of a trial that could not be judged although its fault fired, or that never began.
 func (u *pursuit) noteInconclusive(end ending) {
 	neverFired := end.Verdict == verdict.Error && !end.fired && end.completed
-	if end.Verdict != verdict.Pass && !neverFired && !end.Interrupted {
+	// The second stage of a span may be about something that the controller has yet to make.
+	premature := u.plan.spans && end.fired
+	if end.Verdict != verdict.Pass && !neverFired && !premature && !end.Interrupted {
 		u.warn(u.plan, fmt.Sprintf("could not be judged: %s", redact.For(end.History).String(end.Failure.Message)))
 	}
 }

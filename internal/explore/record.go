@@ -30,6 +30,8 @@ func (r *record) watchers() []string { return slices.Sorted(maps.Keys(r.watched)
 type stageRecord struct {
 	writes  []write
 	changes []change
+	// faulted holds the clients that the scenario itself keeps down, frozen or on an old view at some time in it.
+	faulted map[string]bool
 }
 
 // write is a request for a change, whatever came of it.
@@ -86,9 +88,36 @@ func (s *subject) read(b *baseline) *record {
 		slices.SortFunc(resources, func(a, b schema.GroupResource) int { return strings.Compare(a.String(), b.String()) })
 	}
 	for i := range s.stages {
-		r.stages = append(r.stages, r.readStage(b.History[b.bounds[i]:b.bounds[i+1]], b.idle))
+		stage := r.readStage(b.History[b.bounds[i]:b.bounds[i+1]], b.idle)
+		stage.faulted = s.faulted(b.History[:b.bounds[i+1]], b.bounds[i])
+		r.stages = append(r.stages, stage)
 	}
 	return r
+}
+
+// faulted gives the controllers whose running the scenario has a hand in, from that entry on.
+func (s *subject) faulted(entries []history.Entry, from int) map[string]bool {
+	faulted, inForce := map[string]bool{}, map[int][]string{}
+	for _, controller := range s.Scenario.Controllers {
+		faulted[controller.Name] = !slices.ContainsFunc(entries[:from], func(e history.Entry) bool {
+			return e.Process != nil && clientOf(e.Process.Party) == controller.Name
+		})
+	}
+	for _, entry := range entries {
+		switch fault := entry.Fault; {
+		case fault == nil || !slices.Contains([]string{kill, "stop", "freeze", apiproxy.Rewind}, fault.Kind):
+		case fault.Phase == history.Began:
+			inForce[fault.ID] = fault.Parties
+		case fault.Phase == history.Ended && entry.Seq < from:
+			delete(inForce, fault.ID)
+		}
+	}
+	for _, parties := range inForce {
+		for _, party := range parties {
+			faulted[clientOf(party)] = true
+		}
+	}
+	return faulted
 }
 
 func (r *record) client(request *history.Request) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -63,11 +62,7 @@ func (s *shrinker) shrink(ctx context.Context) (*verdict.Run, error) {
 	if first.Verdict != verdict.Fail {
 		return asItWas(fmt.Errorf("it did not fail with --seed %d, so there is nothing to shrink", s.job.Seed))
 	}
-	jobs := jobsPerCore * runtime.GOMAXPROCS(0)
-	if first.MySQL != "" || s.job.Scenario.Isolated {
-		jobs = runtime.GOMAXPROCS(0)
-	}
-	s.failure, s.slots = first.Failure, make(slots, cmp.Or(s.Jobs, jobs))
+	s.failure, s.slots = first.Failure, make(slots, jobsFor(s.Batch, isHeavy(s.job.Scenario)))
 
 	var err error
 	if s.steps, err = unroll(s.job.Scenario, first.History); err != nil {

@@ -86,15 +86,8 @@ func describesCleanRun(step scenario.Step) bool {
 	return false
 }
 
-// isOnTheWay is true of a condition that a later one in its stage follows up, so
-// that it may be about a state that the object only passes through.
-func isOnTheWay(steps []scenario.Step, index int, within stage) bool {
-	wait, isWait := steps[index].Action.Preview().(*scenario.Wait)
-	if !isWait || wait.Check != nil || wait.Binding != (scenario.Binding{}) {
-		return false
-	}
-	return slices.ContainsFunc(steps[index+1:within.to], func(step scenario.Step) bool {
-		later, isWait := step.Action.Preview().(*scenario.Wait)
-		return isWait && later.Ref == wait.Ref && (later.Absent != wait.Absent || wait.CEL == nil)
-	})
+// mayBeMissed is true of a step that waits for states which need not last, and that no later step depends on.
+func mayBeMissed(step scenario.Step) bool {
+	wait, isWait := step.Action.Preview().(*scenario.Wait)
+	return step.Verb == "order" || isWait && wait.Binding == scenario.Binding{}
 }

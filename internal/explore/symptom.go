@@ -67,11 +67,11 @@ func (t *trial) unmet() *symptom {
 	if rest.stage != act.stage {
 		return t.describe(s, nil)
 	}
-	differences := t.subject.norm.Compare(*rest.span, t.before, t.Snapshot())
+	differences := t.compare(rest)
 	if len(differences) > 0 {
 		s.causes, s.summary = []string{differences[0].Cause}, s.summary+": "+differences[0].Text
 	} else {
-		s.onTheWay = isOnTheWay(t.subject.Scenario.Steps, act.own, t.subject.stages[act.stage])
+		s.onTheWay = t.subject.passing[act.own]
 	}
 	return t.describe(s, tell(differences))
 }

@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
@@ -43,8 +44,8 @@ type trial struct {
 	waited map[int]time.Duration
 	// relent ends the context that suspect was given.
 	relent context.CancelFunc
-	// excused is set if the run departed from the norm with no fault to blame.
-	excused bool
+	// excused holds the causes of the run's departures from the norm that no fault is to blame for.
+	excused []string
 }
 
 // ending is how a trial came out.
@@ -84,7 +85,7 @@ func (t *trial) perform(ctx context.Context, p *plan) ending {
 	if result.Verdict == verdict.Fail {
 		found = t.failed(result.Failure)
 	}
-	return ending{Result: result, fired: t.fired, excused: t.excused, completed: completed, symptom: found}
+	return ending{Result: result, fired: t.fired, excused: t.excused != nil, completed: completed, symptom: found}
 }
 
 // stuck reports whether the act under way has made no progress, or has gone round
@@ -117,6 +118,13 @@ func (t *trial) watchStep(ctx context.Context, act act, now time.Time) {
 // holding is true while the planted fault is what keeps the controller from its work.
 func (t *trial) holding() bool { return t.inForce && t.fired }
 
+// compare sets the run as it is beside the norm of a rest.
+func (t *trial) compare(rest act) []outcome.Difference {
+	return slices.DeleteFunc(t.subject.norm.Compare(*rest.span, t.before, t.Snapshot()), func(d outcome.Difference) bool {
+		return slices.Contains(t.excused, d.Cause)
+	})
+}
+
 // rest waits at a checkpoint until the run has come to the norm and stays there.
 func (t *trial) rest(ctx context.Context, act act) (passed bool, found *symptom) {
 	needed := quiet
@@ -135,7 +143,7 @@ func (t *trial) rest(ctx context.Context, act act) (passed bool, found *symptom)
 		}
 		// Another run may have shown a difference to be chance meanwhile.
 		if t.still(now) <= now.Sub(compared) && calm || now.Sub(compared) > time.Second {
-			differences, compared = t.subject.norm.Compare(*act.span, t.before, t.Snapshot()), now
+			differences, compared = t.compare(act), now
 		}
 		looping := t.looping(now, 4*lull)
 		switch {
@@ -150,7 +158,10 @@ func (t *trial) rest(ctx context.Context, act act) (passed bool, found *symptom)
 		case !stuck:
 		case !t.fired:
 			t.subject.norm.Excuse(differences)
-			t.excused, passed = true, true
+			for _, d := range differences {
+				t.excused = append(t.excused, d.Cause)
+			}
+			passed = true
 		case now.Sub(patientSince) > t.subject.patience+usual || !looping && differences[0].Final:
 			found = t.departed(differences, looping)
 		default:

@@ -66,6 +66,22 @@ func (r *Run) wait(ctx context.Context, s *step, wait *scenario.Wait) error {
 	return r.bind(wait.Binding, probe.Met())
 }
 
+// Holds reports whether a step is a condition that holds now. It neither waits nor decides the run.
+func (r *Run) Holds(written scenario.Step) bool {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	s, err := r.begin(r.ctx, written)
+	if err != nil {
+		return false
+	}
+	wait, isWait := s.action.(*scenario.Wait)
+	if !isWait {
+		return false
+	}
+	probe, err := check.NewProbe(r.view.state, wait.Condition, r.context)
+	return err == nil && probe.Holds()
+}
+
 // warnIfPremature catches a condition that describes the world from before a
 // fault, and so passes whether or not the controller recovers.
 func (r *Run) warnIfPremature(s *step, probe *check.Probe) {

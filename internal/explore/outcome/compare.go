@@ -47,7 +47,8 @@ func (n *Norm) Compare(span Span, before, after *Snapshot) []Difference {
 
 // report makes a difference's id of its cause, unless it has one.
 func (c *comparison) report(d Difference) {
-	if d.id = cmp.Or(d.id, d.Cause); !c.excused[d.id] {
+	d.id = cmp.Or(d.id, d.Cause)
+	if seen := c.sightings[d.id]; seen == 0 || seen == 1 && d.weight < altered {
 		c.found = append(c.found, d)
 	}
 }
@@ -143,6 +144,8 @@ func (c *comparison) fields(of class) {
 		switch {
 		case len(got) == 0 && (least == 0 || allBlank(c.wanted[0].classes[of], at)):
 		case len(got) > 0 && chance:
+		case len(want) == 0 && strings.HasPrefix(at, "status") && got[0] == strconv.Quote(timeToken):
+			// It only tells when something last happened.
 		case len(want) == 0 && (allBlank(c.after.classes[of], at) || c.open[spot{of, knownPart(paths[at], known)}]):
 		default:
 			c.reportField(of, paths[at], without(want, got), without(got, want), chance)

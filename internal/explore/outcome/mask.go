@@ -29,7 +29,7 @@ var (
 	// assigned is what the cluster fills in, by what it happens to have free or to have seen.
 	assigned = regexp.MustCompile(`^(status\b|spec\.(nodeName|clusterIPs?|volumeName|healthCheckNodePort)\b|metadata\.annotations\.[\w.-]+\.kubernetes\.io/(revision|selected-node))|\.nodePort$|=kube-api-access-`)
 	// diagnostic is what tells how a controller came to a state, which a fault rightly changes.
-	diagnostic = regexp.MustCompile(`(?i)conditions\[[^\]]*\]\.(reason|message|last\w*Time)$|^status\.(.*\.)?\w*(attempts|retries|retrycount|restarts|restartcount|reconciles|reconcilecount|failures|lasterror)\b`)
+	diagnostic = regexp.MustCompile(`(?i)conditions\[[^\]]*\]\.(reason|message|last\w*Time)$|^status\.(.*\.)?\w*(attempts|retries|retrycount|restarts|restartcount|reconciles|reconcilecount|failures|lasterror\w*|errorcount|failurecount)\b`)
 )
 
 // incidental is true of a field that may differ between two runs that are both right.

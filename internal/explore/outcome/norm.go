@@ -1,6 +1,7 @@
 package outcome
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ type Norm struct {
 	// chance holds the fields whose values differ between clean runs, and open
 	// the maps and lists whose keys do.
 	chance, open map[spot]bool
-	excused      map[string]bool
+	// sightings counts, by id, the differences that have shown without a fault.
+	sightings map[string]int
 }
 
 // spot is a field of a class.
@@ -43,7 +45,7 @@ func Learn(baselines [][]*Snapshot, ticking map[Field]bool) *Norm {
 	for _, snapshots := range baselines {
 		ends = append(ends, snapshots[len(snapshots)-1])
 	}
-	n := &Norm{words: learnVocabulary(ends), touched: map[class]bool{}, chance: map[spot]bool{}, open: map[spot]bool{}, excused: map[string]bool{}}
+	n := &Norm{words: learnVocabulary(ends), touched: map[class]bool{}, chance: map[spot]bool{}, open: map[spot]bool{}, sightings: map[string]int{}}
 	for _, snapshot := range slices.Concat(baselines...) {
 		for _, o := range snapshot.objects {
 			if c := n.words.classOf(o); o.derived && c.fixed() && snapshot.pastOf(o).writer != "" {
@@ -103,12 +105,27 @@ func (n *Norm) learnChance(states []state, ticking map[Field]bool) {
 	}
 }
 
-// Excuse takes differences that showed without a fault to be chance from now on.
+// Unsteady names the objects of which the baselines do not have the same number.
+func (n *Norm) Unsteady() (texts []string) {
+	for _, states := range n.points[1:] {
+		for _, c := range classesOf(states...) {
+			least, most := spread(states, func(s state) int { return len(s.classes[c]) })
+			if text := fmt.Sprintf("they have %d to %d of %s", least, most, c); least != most && !slices.Contains(texts, text) {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return texts
+}
+
+// Excuse notes differences that showed without a fault. A field's is chance from
+// then on. An object's must show twice, since it may be a rare case of the very
+// bug that a fault makes common.
 func (n *Norm) Excuse(differences []Difference) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, d := range differences {
-		n.excused[d.id] = true
+		n.sightings[d.id]++
 	}
 }
 

@@ -11,9 +11,9 @@ import (
 // survival catches harm that leaves no trace in the state: something was destroyed
 // and made again.
 //
-// It is harmless to remove what the run ends without, one of several objects with
-// generated names, or, after a crash or a failed request, what has only just been
-// made. None of those is judged here.
+// It is harmless to remove what the run ends without, or one of several objects
+// with generated names. After a crash or a failed request, it is also harmless to
+// start over with what has only just been made, or to put back an exact copy.
 func (c *comparison) survival(of class) {
 	was, is := c.before.only(of), c.after.only(of)
 	if !of.fixed() || is == nil {
@@ -32,7 +32,8 @@ func (c *comparison) survival(of class) {
 	case !kept(sameObject):
 		c.deletedAgain(of, is)
 	case !sameObject(was, is):
-		if !is.derived || c.after.pastOf(is).deletes > c.before.pastOf(is).deletes {
+		byController := c.after.pastOf(is).deletes > c.before.pastOf(is).deletes
+		if (!is.derived || byController) && (c.Stale || !isExactCopy(was, is)) {
 			c.reportLoss(of, "was deleted and made again", path{{name: "metadata"}, {name: "uid"}})
 		}
 	case is.owned:
@@ -44,6 +45,12 @@ func (c *comparison) survival(of class) {
 			}
 		}
 	}
+}
+
+// isExactCopy is true if an object that is nothing but its fields has come back with all of them.
+func isExactCopy(was, is *object) bool {
+	stateless := isBuiltIn(is.Group) && !slices.Contains([]string{"PersistentVolumeClaim", "Pod", "Job", "StatefulSet", "Namespace"}, is.Kind)
+	return stateless && !slices.ContainsFunc(edits(was, is), func(e Edit) bool { return e.Path != "metadata.uid" && !strings.HasPrefix(e.Path, "status") })
 }
 
 var notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)

@@ -1,0 +1,3 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+extends: noting.yaml
