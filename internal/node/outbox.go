@@ -129,6 +129,10 @@ func (w *worker) flush(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("write the status of %s: %w", w.party, err)
 		}
+		// A look at another's write, made while this one was pending, took it for no overwriting.
+		if revision(w.object.Load()) > revision(reply) {
+			nudge(w.wake)
+		}
 	}
 	return nil
 }

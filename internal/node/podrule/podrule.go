@@ -62,9 +62,12 @@ func (s Set) AsksForOwners() bool {
 // the kinds of the pod's owners, and of theirs.
 func (s Set) Choose(pod *corev1.Pod, container *corev1.Container, owners []string) scenario.PodRule {
 	short := shortImage(container.Image)
+	// An image without a tag stands for any.
+	untagged := short[:strings.LastIndex(short, ":")]
+	spellings := []string{container.Image, short, untagged}
 	var chosen scenario.PodRule
 	for _, r := range slices.Backward(s.rules) {
-		if (r.image.MatchString(container.Image) || r.image.MatchString(short)) &&
+		if slices.ContainsFunc(spellings, r.image.MatchString) &&
 			r.container.MatchString(container.Name) && r.pod.MatchString(pod.Name) && r.labels.Matches(labels.Set(pod.Labels)) &&
 			(r.Owner == "" || slices.ContainsFunc(owners, func(kind string) bool { return strings.EqualFold(kind, r.Owner) })) {
 			chosen = r.PodRule
@@ -73,7 +76,7 @@ func (s Set) Choose(pod *corev1.Pod, container *corev1.Container, owners []strin
 	}
 	if chosen.Runtime == "" {
 		chosen.Runtime = Stub
-		if strings.HasPrefix(short, "mysql:") {
+		if untagged == "mysql" {
 			chosen.Runtime = MySQL
 		}
 	}
