@@ -85,10 +85,17 @@ func (s *APIServer) awaitReady(ctx context.Context, except ...string) error {
 }
 
 // Kill ends it as SIGKILL does. It stays down until Start.
-func (s *APIServer) Kill() { s.child.kill() }
+func (s *APIServer) Kill() { s.end((*proc.Process).Kill) }
 
 // Stop ends it gracefully. It stays down until Start.
-func (s *APIServer) Stop() { s.child.end(func(p *proc.Process) { p.Stop(stopGrace) }) }
+func (s *APIServer) Stop() { s.end(func(p *proc.Process) { p.Stop(stopGrace) }) }
+
+// end takes the controller manager down too. One that is still starting would give
+// up, and the informers of one that is not would back off for up to half a minute.
+func (s *APIServer) end(by func(*proc.Process)) {
+	s.plane.manager.child.kill()
+	s.child.end(by)
+}
 
 // Start returns once it is ready again. It does nothing to one that is running.
 func (s *APIServer) Start(ctx context.Context) error {
@@ -97,8 +104,6 @@ func (s *APIServer) Start(ctx context.Context) error {
 	}
 	ctx, cancel := s.plane.bound(ctx)
 	defer cancel()
-	// Its informers have backed off by now, and might not try again for half a minute.
-	s.plane.manager.child.kill()
 	if err := s.child.start(); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +26,6 @@ var controllers = []string{
 	"replicaset-controller",
 	"replicationcontroller-controller",
 	"resourcequota-controller",
-	"root-ca-certificate-publisher-controller",
 	"serviceaccount-controller",
 	"serviceaccount-token-controller",
 	"statefulset-controller",
@@ -56,7 +56,11 @@ func (m *manager) start(ctx context.Context) error {
 	if err := m.child.start(); err != nil {
 		return err
 	}
-	return m.plane.awaitFurnished(ctx, metav1.NamespaceDefault)
+	firstWork := history.Key{Kind: "ServiceAccount", Namespace: metav1.NamespaceDefault, Name: defaultAccount}
+	if _, err := m.plane.feed.await(ctx, func(change *history.Change) bool { return change.Key == firstWork }); err != nil {
+		return fmt.Errorf("wait for the controller manager: %w", err)
+	}
+	return nil
 }
 
 // followCRDs restarts the manager whenever a new CRD is served, since the garbage

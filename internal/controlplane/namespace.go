@@ -4,196 +4,93 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
-	"time"
+	"strconv"
+	"strings"
 
-	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/seatrial/seatrial/internal/history"
 )
 
 const (
-	// eraseBatch keeps a transaction within the size of one request to etcd.
-	eraseBatch = 1000
-	// stragglerWindow outlasts any request that was in flight during a purge.
-	stragglerWindow = time.Minute
-	// compactEvery is how many revisions that nobody needs may pile up.
-	compactEvery = 2000
-	// releaseLimit bounds the wait for an API server that is away.
-	releaseLimit = time.Second
+	defaultAccount = "default"
+	rootCAName     = "kube-root-ca.crt"
 )
 
-// CreateNamespace returns once a new namespace can take pods.
+// CreateNamespace makes a run's namespace, and returns once it can take pods. It
+// writes to etcd, with all that the controller manager would add, so that a run's
+// start waits in no controller's queue.
 func (p *Plane) CreateNamespace(ctx context.Context, name string) error {
+	if err := p.createNamespace(ctx, name); err != nil {
+		return fmt.Errorf("create the namespace %s: %w", name, err)
+	}
+	return nil
+}
+
+func (p *Plane) createNamespace(ctx context.Context, name string) error {
+	if faults := validation.IsDNS1123Label(name); len(faults) > 0 {
+		return errors.New(strings.Join(faults, "; "))
+	}
 	ctx, cancel := p.bound(ctx)
 	defer cancel()
 	p.purged.forget(name)
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{history.HarnessLabel: "true"}}}
-	if _, err := p.core.Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
-		return fmt.Errorf("create the namespace %s: %w", name, err)
+	namespace := &corev1.Namespace{
+		ObjectMeta: newMetadata("", name),
+		Spec:       corev1.NamespaceSpec{Finalizers: []corev1.FinalizerName{corev1.FinalizerKubernetes}},
+		Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 	}
-	return p.awaitFurnished(ctx, name)
-}
-
-// awaitFurnished waits for what the controller manager puts in every namespace.
-func (p *Plane) awaitFurnished(ctx context.Context, namespace string) error {
-	for _, key := range []history.Key{
-		{Kind: "ServiceAccount", Namespace: namespace, Name: "default"},
-		{Kind: "ConfigMap", Namespace: namespace, Name: "kube-root-ca.crt"},
-	} {
-		if _, err := p.feed.await(ctx, func(change *history.Change) bool { return change.Key == key }); err != nil {
-			return fmt.Errorf("wait for the controller manager to make %s in %s: %w", key, namespace, err)
-		}
-	}
-	return nil
-}
-
-// Purge removes a namespace, all that is in it, and the cluster-scoped objects
-// whose history.RunLabel names it. It deletes their keys from etcd, so no
-// finalizer, webhook or grace period has a say. An object that a request in
-// flight creates there afterwards is removed too.
-func (p *Plane) Purge(ctx context.Context, namespace string) error {
-	if namespace == "" {
-		return errors.New("purge: no namespace is named")
-	}
-	// The data of a plane that has ended goes with its directory.
-	if p.Err() != nil {
-		return nil
-	}
-	ctx, cancel := p.bound(ctx)
-	defer cancel()
-	if err := p.purge(ctx, namespace); err != nil {
-		return fmt.Errorf("purge the namespace %s: %w", namespace, err)
-	}
-	return nil
-}
-
-func (p *Plane) purge(ctx context.Context, namespace string) error {
-	if _, err := p.Sync(ctx); err != nil {
+	namespace.Labels = map[string]string{corev1.LabelMetadataName: name, history.HarnessLabel: "true", history.RunLabel: name}
+	revision, err := p.create(ctx, map[string]Object{
+		"namespaces/" + name:                             namespace,
+		"serviceaccounts/" + name + "/" + defaultAccount: &corev1.ServiceAccount{ObjectMeta: newMetadata(name, defaultAccount)},
+		"configmaps/" + name + "/" + rootCAName:          p.rootCA(name),
+	})
+	if err != nil {
 		return err
 	}
-	p.releaseNodePorts(ctx, namespace)
-	p.purged.add(namespace)
-	// Once admission knows the namespace to be gone, no controller can replace what follows it.
-	if err := p.erase(ctx, []string{registry + "namespaces/" + namespace}); err != nil {
-		return err
-	}
-	if err := p.eraseAll(ctx, func(object *history.Change) bool { return runOf(object) == namespace }); err != nil {
-		return err
-	}
-	return p.compact(ctx)
-}
-
-// runOf returns the namespace with which an object is purged, if any.
-func runOf(object *history.Change) string {
-	switch {
-	case object.Namespace != "":
-		return object.Namespace
-	case object.Kind == "IPAddress" && object.Group == networkingv1.GroupName:
-		var address networkingv1.IPAddress
-		if object.Decode(&address) == nil && address.Spec.ParentRef != nil {
-			return address.Spec.ParentRef.Namespace
-		}
-	}
-	return object.Labels[history.RunLabel]
-}
-
-// releaseNodePorts has the API server take back the ports of Services. Where that
-// fails, it finds the leak by itself some minutes later.
-func (p *Plane) releaseNodePorts(ctx context.Context, namespace string) {
-	ctx, cancel := context.WithTimeout(ctx, releaseLimit)
-	defer cancel()
-	services := p.core.Services(namespace)
-	for _, object := range p.feed.find(func(o *history.Change) bool { return o.Namespace == namespace && o.Kind == "Service" && o.Group == "" }) {
-		var service corev1.Service
-		if object.Decode(&service) != nil || service.Spec.Type != corev1.ServiceTypeNodePort && service.Spec.Type != corev1.ServiceTypeLoadBalancer {
-			continue
-		}
-		if len(service.Finalizers) > 0 {
-			_, _ = services.Patch(ctx, service.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
-		}
-		_ = services.Delete(ctx, service.Name, metav1.DeleteOptions{})
-	}
-}
-
-func (p *Plane) eraseAll(ctx context.Context, matches func(*history.Change) bool) error {
-	for keys := range slices.Chunk(slices.Sorted(maps.Keys(p.feed.find(matches))), eraseBatch) {
-		if err := p.erase(ctx, keys); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// compact lets etcd forget the revisions from before the oldest run that goes on.
-func (p *Plane) compact(ctx context.Context) error {
-	server, oldest := p.etcd.member.Server, p.feed.oldestNeeded()
-	// The margin is for the API server's own watches, which may be a little behind the feed.
-	if oldest-server.KV().FirstRev() < 2*compactEvery {
-		return nil
-	}
-	_, err := server.Compact(ctx, &etcdserverpb.CompactionRequest{Revision: oldest - compactEvery})
-	if errors.Is(err, mvcc.ErrCompacted) {
-		return nil
-	}
+	// Admission holds up for 50 ms a write to a namespace that the API server has yet to hear of.
+	_, err = p.core.Namespaces().Get(ctx, name, metav1.GetOptions{ResourceVersion: strconv.FormatInt(revision, 10)})
 	return err
 }
 
-// sweepStragglers removes what is written to a namespace after its purge.
-func (p *Plane) sweepStragglers() {
-	straggles := func(object *history.Change) bool { return p.purged.has(runOf(object)) }
-	seen := make(chan struct{}, 1)
+func newMetadata(namespace, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, UID: uuid.NewUUID(), CreationTimestamp: metav1.Now()}
+}
+
+func (p *Plane) rootCA(namespace string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: newMetadata(namespace, rootCAName), Data: map[string]string{"ca.crt": string(p.credentials.authority)}}
+}
+
+// publishRootCA gives the namespaces that others create their kube-root-ca.crt. The
+// controller manager's publisher would try to put it back into each purged one,
+// and its one worker would wait 50 ms for every refusal.
+func (p *Plane) publishRootCA() {
+	added := &history.Log{}
 	p.feed.follow(&follower{
-		wants: func(change *history.Change) bool { return change.Type == history.Created && straggles(change) },
-		put:   func(*history.Change) { nudge(seen) },
+		wants: func(change *history.Change) bool {
+			return change.Type == history.Created && change.Kind == "Namespace" && change.Group == "" && change.Labels[history.RunLabel] != change.Name
+		},
+		put: func(change *history.Change) { added.Append(history.Entry{Change: change}) },
 	})
 	p.background.Go(func() {
-		for {
-			select {
-			case <-seen:
-				if err := p.eraseAll(p.ctx, straggles); err != nil {
-					p.end(fmt.Errorf("remove what a finished run left: %w", err))
+		for next := 0; ; {
+			entries, grown := added.Since(next)
+			for _, entry := range entries {
+				name := entry.Change.Name
+				_, err := p.create(p.ctx, map[string]Object{"configmaps/" + name + "/" + rootCAName: p.rootCA(name)})
+				if err != nil && !errors.Is(err, errExists) {
+					p.end(fmt.Errorf("publish %s in %s: %w", rootCAName, name, err))
 				}
+				next++
+			}
+			select {
+			case <-grown:
 			case <-p.Done():
 				return
 			}
 		}
 	})
-}
-
-// purged holds the namespaces that were purged lately.
-type purged struct {
-	mu   sync.Mutex
-	when map[string]time.Time
-}
-
-func (p *purged) add(namespace string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.when == nil {
-		p.when = map[string]time.Time{}
-	}
-	now := time.Now()
-	maps.DeleteFunc(p.when, func(_ string, at time.Time) bool { return now.Sub(at) > stragglerWindow })
-	p.when[namespace] = now
-}
-
-func (p *purged) forget(namespace string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.when, namespace)
-}
-
-func (p *purged) has(namespace string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_, has := p.when[namespace]
-	return has
 }

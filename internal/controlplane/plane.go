@@ -122,8 +122,9 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 		return err
 	}
 	p.background.Go(func() { p.end(p.feed.run(p.ctx, changes)) })
-	p.background.Go(p.etcd.serve)
 	p.sweepStragglers()
+	p.publishRootCA()
+	p.background.Go(p.etcd.serve)
 
 	if err := p.apiServer.awaitReady(ctx, lateChecks...); err != nil {
 		return err

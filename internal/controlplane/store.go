@@ -4,21 +4,24 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// Object is an Endpoints or an EndpointSlice, complete with its kind and UID.
+// Object is a typed object, complete with its UID.
 type Object interface {
 	metav1.Object
 	runtime.Object
 }
 
-// Put writes an object straight to etcd, past the API server's validation, which
-// refuses loopback addresses in these kinds.
+// Put writes an Endpoints or an EndpointSlice, which must have its kind set, straight
+// to etcd: the API server's validation refuses loopback addresses in them.
 func (p *Plane) Put(ctx context.Context, object Object) error {
 	key, err := keyOf(object)
 	if err != nil {
@@ -28,9 +31,32 @@ func (p *Plane) Put(ctx context.Context, object Object) error {
 	if err != nil {
 		return err
 	}
-	return p.commit(ctx, &etcdserverpb.RequestOp{Request: &etcdserverpb.RequestOp_RequestPut{
-		RequestPut: &etcdserverpb.PutRequest{Key: []byte(key), Value: value},
-	}})
+	_, err = p.commit(ctx, nil, put(key, value))
+	return err
+}
+
+func put(key string, value []byte) *etcdserverpb.RequestOp {
+	return &etcdserverpb.RequestOp{Request: &etcdserverpb.RequestOp_RequestPut{RequestPut: &etcdserverpb.PutRequest{Key: []byte(key), Value: value}}}
+}
+
+var errExists = errors.New("it exists already")
+
+// create writes objects of the core group, by their keys in the registry, in one
+// revision, which it returns. It writes none if any exists.
+func (p *Plane) create(ctx context.Context, objects map[string]Object) (int64, error) {
+	var absent []*etcdserverpb.Compare
+	var puts []*etcdserverpb.RequestOp
+	for key, object := range objects {
+		value, err := runtime.Encode(scheme.Codecs.LegacyCodec(corev1.SchemeGroupVersion), object)
+		if err != nil {
+			return 0, err
+		}
+		absent = append(absent, &etcdserverpb.Compare{
+			Key: []byte(registry + key), Target: etcdserverpb.Compare_CREATE, TargetUnion: &etcdserverpb.Compare_CreateRevision{},
+		})
+		puts = append(puts, put(registry+key, value))
+	}
+	return p.commit(ctx, absent, puts...)
 }
 
 // Remove undoes Put. An object that is gone already is no error.
@@ -62,18 +88,23 @@ func (p *Plane) erase(ctx context.Context, keys []string) error {
 			RequestDeleteRange: &etcdserverpb.DeleteRangeRequest{Key: []byte(key)},
 		}})
 	}
-	return p.commit(ctx, deletions...)
+	_, err := p.commit(ctx, nil, deletions...)
+	return err
 }
 
-func (p *Plane) commit(ctx context.Context, writes ...*etcdserverpb.RequestOp) error {
+func (p *Plane) commit(ctx context.Context, absent []*etcdserverpb.Compare, writes ...*etcdserverpb.RequestOp) (revision int64, err error) {
 	if err := p.Err(); err != nil {
-		return err
+		return 0, err
 	}
 	// A write that etcd crashes on is never answered.
 	ctx, cancel := p.bound(ctx)
 	defer cancel()
-	if _, err := p.etcd.member.Server.Txn(ctx, &etcdserverpb.TxnRequest{Success: writes}); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+	response, err := p.etcd.member.Server.Txn(ctx, &etcdserverpb.TxnRequest{Compare: absent, Success: writes})
+	if err != nil {
+		return 0, cmp.Or(context.Cause(ctx), err)
 	}
-	return nil
+	if !response.Succeeded {
+		return 0, errExists
+	}
+	return response.Header.Revision, nil
 }
