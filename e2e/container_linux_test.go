@@ -29,7 +29,7 @@ func TestTheDemoAndEveryFaultWorkInContainers(t *testing.T) {
 		g.Expect(run.MySQL).To(Equal("container"))
 		g.Expect(run.Traffic[0].Acknowledged).To(BeNumerically(">", 0))
 	}
-	g.Expect(engine.Created()).NotTo(BeEmpty())
+	g.Expect(engine.Created()).To(HaveEach(HaveField("HostConfig.Mounts", ContainElement(HaveField("Target", "/etc/hosts")))))
 	g.Expect(engine.Remaining()).To(BeZero())
 }
 

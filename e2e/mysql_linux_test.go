@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
@@ -55,6 +56,7 @@ func TestTheChecksJudgeServersThatNoOperatorManages(t *testing.T) {
 		"failover":     {verdict: verdict.Pass, has: []string{" 0 lost"}, lacks: "warning", outage: 300 * time.Millisecond},
 		"every-fault":  {verdict: verdict.Pass, has: []string{" 0 lost"}, lacks: "warning", outage: 300 * time.Millisecond},
 		"stuck-commit": {verdict: verdict.Pass, has: []string{" 0 lost", " 4 unknown"}, lacks: "warning", outage: time.Second},
+		"by-name":      {verdict: verdict.Pass, has: []string{" 0 lost"}, lacks: "warning"},
 		"split-brain":  {verdict: verdict.Fail, has: []string{"service/primary: lost ", "a deposed primary acknowledged", "after the Service had moved to pod/db-1"}, lacks: " 0 lost"},
 		"dirty-read":   {verdict: verdict.Fail, has: []string{"vanished after being read", "pod/db-0 showed row", " 0 lost"}, lacks: "also:"},
 		"diverged":     {verdict: verdict.Fail, has: []string{"pod/db-1 holds row -1, which the primary lacks", "maxOutage is 200ms"}, lacks: "vanished"},
@@ -63,7 +65,13 @@ func TestTheChecksJudgeServersThatNoOperatorManages(t *testing.T) {
 		"no-service":   {verdict: verdict.Error, has: []string{"there is no service/primery"}, lacks: " 0 lost"},
 		"not-mysql":    {verdict: verdict.Error, has: []string{"pod/db-0 has no container whose runtime is mysql"}, lacks: "traffic to"},
 	}
-	runs := cli.Run(t, "run", handmade, "--jobs", "4").Report(t).Runs
+	args := []string{"run", handmade, "--jobs", "4"}
+	if err := sandbox.Check(); err != nil {
+		t.Logf("names are not tested: %v", err)
+		args = append(args, "--tags", "!names")
+		delete(wanted, "by-name")
+	}
+	runs := cli.Run(t, args...).Report(t).Runs
 	NewWithT(t).Expect(runs).To(HaveLen(len(wanted)))
 	for _, run := range runs {
 		t.Run(run.Name, func(t *testing.T) {

@@ -208,7 +208,7 @@ func (c *controller) absorb(names *directory, entries []history.Entry) error {
 			_ = r.refreshView(c.life)
 		}
 		if renamed && r.box != nil {
-			if err := overwrite(r.hostsFile(), names.hosts(r.pod, r.workload.deployment.Spec.Template.Spec.HostAliases)); err != nil {
+			if err := sandbox.Overwrite(r.hostsFile(), names.hosts(r.pod, r.workload.deployment.Spec.Template.Spec.HostAliases)); err != nil {
 				return fmt.Errorf("update the /etc/hosts of %s: %w", r.party, err)
 			}
 		}

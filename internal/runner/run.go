@@ -86,7 +86,7 @@ func (p *Pool) Open(ctx context.Context, s *scenario.Scenario, options RunOption
 		random: rand.New(rand.NewPCG(uint64(options.Seed), 0)),
 		marks:  map[string]point{},
 	}
-	r.mysql = &servers{run: r, choice: cmp.Or(options.MySQL, p.local), logs: map[string]bool{}}
+	r.mysql = newServers(r, cmp.Or(options.MySQL, p.local))
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
 	r.ownProxy = sync.OnceValues(r.startOwnProxy)
 	if err := r.setUp(p); err != nil {

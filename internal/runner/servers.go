@@ -36,6 +36,7 @@ const (
 type servers struct {
 	run    *Run
 	choice *MySQL
+	names  names
 
 	mu   sync.Mutex
 	used *MySQLRuntime
@@ -44,9 +45,16 @@ type servers struct {
 	refusals []verdict.Warning
 }
 
+func newServers(r *Run, choice *MySQL) *servers {
+	return &servers{run: r, choice: choice, names: names{run: r}, logs: map[string]bool{}}
+}
+
 func (s *servers) Start(ctx context.Context, spec cri.Spec) (cri.Container, error) {
 	chosen, err := s.choice.choose(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if spec.Mounts, err = s.names.mount(spec.Mounts); err != nil {
 		return nil, err
 	}
 	party := "pod/" + s.run.podName(history.Key{Namespace: spec.Namespace, Name: spec.Pod})
@@ -79,7 +87,7 @@ func (s *servers) warnings() []verdict.Warning {
 	return slices.Clone(s.refusals)
 }
 
-// watch judges every exit until the run ends.
+// watch judges every exit, and keeps the names up to date, until the run ends.
 func (s *servers) watch() {
 	for next := 0; ; {
 		entries, grown := s.run.history.Since(next)
@@ -91,6 +99,11 @@ func (s *servers) watch() {
 		}
 		select {
 		case <-grown:
+		case <-s.names.stale():
+			if err := s.names.refresh(); err != nil {
+				s.run.abort(fmt.Errorf("tell MySQL pods the names of Services: %w", err))
+				return
+			}
 		case <-s.run.ctx.Done():
 			return
 		}

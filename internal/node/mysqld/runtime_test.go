@@ -5,6 +5,7 @@ package mysqld_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/mysqld"
 	"github.com/seatrial/seatrial/internal/node/mysqld/mysqltest"
@@ -171,4 +173,21 @@ func TestWhatNeedsTheRealImageIsAnErrorThatSaysSo(t *testing.T) {
 			t.Errorf("got %v, want advice to use a container", err)
 		}
 	}
+}
+
+func TestAServerSeesItsPodsNamesHoweverDeepItsFilesLie(t *testing.T) {
+	t.Parallel()
+	if err := sandbox.Check(); err != nil {
+		t.Skip(err)
+	}
+	deep := filepath.Join(t.TempDir(), strings.Repeat("deep", 30))
+	hosts := filepath.Join(deep, "hosts")
+	if err := errors.Join(os.Mkdir(deep, 0o700), os.WriteFile(hosts, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	pod := mysqltest.NewPod(t, local)
+	pod.Spec.Mounts = append(pod.Spec.Mounts, cri.Mount{HostPath: hosts, Path: "/etc/hosts"}, cri.Mount{HostPath: deep, Path: "/run/mysqld"})
+	// Such a statement is run through the socket.
+	pod.Mount(initScripts, map[string]string{"1.sql": "DO 1"})
+	pod.Start().Expect(map[string]string{"SELECT @@hostname": "db-0"})
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/proc"
 )
@@ -31,6 +32,8 @@ type server struct {
 	dataDir, socket string
 	// socketDir is open while a socket with too long a path is named through it.
 	socketDir *os.File
+	// box is nil if the server sees the host's names.
+	box *sandbox.Box
 }
 
 var imageSeries = regexp.MustCompile(`:(\d+\.\d+)[^/]*$`)
@@ -72,7 +75,10 @@ func newServer(found *installation, spec cri.Spec) (*server, error) {
 	if s.args, err = baseArgs(spec.Scratch); err != nil {
 		return nil, err
 	}
-	if len(s.socket) > maxSocketPath {
+	if err := s.makeBox(); err != nil {
+		return nil, err
+	}
+	if len(s.socket) >= maxSocketPath-len("x.lock") {
 		if s.socketDir, err = os.Open(filepath.Dir(s.socket)); err != nil {
 			return nil, refuse("cannot create the socket %s: %v", socket, errors.Unwrap(err))
 		}
@@ -134,8 +140,13 @@ func (s *server) hostArgs() []string {
 		}
 		args = append(args, o.words()...)
 	}
-	args = append(args, "--datadir="+s.dataDir, "--socket="+s.socket,
-		"--bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-socket="+s.socket+"x")
+	socket := s.socket
+	if s.socketDir != nil {
+		// From a box, the harness's descriptors are out of reach. The server has the directory as its input.
+		socket = "/proc/self/fd/0/" + filepath.Base(socket)
+	}
+	args = append(args, "--datadir="+s.dataDir, "--socket="+socket,
+		"--bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-socket="+socket+"x")
 	if bind := s.options.value("bind-address", "*"); !s.reachesPod(bind) {
 		s.note("with bind-address=%s the server cannot be reached at the pod's address", bind)
 		args = append(args, "--skip-networking")
@@ -166,10 +177,17 @@ func (s *server) address() netip.AddrPort {
 
 // command describes a run of mysqld with further arguments.
 func (s *server) command(output io.Writer, args ...string) proc.Spec {
-	return proc.Spec{
+	command := proc.Spec{
 		Path: s.installation.path, Args: slices.Concat(s.args, args),
 		Env: s.hostEnv(), Dir: s.files.root, Stdout: output, Stderr: output,
 	}
+	if s.socketDir != nil {
+		command.Stdin = s.socketDir
+	}
+	if s.box != nil {
+		return s.box.Wrap(command)
+	}
+	return command
 }
 
 // hostEnv is the container's environment without what would lead to the host's files.
