@@ -76,3 +76,9 @@ func TestElsewhereNothingIsSaidToGitHub(t *testing.T) {
 	check(t, NotifyGitHub(&out, stored(t, version1)))
 	same(t, "", out.String())
 }
+
+func TestAFindingIsAnnotatedInTheScenarioThatWasExplored(t *testing.T) {
+	finding := Finding{File: "out/findings/lag.yaml", Scenario: "a.yaml", Line: 6, Fault: "lag", Summary: "pod/a is missing"}
+	printed, _ := onGitHub(t, Report{Exploration: &Exploration{Findings: []Finding{finding}}}, ".")
+	same(t, "::error file=a.yaml,line=6,title=lag::pod/a is missing\n", printed)
+}

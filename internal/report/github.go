@@ -79,8 +79,7 @@ func annotations(r Report, workspace string) string {
 	}
 	for _, finding := range r.findings() {
 		// The finding's own file is not in the repository; the scenario that was explored is.
-		explored := cmp.Or(finding.Run, &verdict.Run{}).File
-		annotate("error", explored, 0, finding.Fault, append([]string{finding.Summary}, finding.Story...)...)
+		annotate("error", finding.Scenario, finding.Line, finding.Fault, append([]string{finding.Summary}, finding.Story...)...)
 	}
 	for _, problem := range r.problems() {
 		annotate("error", "", 0, "Seatrial", problem)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,6 +52,7 @@ func Merge(out string, dirs []string) (_ Report, err error) {
 			return Report{}, err
 		}
 	}
+	groupFindings(parts)
 	for _, p := range parts {
 		if err := d.adopt(p); err != nil {
 			return Report{}, d.failed(fmt.Errorf("copy from %s: %w", p.dir, err))
@@ -176,39 +176,6 @@ func checkShards(parts []part) (kept []part, problems []string) {
 		}
 	}
 	return kept, problems
-}
-
-// adopt copies a part's runs and findings, and points the part at the copies.
-// What was not kept with the report is left out, and its verdict still counts.
-func (d *Directory) adopt(p part) error {
-	for _, run := range p.everyRun() {
-		from := filepath.Join(p.dir, run.Dir)
-		if _, err := os.Stat(from); run.Dir == "" || errors.Is(err, fs.ErrNotExist) {
-			run.Dir = ""
-			continue
-		}
-		var err error
-		run.Dir, err = d.addRun(path.Base(run.Dir), func(to string) error { return os.CopyFS(to, os.DirFS(from)) })
-		if err != nil {
-			return err
-		}
-	}
-	for _, finding := range p.everyFinding() {
-		if finding.File == "" {
-			continue
-		}
-		name := filepath.Base(finding.File)
-		text, err := os.ReadFile(filepath.Join(p.dir, findingsDir, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if finding.File, err = d.SaveFinding(strings.TrimSuffix(name, filepath.Ext(name)), text); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func join(parts []part, problems []string) Report {

@@ -28,7 +28,7 @@ func TestVersion1StillOpensWithItsTimelineAndFindings(t *testing.T) {
 	out := t.TempDir()
 	r := merge(t, out, version1)
 	same(t, stored(t, version1).Runs, r.Runs)
-	same(t, contents(t, version1, "findings/crash-after-create.yaml"), contents(t, r.Exploration.Findings[0].File))
+	same(t, true, strings.Contains(contents(t, r.Exploration.Findings[0].File), "- expect: secret/db"))
 	for _, want := range []string{"patch pods/db-1: 200 OK", "promoting db-1", "mark healthy at revision 12", "holds 4 of the clients' rows"} {
 		if !strings.Contains(unpacked(t, out, pageFile), want) {
 			t.Errorf("the page lacks %q", want)
@@ -74,19 +74,25 @@ func TestShardsThatAllHadNothingToDoAreNotAPass(t *testing.T) {
 	same(t, []string{"no scenario ran"}, merge(t, "out", shard(t, 0, 2), shard(t, 1, 2)).problems())
 }
 
-func TestExplorationsAddUpAndKeepFindingsOfTheSameName(t *testing.T) {
+func TestExplorationsAddUpAndListEachBugOnce(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for i := range 2 {
 		d, err := Open(fmt.Sprint("shards/", i))
 		check(t, err)
 		file, err := d.SaveFinding("lag", fmt.Append(nil, "from ", i))
 		check(t, err)
-		explored := &Exploration{Planned: 5, Ran: 4, Fired: 3, Left: map[string]int{"skip": 1}, Findings: []Finding{{File: file}}}
+		explored := &Exploration{Planned: 5, Ran: 4, Fired: 3, Left: map[string]int{"skip": 1}, Findings: []Finding{
+			{File: file, Summary: fmt.Sprint("bug ", i)}, {Summary: "shared", Fault: fmt.Sprint("fault ", i)},
+		}}
 		check(t, errors.Join(d.Write(Report{Shard: &Shard{Index: i, Count: 2}, Exploration: explored}), d.Close()))
 	}
 	same(t, &Exploration{
 		Planned: 10, Ran: 8, Fired: 6, Left: map[string]int{"skip": 2},
-		Findings: []Finding{{File: "out/findings/lag.yaml"}, {File: "out/findings/lag-2.yaml"}},
+		Findings: []Finding{
+			{File: "out/findings/lag.yaml", Summary: "bug 0"},
+			{Summary: "shared", Fault: "fault 0", Alike: []string{"fault 1"}},
+			{File: "out/findings/lag-2.yaml", Summary: "bug 1"},
+		},
 	}, merge(t, "out", "shards").Exploration)
 	same(t, "from 1", contents(t, "out/findings/lag-2.yaml"))
 }
@@ -127,4 +133,15 @@ func TestWhatIsNotAReportIsRefusedWithTheCause(t *testing.T) {
 		_, err := Merge("out", []string{"."})
 		same(t, want, fmt.Sprint(err))
 	}
+}
+
+func TestAFindingStillReplaysFromWhereItIsMergedTo(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const finding = "# The story.\napiVersion: seatrial.dev/v1\nkind: Scenario\nname: lag\ntimeout: 5m0s\nsteps:\n  - apply: %sa.yaml\n"
+	check(t, os.WriteFile("a.yaml", []byte("{apiVersion: v1, kind: Pod, metadata: {name: a}}"), 0o644))
+	d, err := Open("shards/0")
+	check(t, err)
+	file, err := d.SaveFinding("lag", fmt.Appendf(nil, finding, "../../../"))
+	check(t, errors.Join(err, d.Write(Report{Exploration: &Exploration{Findings: []Finding{{File: file}}}}), d.Close()))
+	same(t, fmt.Sprintf(finding, "../../"), contents(t, merge(t, "out", "shards").Exploration.Findings[0].File))
 }

@@ -60,6 +60,9 @@ type Finding struct {
 	File    string `json:"file"`
 	Fault   string `json:"fault"`
 	Summary string `json:"summary"`
+	// Scenario is the file that was explored, and Line that of the step which the fault hit.
+	Scenario string `json:"scenario,omitempty"`
+	Line     int    `json:"line,omitempty"`
 	// Story tells, a line at a time, the writes around the fault and how the end state differs.
 	Story []string `json:"story,omitempty"`
 	// Alike are the other faults that broke the scenario in the same way.
