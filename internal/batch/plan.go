@@ -66,16 +66,7 @@ func (p Plan) Replay(s *scenario.Scenario, seed int64) string {
 	}
 	words = append(append(words, p.Flags...), "--seed", fmt.Sprint(seed))
 	for i, word := range words {
-		words[i] = quote(word)
+		words[i] = report.ShellQuote(word)
 	}
 	return strings.Join(words, " ")
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -245,7 +245,7 @@ func TestMatchIsASubset(t *testing.T) {
 func TestRestlessNamesTheWriterAndTheField(t *testing.T) {
 	entries := written(t, "Pod/a {k: 1, status: {at: 1}}", "Event/e", "Event/e", "Event/e", "Pod/a {k: 1, status: {at: 2}}")
 	entries = append(entries, history.Entry{Seq: len(entries), Request: &history.Request{Party: "controller/c/0", Verb: "update", Revision: 5}})
-	got := strings.Join(check.Restless(entries, 0), "\n")
+	got := strings.Join(check.Restless(entries, 0, len(entries)), "\n")
 	if want := "pod/a changed 2 times, written by controller/c/0: status.at"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -34,10 +34,13 @@ func (i *Invariant) Rejudge(context Context) error { return i.probe.Rejudge(cont
 // Observe takes account of an entry that has just been applied to the state.
 func (i *Invariant) Observe(entry history.Entry) error { return i.probe.Observe(entry) }
 
+// Broken reports whether the invariant is broken in the state as it is.
+func (i *Invariant) Broken() bool { return i.probe.Holds() == i.never && i.begun() }
+
 // Judge returns a *Violation if the invariant is broken in the state as it is,
 // which is the state after entries[seq].
 func (i *Invariant) Judge(entries []history.Entry, seq int) error {
-	if i.probe.Holds() != i.never || !i.begun() {
+	if !i.Broken() {
 		return nil
 	}
 	at := entries[seq]

@@ -24,11 +24,11 @@ func Stirs(entry history.Entry) bool {
 	return !isLease && !isEvent
 }
 
-// Restless names the objects that changed most from entries[from] on, with who
+// Restless names the objects that changed most in entries[from:to], with who
 // wrote them and the fields that differed.
-func Restless(entries []history.Entry, from int) []string {
+func Restless(entries []history.Entry, from, to int) []string {
 	changes := map[history.Key][]int{}
-	for _, entry := range entries[from:] {
+	for _, entry := range entries[from:to] {
 		if Stirs(entry) {
 			changes[entry.Change.Key] = append(changes[entry.Change.Key], entry.Seq)
 		}

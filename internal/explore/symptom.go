@@ -50,7 +50,7 @@ func (t *trial) departed(differences []outcome.Difference, looping bool) *sympto
 	if looping {
 		entries := t.run.History()
 		from, _ := slices.BinarySearchFunc(entries, time.Now().Add(-4*lull), func(e history.Entry, at time.Time) int { return e.At.Compare(at) })
-		return t.describe(&symptom{causes: []string{"loop"}, summary: "the run does not settle", looping: true}, check.Restless(entries, from))
+		return t.describe(&symptom{causes: []string{"loop"}, summary: "the run does not settle", looping: true}, check.Restless(entries, from, len(entries)))
 	}
 	return t.describe(&symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}, tell(differences))
 }

@@ -10,11 +10,11 @@ import (
 
 func TestDedentTakesOffOnlyTheCommonTabs(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                 "",
-		"mark: a":                          "mark: a",
+		"":                                   "",
+		"mark: a":                            "mark: a",
 		"\n\t\t- mark: a\n\t\t  name: b\n\t": "\n- mark: a\n  name: b\n",
-		"expect: pod\n\tcount: 1":          "expect: pod\ncount: 1",
-		"\n\trun: |\n\t  a\n\n\t  \tb":     "\nrun: |\n  a\n\n  \tb",
+		"expect: pod\n\tcount: 1":            "expect: pod\ncount: 1",
+		"\n\trun: |\n\t  a\n\n\t  \tb":       "\nrun: |\n  a\n\n  \tb",
 	} {
 		if got := inline.Dedent(text); got != want {
 			t.Errorf("Dedent(%q) = %q, want %q", text, got, want)

@@ -28,8 +28,8 @@ type Catalog struct {
 	discovery *discovery.DiscoveryClient
 	crds      apiextensions.CustomResourceDefinitionInterface
 
-	mu       sync.Mutex
-	served   []served
+	mu     sync.Mutex
+	served []served
 	// versions holds each CRD's versions, by its name.
 	versions map[string][]apiextensionsv1.CustomResourceDefinitionVersion
 	resolved map[string]check.Kind

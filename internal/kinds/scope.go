@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // clusterScoped holds the built-in kinds that have no namespace, and their short names.
@@ -19,14 +20,28 @@ var clusterScoped = strings.Fields(`
 // IsClusterScoped tells without a server whether a kind, named in any way that
 // Resolve takes, has no namespace. That decides which server a run is to use.
 func IsClusterScoped(word string, crds []*apiextensionsv1.CustomResourceDefinition) bool {
-	name, _, _ := strings.Cut(strings.ToLower(word), ".")
+	name, group, _ := strings.Cut(strings.ToLower(word), ".")
 	for _, crd := range crds {
 		names := crd.Spec.Names
-		if name == names.Plural || name == names.Singular || strings.EqualFold(name, names.Kind) || slices.Contains(names.ShortNames, name) {
+		named := name == names.Plural || name == names.Singular || strings.EqualFold(name, names.Kind) || slices.Contains(names.ShortNames, name)
+		// Without a group, a built-in kind comes before a custom one of its name.
+		if named && (strings.HasSuffix("."+group, "."+crd.Spec.Group) || group == "" && !isBuiltIn(name)) {
 			return crd.Spec.Scope == apiextensionsv1.ClusterScoped
 		}
 	}
-	return slices.ContainsFunc(clusterScoped, func(kind string) bool {
-		return name == kind || name == kind+"s" || name == kind+"es" || name == strings.TrimSuffix(kind, "y")+"ies"
-	})
+	return slices.ContainsFunc(clusterScoped, func(kind string) bool { return spells(name, kind) })
+}
+
+func isBuiltIn(name string) bool {
+	for gvk := range scheme.Scheme.AllKnownTypes() {
+		if spells(name, strings.ToLower(gvk.Kind)) {
+			return true
+		}
+	}
+	return false
+}
+
+// spells reports whether name is the kind or its plural.
+func spells(name, kind string) bool {
+	return name == kind || name == kind+"s" || name == kind+"es" || name == strings.TrimSuffix(kind, "y")+"ies"
 }

@@ -32,6 +32,7 @@ func (r *Run) wait(ctx context.Context, s *step, wait *scenario.Wait) error {
 		}
 	}
 	explain := func(message string) error {
+		r.awaitRequests(ctx)
 		return violated(message, probe.Explain(r.history.Entries(), time.Now())...)
 	}
 
@@ -117,7 +118,9 @@ func (r *Run) settle(ctx context.Context, settle *scenario.Settle) error {
 		case err != nil:
 			return err
 		case time.Now().After(deadline):
-			return violated(fmt.Sprintf("did not settle within %s", within), check.Restless(r.history.Entries(), from)...)
+			to := len(r.history.Entries())
+			r.awaitRequests(ctx)
+			return violated(fmt.Sprintf("did not settle within %s", within), check.Restless(r.history.Entries(), from, to)...)
 		}
 	}
 }

@@ -15,6 +15,8 @@ type monitor struct {
 	mu         sync.Mutex
 	view       *view
 	invariants []*check.Invariant
+	// awaitRequests lets a violation name the party whose write it was.
+	awaitRequests func()
 	// closed is set once the last step has ended or an invariant has been broken.
 	closed bool
 	err    error
@@ -22,7 +24,7 @@ type monitor struct {
 
 // startMonitor begins at the history's end.
 func (r *Run) startMonitor() error {
-	m := &monitor{view: r.newView()}
+	m := &monitor{view: r.newView(), awaitRequests: func() { r.awaitRequests(r.ctx) }}
 	r.monitor = m
 	if len(r.scenario.Always)+len(r.scenario.Never) == 0 {
 		m.closed = true
@@ -101,10 +103,10 @@ func (m *monitor) drain() (grown <-chan struct{}) {
 }
 
 func (m *monitor) judge() error {
-	entries := m.view.log.Entries()
 	for _, invariant := range m.invariants {
-		if err := invariant.Judge(entries, m.view.next-1); err != nil {
-			return err
+		if invariant.Broken() {
+			m.awaitRequests()
+			return invariant.Judge(m.view.log.Entries(), m.view.next-1)
 		}
 	}
 	return nil

@@ -86,7 +86,9 @@ func convertsByWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
 }
 
 func (n *needs) anyClusterScoped(objects scenario.Manifests) bool {
-	return slices.ContainsFunc(objects, func(o manifest.Object) bool { return kinds.IsClusterScoped(o.GetKind(), n.crds) })
+	return slices.ContainsFunc(objects, func(o manifest.Object) bool {
+		return kinds.IsClusterScoped(o.GroupVersionKind().GroupKind().String(), n.crds)
+	})
 }
 
 // reachesBeyondNamespace is true of a step that other runs on the same control plane would feel.

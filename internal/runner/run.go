@@ -154,7 +154,9 @@ func (r *Run) abort(cause error) {
 	cause = blameController(cause)
 	now := &moment{seq: max(0, len(r.history.Entries())-1)}
 	for _, f := range r.faults.inForce() {
-		now.faults = append(now.faults, f.String())
+		if !f.undoing.Load() {
+			now.faults = append(now.faults, f.String())
+		}
 	}
 	r.decided.CompareAndSwap(nil, now)
 	r.cancel(cause)

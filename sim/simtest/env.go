@@ -57,7 +57,9 @@ func New(t T, options sim.Options) *Env {
 func (e *Env) Config() *rest.Config { return e.env.Config() }
 
 // Client is [sim.Env.Client], with the test's namespace for objects that name none.
-func (e *Env) Client() client.Client { return client.NewNamespacedClient(e.env.Client(), e.Namespace()) }
+func (e *Env) Client() client.Client {
+	return client.NewNamespacedClient(e.env.Client(), e.Namespace())
+}
 
 // Namespace is the test's own.
 func (e *Env) Namespace() string { return e.env.Namespace() }

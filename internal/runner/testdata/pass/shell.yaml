@@ -17,5 +17,4 @@ steps:
   - {inject: crash-before, when: {verb: create, resource: secrets}}
   - apply: ../source.yaml
   - expect: secret/a
-  - settle: 200ms
   - {requests: controller/loop, when: {verb: create}, min: 2}
