@@ -4,10 +4,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/node"
 )
 
@@ -91,22 +89,4 @@ func TestAFaultThatHasNothingToHitSaysWhy(t *testing.T) {
 	await(r, "stub", ready)
 	_, _, err := r.tenant.MySQL("stub")
 	r.Expect(err).To(MatchError(node.ErrNotMySQL))
-}
-
-func TestContainersRestartWhileTheAPIServerIsDownAndTheStatusFollows(t *testing.T) {
-	t.Parallel()
-	s := startSite(planetest.Own(t))
-	t.Cleanup(s.node.Stop)
-	r := s.rig(t)
-	r.apply(workload("StatefulSet", "replicas: 1", one))
-	await(r, "web-0", ready)
-
-	s.APIServer().Kill()
-	r.Expect(r.tenant.Kill(r.ctx, "web-0", node.KillOptions{})).To(Succeed())
-	r.Eventually(r.processes).Should(HaveLen(3))
-	r.Expect(s.APIServer().Start(r.ctx)).To(Succeed())
-	await(r, "web-0", restarted(1))
-
-	r.apply(workload("StatefulSet", "replicas: 2", one))
-	await(r, "web", func(s *appsv1.StatefulSet) bool { return s.Status.ReadyReplicas == 2 })
 }

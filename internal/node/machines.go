@@ -105,3 +105,16 @@ func (n *Node) machine(index int, version string) *corev1.Node {
 		},
 	}
 }
+
+// decodeMachine shares its result among the tenants, since each begins by reading every node.
+func (n *Node) decodeMachine(change *history.Change) (*corev1.Node, error) {
+	if last, ok := n.machines.Load(change.Name); ok && last.(*corev1.Node).ResourceVersion == strconv.FormatInt(change.Revision, 10) {
+		return last.(*corev1.Node), nil
+	}
+	machine := &corev1.Node{}
+	if err := change.Decode(machine); err != nil {
+		return nil, err
+	}
+	n.machines.Store(change.Name, machine)
+	return machine, nil
+}

@@ -200,10 +200,14 @@ func (t *Tenant) absorb(change *history.Change) {
 		t.retryClaims()
 		t.groundChanged()
 	case "Node":
-		if _, node := store(t, m.nodes, change); node != nil {
-			t.cluster.SetNode(node)
-		} else {
+		if change.Type == history.Deleted {
+			delete(m.nodes, key)
 			t.cluster.RemoveNode(key.Name)
+		} else if node, err := t.node.decodeMachine(change); err != nil {
+			t.fail(err)
+		} else {
+			m.nodes[key] = node
+			t.cluster.SetNode(node)
 		}
 		t.groundChanged()
 	default:

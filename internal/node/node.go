@@ -34,6 +34,9 @@ type Node struct {
 	// rootCA is the API server's, as pods are given it.
 	rootCA string
 
+	// machines holds the Node object that was last decoded, by its name.
+	machines sync.Map
+
 	mu       sync.Mutex
 	tenants  map[*Tenant]struct{}
 	attached int
