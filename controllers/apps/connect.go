@@ -44,6 +44,8 @@ func newMapper() meta.RESTMapper {
 		networkingv1.SchemeGroupVersion.WithKind("Ingress"),
 	} {
 		mapper.Add(kind, meta.RESTScopeNamespace)
+		// A cache for one namespace asks for the scope of a list by the list's own kind.
+		mapper.Add(kind.GroupVersion().WithKind(kind.Kind+"List"), meta.RESTScopeNamespace)
 	}
 	return mapper
 }
