@@ -37,14 +37,14 @@ func main() {
 	ctx, stop := signal.NotifyContext(logr.NewContext(context.Background(), log), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := run(ctx, options); err != nil {
+	if err := run(ctx, options, metrics.Registry); err != nil {
 		log.Error(err, "Operator failed")
 		os.Exit(1)
 	}
 	log.Info("Operator stopped")
 }
 
-func run(ctx context.Context, options *options) error {
+func run(ctx context.Context, options *options, registry metrics.RegistererGatherer) error {
 	config, lease, err := connect(options)
 	if err != nil {
 		return err
@@ -53,15 +53,16 @@ func run(ctx context.Context, options *options) error {
 	if err != nil {
 		return fmt.Errorf("--http-address: %w", err)
 	}
+	defer listener.Close()
 
 	s := supervisor.New(options.backoff)
 	err = errors.Join(
-		metrics.Registry.Register(s),
-		s.Register("http", supervisor.EachReplica, serveHTTP(listener, metrics.Registry, options.httpTimeout)),
-		options.controllers.register(s, config, metrics.Registry),
+		registry.Register(s),
+		s.Register("http", supervisor.EachReplica, serveHTTP(listener, registry, options.httpTimeout)),
+		options.controllers.register(s, config, registry),
 	)
 	if err != nil {
-		return errors.Join(err, listener.Close())
+		return err
 	}
 	klog.FromContext(ctx).Info("Operator started", "identity", lease.Identity, "lease", lease.Namespace+"/"+lease.Name, "http", listener.Addr().String())
 	return s.RunElected(ctx, lease)

@@ -182,7 +182,8 @@ func layered(n, edges int) (apps []v1.App, batch []string) {
 	return apps, batch
 }
 
-// BenchmarkPlan reports what planning costs per app and edge at 10,000 apps, over the same at 1,000.
+// BenchmarkPlan reports what planning costs per app and edge at 10,000 apps, over
+// the same at 1,000. Each is the best of its rounds, since a longer round is more often interrupted.
 func BenchmarkPlan(b *testing.B) {
 	for _, edges := range []int{1, 10} {
 		b.Run(fmt.Sprintf("edges=%d", edges), func(b *testing.B) {
@@ -203,10 +204,8 @@ func BenchmarkPlan(b *testing.B) {
 					small, large = append(small, timeSmall()), append(large, timeLarge())
 				}
 			}
-			b.ReportMetric(median(large), "ns/app+edge")
-			b.ReportMetric(median(large)/median(small), "10k/1k")
+			b.ReportMetric(slices.Min(large), "ns/app+edge")
+			b.ReportMetric(slices.Min(large)/slices.Min(small), "10k/1k")
 		})
 	}
 }
-
-func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }

@@ -8,11 +8,7 @@ steps:
   - apply: setup/chain.yaml
   - patch: app/api
     merge: {spec: {image: "broken:1"}}
-  - apply:
-      apiVersion: seatrial.dev/v1
-      kind: AppOperation
-      metadata: {name: start}
-      spec: {type: Start, apps: [web, api, db]}
+  - apply: setup/start.yaml
   - expect: service/api
   - apply:
       apiVersion: seatrial.dev/v1

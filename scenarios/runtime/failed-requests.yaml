@@ -9,11 +9,7 @@ steps:
   - {inject: lose-reply, when: {verb: update, resource: appoperations/status, nth: 2}, times: 2}
   - {inject: error, code: 409, when: {verb: patch, resource: apps/status}, times: 2}
   - apply: ../apps/setup/chain.yaml
-  - apply:
-      apiVersion: seatrial.dev/v1
-      kind: AppOperation
-      metadata: {name: start}
-      spec: {type: Start, apps: [web, api, db]}
+  - apply: ../apps/setup/start.yaml
   - expect: appoperation/start
     match: {status: {phase: Succeeded}}
   - check: object('appoperation/start').status.log.map(e, e.app) == ['db', 'api', 'web']

@@ -4,11 +4,7 @@ description: Starts web, which depends on api, which depends on db, and marks th
 extends: images.yaml
 steps:
   - apply: chain.yaml
-  - apply:
-      apiVersion: seatrial.dev/v1
-      kind: AppOperation
-      metadata: {name: start}
-      spec: {type: Start, apps: [web, api, db]}
+  - apply: start.yaml
   - expect: appoperation/start
     match: {status: {phase: Succeeded}}
   - mark: running

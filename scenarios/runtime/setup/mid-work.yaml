@@ -6,11 +6,7 @@ steps:
   - apply: ../../apps/setup/chain.yaml
   - patch: app/api
     merge: {spec: {image: "broken:1"}}
-  - apply:
-      apiVersion: seatrial.dev/v1
-      kind: AppOperation
-      metadata: {name: start}
-      spec: {type: Start, apps: [web, api, db]}
+  - apply: ../../apps/setup/start.yaml
   - expect: appoperation/start
     cel: self.status.message.endsWith('api is not ready')
   - expect: service/api
