@@ -15,10 +15,6 @@ import (
 	"github.com/seatrial/seatrial/controllers/dispatch"
 )
 
-// afterConflict is when to look again at an App that was cached too long ago.
-// The newer version nearly always brings an item of its own before that.
-const afterConflict = time.Second
-
 // reporter keeps each App's status in step with its workload, for people to
 // read. No operation goes by what it writes, so the cache is good enough.
 type reporter struct {
@@ -45,7 +41,8 @@ func (r *reporter) Handle(ctx context.Context, item dispatch.Item) (time.Duratio
 	}
 	err = r.live.Status().Update(ctx, app)
 	if apierrors.IsConflict(err) {
-		return afterConflict, nil
+		// The newer version brings an item of its own.
+		return 0, nil
 	}
 	return 0, failedTo("update the status of", app, client.IgnoreNotFound(err))
 }
