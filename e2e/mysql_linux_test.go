@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -120,4 +121,28 @@ func TestAMysqldThatDiesUnbiddenIsAnErrorWithTheCause(t *testing.T) {
 	g.Expect(strings.Join(runs[0].Failure.Details, "\n")).To(ContainSubstring("ready for connections"))
 	g.Expect(runs[1].Failure.Message).To(HavePrefix("the mysqld of pod/db crashed"))
 	g.Expect(strings.Join(runs[1].Failure.Details, "\n")).To(ContainSubstring("got signal 11"))
+}
+
+const hoarder = `
+-- hoarder.yaml --
+` + header + `steps:
+  - apply: $ROOT/` + handmade + `/servers.yaml
+  - sql: pod/db-0
+    query: CREATE DATABASE d; CREATE TABLE d.t (b LONGBLOB); INSERT INTO d.t SELECT REPEAT('x', 8000000) FROM mysql.help_topic LIMIT 50
+    within: 2m
+`
+
+func TestAMysqldThatFillsTheScratchDiskIsAnErrorWithTheCause(t *testing.T) {
+	cli.Long(t)
+	t.Parallel()
+	scratch := t.TempDir()
+	small := []string{"unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=300m tmpfs "$0" && exec "$@"`, scratch}
+	probe := exec.Command(small[0], append(small[1:], "true")...)
+	if output, err := probe.CombinedOutput(); err != nil {
+		t.Skipf("this host allows no file system of the test's own: %v %s", err, output)
+	}
+	command := cli.New(t, "run", cli.Files(t, hoarder))
+	command.Path, command.Args = probe.Path, slices.Concat(small, command.Args)
+	command.Env = append(command.Env, "SEATRIAL_SCRATCH="+scratch)
+	command.Finish(t).Want(t, 3, "the mysqld of pod/db-0 has filled the scratch disk")
 }

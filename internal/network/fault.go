@@ -20,6 +20,9 @@ type Fault struct {
 	// Delay is added to each impaired direction, and the delays of several faults
 	// add up. Zero is a partition.
 	Delay time.Duration
+	// Hit, if set, is called whenever the fault is found to apply to a connection,
+	// open or being opened. It must neither block nor call the Links.
+	Hit func()
 }
 
 func (f *Fault) covers(sender, receiver string) bool {
@@ -37,6 +40,10 @@ func (l *Links) Impair(fault Fault) (heal func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.faults = append(l.faults, &fault)
+	// A connection that is idle is hit too.
+	for k := range l.open {
+		l.between(k.caller(), k.server, roundTrip)
+	}
 	l.announce()
 	return func() {
 		l.mu.Lock()
@@ -52,6 +59,14 @@ type link struct {
 	// told apart, or none. Links.mu guards it.
 	callers []string
 	server  string
+}
+
+// caller is the first of callers, or "". It needs Links.mu.
+func (k *link) caller() string {
+	if len(k.callers) == 0 {
+		return ""
+	}
+	return k.callers[0]
 }
 
 // direction is a set of the ways along a link.
@@ -73,12 +88,9 @@ type condition struct {
 func (l *Links) condition(k *link, way direction) (condition, <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(k.callers) == 0 {
-		return l.between("", k.server, way), l.changed
-	}
-	state := l.between(k.callers[0], k.server, way)
-	for _, other := range k.callers[1:] {
-		if l.doubt == nil && l.between(other, k.server, way) != state {
+	state := l.between(k.caller(), k.server, way)
+	for i, other := range k.callers {
+		if i > 0 && l.doubt == nil && l.between(other, k.server, way) != state {
 			l.doubt = fmt.Errorf("a network fault needs to know which of %s connected to %s, but they share a process or hide their sockets from this user",
 				strings.Join(k.callers, ", "), k.server)
 		}
@@ -91,6 +103,9 @@ func (l *Links) between(caller, server string, way direction) condition {
 	add := func(f *Fault) {
 		state.cut = state.cut || f.Delay == 0
 		state.delay += f.Delay
+		if f.Hit != nil {
+			f.Hit()
+		}
 	}
 	for _, f := range l.faults {
 		if way&toServer != 0 && f.covers(caller, server) {

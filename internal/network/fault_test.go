@@ -201,3 +201,20 @@ func TestAListenerInThisProcessIsSubjectToItsLink(t *testing.T) {
 		t.Errorf("accepting after Close gives %v", err)
 	}
 }
+
+func TestAFaultIsHitByAnIdleConnectionAndByANewOneOnItsLinksOnly(t *testing.T) {
+	w := newWorld(t)
+	pod := w.newPod("b")
+	caller, server := pod.connect("a")
+	caller.say("hello")
+	server.hears("hello")
+	hit := map[string]bool{}
+	for _, party := range []string{"a", "late", "absent"} {
+		w.Impair(network.Fault{Parties: []string{party}, Delay: time.Nanosecond, Hit: func() { hit[party] = true }})
+	}
+	pod.connect("late")
+	w.Close()
+	if !hit["a"] || !hit["late"] || hit["absent"] {
+		t.Errorf("hit: %v, want a and late", hit)
+	}
+}

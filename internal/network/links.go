@@ -14,6 +14,8 @@ type Links struct {
 	mu        sync.Mutex
 	processes []*process
 	forwards  map[netip.AddrPort]Route
+	// open are the connections that are being relayed.
+	open map[*link]struct{}
 	// unnamed are the open connections whose caller belongs to no party.
 	unnamed map[*link]socket
 	faults  []*Fault
@@ -30,6 +32,7 @@ func NewLinks() *Links {
 		ctx:      ctx,
 		cancel:   cancel,
 		forwards: map[netip.AddrPort]Route{},
+		open:     map[*link]struct{}{},
 		unnamed:  map[*link]socket{},
 		changed:  make(chan struct{}),
 	}

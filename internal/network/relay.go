@@ -20,6 +20,15 @@ const (
 // relay joins two connections through a link until both directions have ended.
 // It closes both.
 func (l *Links) relay(k *link, caller, server net.Conn) {
+	l.mu.Lock()
+	l.open[k] = struct{}{}
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		delete(l.open, k)
+	}()
+
 	ctx, cancel := context.WithCancel(l.ctx)
 	var running sync.WaitGroup
 	streams := []*stream{

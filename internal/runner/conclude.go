@@ -28,6 +28,7 @@ func (r *Run) conclude() error {
 	if err := r.stopTraffic(r.ctx); err != nil {
 		return err
 	}
+	r.warnOfIdleLinks()
 	// A stalled watch counts as fired only once the event has reached it.
 	if _, err := r.endFaults(r.ctx, func(f *fault) bool { return f.armed != nil && f.armed.Fired() == 0 }); err != nil {
 		return err

@@ -23,6 +23,8 @@ type fault struct {
 	// armed is set for an API fault, with the entry at which it was armed.
 	armed *apiproxy.Armed
 	seq   int
+	// idle is set for a link fault until a connection meets it.
+	idle atomic.Bool
 
 	ending sync.Once
 	// undoing is set from when undo is called, and ended is closed once it has returned.

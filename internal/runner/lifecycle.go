@@ -86,7 +86,7 @@ func (r *Run) stop(ctx context.Context, s *step, stop *scenario.Stop) error {
 	})
 }
 
-func (r *Run) start(ctx context.Context, s *step, start *scenario.Start) error {
+func (r *Run) start(ctx context.Context, start *scenario.Start) error {
 	if start.Ref.Kind == scenario.KindTraffic {
 		return r.restartTraffic(ctx)
 	}

@@ -30,6 +30,8 @@ func (r *Run) impair(ctx context.Context, s *step, link *scenario.Link) error {
 	if err != nil {
 		return err
 	}
+	f.idle.Store(!s.chaotic)
+	impairment.Hit = func() { f.idle.Store(false) }
 	heal := r.links.Impair(impairment)
 	f.undo = func(context.Context) error {
 		heal()
@@ -37,4 +39,14 @@ func (r *Run) impair(ctx context.Context, s *step, link *scenario.Link) error {
 	}
 	r.endAfter(f, link.For)
 	return nil
+}
+
+// warnOfIdleLinks names the link faults that no connection met. They are no error,
+// as a scenario may cut a link in case it should be used.
+func (r *Run) warnOfIdleLinks() {
+	for _, f := range r.faults.list() {
+		if f.idle.Load() {
+			r.warn(f.record.Position, f.record.Summary+": no connection used those links, so it changed nothing")
+		}
+	}
 }

@@ -81,7 +81,7 @@ func (r *Run) sqlOn(ctx context.Context, s *step, action *scenario.SQL, pod *che
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case action.CEL == nil || action.Rejected != nil:
-		return judgeRejection("on "+pod.Key.String()+" the statement", err, action.Rejected)
+		return judgeRejection("on "+pod.String()+" the statement", err, action.Rejected)
 	case isServerError(err, syntaxError):
 		return invalidf("%w", err)
 	case err != nil:

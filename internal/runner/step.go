@@ -119,7 +119,7 @@ func (r *Run) handle(ctx context.Context, s *step) error {
 	case *scenario.Stop:
 		return r.stop(ctx, s, action)
 	case *scenario.Start:
-		return r.start(ctx, s, action)
+		return r.start(ctx, action)
 	case *scenario.Freeze:
 		return r.freeze(ctx, s, action)
 	case *scenario.Resume:

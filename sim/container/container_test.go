@@ -108,6 +108,7 @@ func TestAContainerServesTakesEveryFaultAndKeepsItsVolume(t *testing.T) {
 	pod.Start().Expect(map[string]string{"SELECT n FROM d.t": "42"})
 	g.Expect(pod.Terminate()).To(gomega.Succeed())
 	g.Expect(pod.AwaitExit()).To(gomega.Equal(0))
+	g.Expect(pod.Output()).NotTo(gomega.ContainSubstring("[Seatrial]"))
 }
 
 func TestAServerBehindAScriptIsGivenItsAddressAndDoesNotOutliveItsEngine(t *testing.T) {

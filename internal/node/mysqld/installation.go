@@ -30,7 +30,7 @@ var leanDefaults = []string{
 	"innodb-redo-log-capacity=8M",
 	"innodb-use-native-aio=OFF",
 	"innodb-write-io-threads=1",
-	"loose-mysqlx=OFF",
+	"mysqlx=OFF",
 	"performance-schema-accounts-size=0",
 	"performance-schema-digests-size=100",
 	"performance-schema-error-size=0",
@@ -100,7 +100,8 @@ func (i *installation) knows(o option) bool {
 // them mysqld's only option file. --no-defaults would also disable SET PERSIST.
 func baseArgs(dir string) ([]string, error) {
 	file := filepath.Join(dir, "defaults.cnf")
-	if err := os.WriteFile(file, []byte("[mysqld]\n"+strings.Join(leanDefaults, "\n")+"\n"), 0o600); err != nil {
+	// Being loose, one that a version lacks is passed over.
+	if err := os.WriteFile(file, []byte("[mysqld]\nloose-"+strings.Join(leanDefaults, "\nloose-")+"\n"), 0o600); err != nil {
 		return nil, err
 	}
 	args := []string{"--defaults-file=" + file}
