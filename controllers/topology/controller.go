@@ -102,11 +102,11 @@ func itemFor(key types.NamespacedName) []dispatch.Item {
 
 func comesOrGoes(before, after metav1.Object) bool { return before == nil || after == nil }
 
-// newsOfCluster picks the changes that should not wait for the cycle. A cluster
-// that is being configured changes too fast to be worth reading.
+// newsOfCluster picks the changes that should not wait for the cycle. A cluster in
+// the middle of a change is not worth reading, and a write would only get in the way.
 func newsOfCluster(before, after metav1.Object) bool {
 	was, _ := before.(*v1.MySQLCluster)
 	is, _ := after.(*v1.MySQLCluster)
 	return was == nil || is == nil || !maps.Equal(was.Annotations, is.Annotations) ||
-		was.Status.State != is.Status.State && is.Status.State != v1.StateIncomplete
+		was.Status.State != is.Status.State && is.Status.State != v1.StateIncomplete && is.Status.State != v1.StateFailed
 }

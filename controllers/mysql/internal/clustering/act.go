@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 	"github.com/seatrial/seatrial/controllers/supervisor"
 )
 
@@ -24,7 +25,10 @@ func (l *loop) act(ctx context.Context, seen observation, p plan) error {
 	for i, m := range seen.members {
 		interim := p.marks[i]
 		if m.exists && interim.role != "" && interim.role != m.marks.role {
-			interim.role, granted = "", append(granted, i)
+			granted = append(granted, i)
+			if interim.role = m.marks.role; interim.role == v1.RolePrimary {
+				interim.role = ""
+			}
 		}
 		if err := l.view.mark(ctx, i, interim); err != nil {
 			return err

@@ -37,6 +37,9 @@ func (d *decision) assess() {
 	primary := d.primary()
 	available := d.serving() && primary.server.Quorum >= d.h()
 	switch {
+	case d.takingOver():
+		// Each change of the message would be a write.
+		d.say(v1.StateIncomplete, "Configuring", "%s is taking over", primary.name)
 	case !available:
 		d.say(v1.StateIncomplete, "Configuring", "%s", strings.Join(slices.Insert(faults, 0, primary.name+" does not serve yet"), "; "))
 	case d.count(d.good) < d.h():
@@ -160,8 +163,12 @@ func (d *decision) demotionCanWait(i int) bool {
 	others := d.count(func(j int) bool {
 		return d.votes(j) && !d.ahead[j] && quiet(d.members[j].server) && d.members[j].server.Applied()
 	})
-	return server.SemiSync && server.ReadOnly && server.Offline && !d.serving() && others >= d.h() &&
-		d.seen.now.Sub(d.memory.promotedAt) < time.Second
+	return server.SemiSync && server.ReadOnly && server.Offline && d.takingOver() && others >= d.h()
+}
+
+// takingOver reports whether a new primary is in its first moments, when clients wait for every step.
+func (d *decision) takingOver() bool {
+	return !d.serving() && d.seen.now.Sub(d.memory.promotedAt) < time.Second
 }
 
 // isolate keeps a replica that cannot follow the primary away from it, and clones it if it may.

@@ -32,6 +32,8 @@ func (d *decision) markPrimary(mark *marks) {
 		}
 	case d.serving() && (d.primary().server.Quorum >= d.h() || mark.role == v1.RolePrimary):
 		mark.role = v1.RolePrimary
+	case d.takingOver() && mark.role == v1.RoleReplica:
+		// One write will take it from one role to the other.
 	default:
 		mark.role = ""
 	}

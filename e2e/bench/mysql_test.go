@@ -1,0 +1,98 @@
+package bench_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/e2e/internal/cli"
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+// failoverScenario leaves every timer of the operator at its production default.
+const failoverScenario = `
+-- failover.yaml --
+apiVersion: seatrial.dev/v1
+kind: Scenario
+extends: $ROOT/scenarios/operator.yaml
+steps:
+  - apply: $ROOT/scenarios/mysql/cluster.yaml
+  - {expect: mysqlcluster/db, condition: Healthy, within: 2m}
+  - traffic: service/db-primary
+  - sleep: 500ms
+  - FAULT
+  - {expect: mysqlcluster/db, cel: self.status.primary != 'db-0', condition: Available}
+`
+
+// failoverTimes are the spans of one run, or the medians of several.
+type failoverTimes struct {
+	// start ends when the cluster is ready for clients, detection when its primary
+	// is found to have failed, and repair with the first write on the next one.
+	start, detection, repair time.Duration
+}
+
+// BenchmarkMySQLFailover compares the operator with a script of SQL on three bare
+// servers, in alternate rounds. The script starts on open connections the moment the
+// primary has exited, with no load, no API server and no relay between the servers.
+func BenchmarkMySQLFailover(b *testing.B) {
+	const rounds = 7
+	var operated, bare, silent []failoverTimes
+	for range rounds {
+		bare = append(bare, bareFailover(b))
+		operated = append(operated, operatedFailover(b, "{kill: pod/db-0, down: true}"))
+	}
+	for range 3 {
+		silent = append(silent, operatedFailover(b, "{freeze: pod/db-0}"))
+	}
+	ours, script, frozen := medians(operated), medians(bare), medians(silent)
+	b.ReportMetric(ours.repair.Seconds()/script.repair.Seconds(), "x-script")
+	b.ReportMetric(ours.repair.Seconds(), "repair-s")
+	b.ReportMetric(ours.detection.Seconds(), "killed-detection-s")
+	b.ReportMetric(frozen.detection.Seconds(), "silent-detection-s")
+	b.ReportMetric(frozen.repair.Seconds(), "silent-repair-s")
+	b.ReportMetric(ours.start.Seconds()/script.start.Seconds(), "x-bare-start")
+	b.ReportMetric(ours.start.Seconds(), "healthy-s")
+}
+
+func medians(runs []failoverTimes) failoverTimes {
+	var start, detection, repair []time.Duration
+	for _, run := range runs {
+		start, detection, repair = append(start, run.start), append(detection, run.detection), append(repair, run.repair)
+	}
+	return failoverTimes{median(start), median(detection), median(repair)}
+}
+
+func operatedFailover(b *testing.B, fault string) failoverTimes {
+	b.Helper()
+	dir := cli.Files(b, strings.Replace(failoverScenario, "FAULT", fault, 1))
+	outcome := cli.Run(b, "run", "--mysql", "local", filepath.Join(dir, "failover.yaml")).Want(b, 0)
+	entries := outcome.History(b, outcome.Report(b).Runs[0])
+	first := func(what string, is func(history.Entry) bool) time.Time {
+		i := slices.IndexFunc(entries, is)
+		if i < 0 {
+			b.Fatalf("the history has no %s", what)
+		}
+		return entries[i].At
+	}
+	var cluster v1.MySQLCluster
+	clusterIs := func(is func() bool) func(history.Entry) bool {
+		return func(e history.Entry) bool {
+			cluster = v1.MySQLCluster{}
+			return e.Change != nil && e.Change.Kind == "MySQLCluster" && e.Change.Decode(&cluster) == nil && is()
+		}
+	}
+
+	created := first("cluster", clusterIs(func() bool { return true }))
+	healthy := first("healthy cluster", clusterIs(func() bool { return cluster.Status.State == v1.StateHealthy }))
+	struck := first("fault", func(e history.Entry) bool { return e.Fault != nil })
+	first("recovery", clusterIs(func() bool { return len(cluster.Status.Recoveries) > 0 }))
+	recovery := cluster.Status.Recoveries[0]
+	written := first("write on the new primary", func(e history.Entry) bool {
+		o := e.Operation
+		return o != nil && !o.Read && o.Outcome == history.Acknowledged && o.Server == "pod/"+recovery.To
+	})
+	return failoverTimes{healthy.Sub(created), recovery.Detected.Sub(struck), written.Sub(recovery.Detected.Time)}
+}
