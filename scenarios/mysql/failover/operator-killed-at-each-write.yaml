@@ -5,12 +5,11 @@ extends: ../setup/healthy.yaml
 tags: [slow]
 matrix:
   crash: [crash-before, crash-after]
-  resource: [pods, mysqlclusters/status]
-  nth: [1, 2, 3]
+  nth: [1, 2, 3, 4, 5]
 steps:
   - traffic: service/db-primary
   - inject: ${{ vars.crash }}
-    when: {verb: patch, resource: "${{ vars.resource }}", nth: "${{ vars.nth }}"}
+    when: {verb: patch, nth: "${{ vars.nth }}"}
   - kill: pod/db-0
     down: true
   - expect: mysqlcluster/db

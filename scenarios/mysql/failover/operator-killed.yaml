@@ -5,11 +5,16 @@ extends: ../setup/healthy.yaml
 tags: [any-size]
 steps:
   - traffic: service/db-primary
-  - name: once the handover is on record
-    inject: crash-after
-    when: {verb: patch, resource: pods, nth: 2}
+  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", background: true}
+  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.held }}", cel: rows.size() == 1}
+  - sql: pod/db-0
+    query: INSERT INTO app.notes VALUES (1, 'holds up the promotion')
   - kill: pod/db-0
     down: true
+  - expect: mysqlcluster/db
+    match: {status: {state: Failed}}
+  - kill: controller/operator
+  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.release }}"}
   - expect: mysqlcluster/db
     cel: self.status.primary != 'db-0' && self.status.recoveries.size() == 1
     condition: Available
