@@ -5,8 +5,8 @@
 //
 // In its own Secret every value is replaced. Elsewhere a value is looked for in
 // all the spellings of spellings.go, except where that would hide nothing and
-// make the record unreadable: a value of under four bytes, "true", "false", and
-// the name or namespace of one of the run's objects.
+// make the record unreadable: a value of under four bytes, "true", "false", the
+// name or namespace of one of the run's objects, and a part of one's kind or group.
 package redact
 
 import (
@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/verdict"
@@ -32,7 +34,7 @@ type Redactor struct {
 func For(histories ...[]history.Entry) *Redactor {
 	r := &Redactor{tokens: map[string]string{}}
 	var values []string
-	public := map[string]bool{}
+	public, kinds := map[string]bool{}, map[schema.GroupKind]bool{}
 	for _, entries := range histories {
 		for i := range entries {
 			change := entries[i].Change
@@ -41,6 +43,7 @@ func For(histories ...[]history.Entry) *Redactor {
 			}
 			public[change.Name], public[change.Namespace] = true, true
 			if !isSecret(change) {
+				kinds[change.GroupKind()] = true
 				continue
 			}
 			for _, value := range secretValues(change.Object) {
@@ -51,8 +54,12 @@ func For(histories ...[]history.Entry) *Redactor {
 			}
 		}
 	}
+	var kindNames string
+	for kind := range kinds {
+		kindNames += strings.ToLower(kind.String()) + "\x00"
+	}
 	for _, value := range values {
-		if public[value] || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
+		if public[value] || strings.Contains(kindNames, value) || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
 			continue
 		}
 		for _, spelling := range spellings(value) {

@@ -143,3 +143,9 @@ func TestAnyValueLeavesADocumentValidAndWithoutIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatIsAPartOfAKindLeavesMessagesReadable(t *testing.T) {
+	r := redact.For([]history.Entry{secret("rabbitmq"), secret("secret"), change("RabbitmqCluster", "{}")})
+	same(t, "rabbitmqcluster/a has [redacted:2]", r.String("rabbitmqcluster/a has secret"))
+	same(t, `{"data":{"key":"[redacted:1]"}}`, string(r.Entry(secret("rabbitmq")).Change.Object))
+}
