@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,8 +15,13 @@ import (
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
-// building serialises builds: kustomize keeps its OpenAPI schema in a global.
-var building sync.Mutex
+var (
+	// building serialises builds: kustomize keeps its OpenAPI schema in a global.
+	building sync.Mutex
+	// builds holds the latest of each directory. A build is slow, prints its
+	// warnings each time, and is asked for by every run.
+	builds = map[string]*recording{}
+)
 
 func isKustomization(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
@@ -56,7 +62,11 @@ func build(dir string) (texts []string, err error) {
 	if dir, err = yamlfile.Abs(dir); err != nil {
 		return nil, err
 	}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(decodedFiles{filesys.MakeFsOnDisk()}, dir)
+	if earlier := builds[dir]; earlier != nil && earlier.current() {
+		return earlier.texts, nil
+	}
+	files := &recording{FileSystem: filesys.MakeFsOnDisk(), read: map[string][]byte{}}
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -68,19 +78,38 @@ func build(dir string) (texts []string, err error) {
 		}
 		texts = append(texts, text)
 	}
+	files.texts, builds[dir] = texts, files
 	return texts, nil
 }
 
-// decodedFiles gives kustomize its kustomization files whatever their encoding.
-// Other files it may embed in a ConfigMap, so their bytes stay as they are.
-type decodedFiles struct{ filesys.FileSystem }
+// recording is the disk as one build saw it, and what came of that.
+type recording struct {
+	filesys.FileSystem
+	read  map[string][]byte
+	texts []string
+}
 
-func (f decodedFiles) ReadFile(path string) ([]byte, error) {
-	data, err := f.FileSystem.ReadFile(path)
-	if err != nil || !isKustomization(path) {
-		return data, err
+// ReadFile gives kustomize its kustomization files whatever their encoding.
+// Other files it may embed in a ConfigMap, so their bytes stay as they are.
+func (r *recording) ReadFile(path string) ([]byte, error) {
+	data, err := r.FileSystem.ReadFile(path)
+	if err != nil {
+		return nil, err
 	}
-	return []byte(yamlfile.Decode(data)), nil
+	r.read[path] = bytes.Clone(data)
+	if isKustomization(path) {
+		return []byte(yamlfile.Decode(data)), nil
+	}
+	return data, nil
+}
+
+func (r *recording) current() bool {
+	for path, then := range r.read {
+		if now, err := r.FileSystem.ReadFile(path); err != nil || !bytes.Equal(then, now) {
+			return false
+		}
+	}
+	return true
 }
 
 func place(n *yamlfile.Node, at source.Position) {
