@@ -28,6 +28,8 @@ type setup struct {
 	ServesWebhooks, InCluster bool
 	// ClusterScoped is a resource without a namespace that the operator may create.
 	ClusterScoped string
+	// Deployment is set for an operator that only works as it is deployed.
+	Deployment string
 
 	definitions []*crd
 }
@@ -67,6 +69,15 @@ func (p *project) setup() (*setup, error) {
 		s.Webhooks = pathsOf(likeliest(objectsOf(p.manifests, func(c *admissionv1.ValidatingWebhookConfiguration) bool {
 			return len(c.Webhooks) > 0 && len(c.Webhooks[0].Rules) > 0
 		}, "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")))
+	}
+	// cert-controller looks for its Secret and its webhook configurations under their deployed names.
+	const deployed = "config/default"
+	if p.code.calls["AddRotator"] {
+		if _, err := manifest.Read(filepath.Join(p.root, deployed)); err == nil {
+			s.Deployment, s.Webhooks, s.InCluster = deployed, []string{deployed}, false
+			return s, nil
+		}
+		p.notef("the operator makes its own certificates, so it needs the manifests that deploy it as `deployment`, and %s does not build", deployed)
 	}
 	s.invocation = p.invocation(pod, s.ServesWebhooks)
 	return s, nil
