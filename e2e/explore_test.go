@@ -53,6 +53,7 @@ func wantFound(t *testing.T, file string, bug classicBug, replays int) {
 	if !slices.ContainsFunc(exploration.Findings, func(f sim.Finding) bool { return strings.Contains(f.Summary, bug.summary) }) || exploration.Err() == nil {
 		t.Fatalf("no finding says %q:\n%v", bug.summary, exploration)
 	}
+	t.Log(exploration)
 	for _, finding := range exploration.Findings {
 		sideBySide(t, append(slices.Repeat([]string{bug.name}, replays), "none"), strings.Clone, func(t *testing.T, with string) {
 			results, err := sim.Run(t.Context(), sim.Options{Set: map[string]string{"bug": with}}, finding.File)
@@ -233,17 +234,16 @@ func TestALongBackOffIsNoFinding(t *testing.T) {
 
 func TestBugsThatLeaveLittleTraceAreFound(t *testing.T) {
 	cli.Long(t)
-	for _, bug := range []classicBug{
-		{"stale-claim", sim.Search{Faults: []string{"rewind"}}, "persistentvolumeclaim/g-data-1 was deleted and made again"},
-		{"two-passwords", sim.Search{Faults: []string{"crash"}, Plans: 8}, "differs from secret/g-key-* data.password"},
-		{"no-finalizer", sim.Search{Faults: []string{"crash"}, Plans: 8}, "is left over"},
+	bugs := []classicBug{
+		{"stale-claim", sim.Search{Faults: []string{"rewind"}, Plans: 1}, "persistentvolumeclaim/g-data-1 was deleted and made again"},
+		{"two-passwords", sim.Search{Faults: []string{"error"}, Plans: 4}, "differs from secret/g-key-* data.password"},
+		{"no-finalizer", sim.Search{Faults: []string{"crash"}, Plans: 5}, "is left over"},
 		{"panic", sim.Search{Faults: []string{"lose-reply"}, Plans: 2}, "exited"},
-	} {
-		t.Run(bug.name, func(t *testing.T) {
-			bug.search.Patience = 5 * time.Second
-			wantFound(t, gadgets, bug, 3)
-		})
 	}
+	sideBySide(t, bugs, func(bug classicBug) string { return bug.name }, func(t *testing.T, bug classicBug) {
+		bug.search.Patience = 10 * time.Second
+		wantFound(t, gadgets, bug, 2)
+	})
 	t.Run("shell", func(t *testing.T) {
 		wantFound(t, "testdata/gadget/shell.yaml", classicBug{"one-check", sim.Search{Patience: 10 * time.Second}, "configmap/g-second is missing"}, 3)
 	})

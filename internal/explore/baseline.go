@@ -49,11 +49,11 @@ type baseline struct {
 	// bounds are the entries at which the stages begin, and then the history's end.
 	bounds    []int
 	snapshots []*outcome.Snapshot
-	// idle holds the revisions that changed nothing of substance.
-	idle       map[int64]bool
-	ticking    map[outcome.Field]bool
-	passing    map[int]bool
-	took, busy []time.Duration
+	ticking   map[outcome.Field]bool
+	passing   map[int]bool
+	took      []time.Duration
+	// idle holds the revisions that changed nothing of substance, once all that ticks is known.
+	idle map[int64]bool
 }
 
 func newSubject(b *batch.Batch, job batch.Job, patience time.Duration) *subject {
@@ -94,24 +94,20 @@ func (s *subject) runBaselines(ctx context.Context, e *explorer) []*baseline {
 }
 
 func (s *subject) runBaseline(ctx context.Context, options runner.RunOptions, delay time.Duration) *baseline {
-	b := &baseline{idle: map[int64]bool{}, ticking: map[outcome.Field]bool{}, passing: map[int]bool{}}
-	d := s.open(ctx, &plan{}, options, nil)
+	b := &baseline{ticking: map[outcome.Field]bool{}, passing: map[int]bool{}}
+	d := s.open(ctx, &plan{}, options, b.ticking)
 	opened := time.Now()
 	if d.until(func(now time.Time) bool { return now.Sub(opened) >= delay }) {
 		s.walk(d, b)
 	}
 	b.Result = d.finish()
 	b.Replay, b.bounds = s.Replay, append(b.bounds, len(b.History))
-	for _, change := range d.idle {
-		b.idle[change.Change.Revision] = true
-	}
 	return b
 }
 
 func (s *subject) walk(d *driver, b *baseline) {
 	b.snapshots = append(b.snapshots, d.Snapshot())
 	for _, stage := range s.stages {
-		began := time.Now()
 		b.bounds = append(b.bounds, d.next)
 		for _, step := range s.Scenario.Steps[stage.from:stage.to] {
 			at := time.Now()
@@ -129,7 +125,6 @@ func (s *subject) walk(d *driver, b *baseline) {
 				b.passing[i] = mayBeMissed(s.Scenario.Steps[i]) && !d.run.Holds(s.Scenario.Steps[i])
 			}
 		}
-		b.busy = append(b.busy, d.moved.Sub(began))
 	}
 }
 
@@ -144,7 +139,8 @@ func (s *subject) comeToRest(d *driver, b *baseline) bool {
 		rested = still >= quiet && !d.hot(now)
 		return rested || still > quiet+hotLimit || now.Sub(began) > quiet+max(s.patience, DefaultPatience)
 	})
-	for _, change := range d.idleSince(d.moved) {
+	// What comes right after the last change of substance is only its wake.
+	for _, change := range d.idleSince(d.moved.Add(quiet / 4)) {
 		for _, edit := range change.edits {
 			b.ticking[edit.Field] = true
 		}
@@ -155,7 +151,7 @@ func (s *subject) comeToRest(d *driver, b *baseline) bool {
 
 // learn takes what trials need from baselines that have all passed.
 func (s *subject) learn(baselines []*baseline) {
-	s.ticking, s.took, s.busy = map[outcome.Field]bool{}, slices.Clone(baselines[0].took), slices.Clone(baselines[0].busy)
+	s.ticking, s.took = map[outcome.Field]bool{}, slices.Clone(baselines[0].took)
 	var snapshots [][]*outcome.Snapshot
 	for _, b := range baselines {
 		snapshots = append(snapshots, b.snapshots)
@@ -163,7 +159,10 @@ func (s *subject) learn(baselines []*baseline) {
 		for i, took := range b.took {
 			s.took[i] = max(s.took[i], took)
 		}
-		for i, busy := range b.busy {
+	}
+	s.busy = s.review(baselines[0])
+	for _, b := range baselines[1:] {
+		for i, busy := range s.review(b) {
 			s.busy[i] = min(s.busy[i], busy)
 		}
 	}
@@ -171,4 +170,21 @@ func (s *subject) learn(baselines []*baseline) {
 	for _, doubt := range s.norm.Unsteady() {
 		baselines[0].Warnings = append(baselines[0].Warnings, verdict.Warning{Message: "the runs without a fault differ, which may be a race in the controller: " + doubt})
 	}
+}
+
+// review goes through a baseline again, now that it is known which fields tick. It
+// notes the idle changes, and returns how long each stage kept the cluster busy.
+func (s *subject) review(b *baseline) (busy []time.Duration) {
+	a := newActivity(b.Namespace, s.masks, s.ticking)
+	for stage := range s.stages {
+		for _, entry := range b.History[a.next:b.bounds[stage+1]] {
+			_ = a.observe(entry, &plan{}) // The run would not have passed with an entry that cannot be read.
+		}
+		busy = append(busy, a.moved.Sub(b.History[b.bounds[stage]].At))
+	}
+	b.idle = map[int64]bool{}
+	for _, change := range a.idle {
+		b.idle[change.Change.Revision] = true
+	}
+	return busy
 }

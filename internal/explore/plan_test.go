@@ -37,12 +37,12 @@ const (
 
 // recorded makes a baseline of lines such as "create secret a". A line is the
 // controller's write, or with "user" before it somebody else's. After it may come
-// "409" for a refusal or "noop". "--" ends a stage, and $R is a random word.
+// "409" for a refusal, "noop", or "tick" for a new time and no more. "--" ends a stage, and $R is a random word.
 func recorded(t *testing.T, number int, script string) *baseline {
 	t.Helper()
-	b, a := &baseline{idle: map[int64]bool{}}, newActivity("ns", nil, nil)
+	b, a := &baseline{}, newActivity("ns", nil, nil)
 	record := func(entry history.Entry) {
-		entry.Seq, entry.At = len(b.History), time.Unix(int64(len(b.History)), 0)
+		entry.Seq, entry.At = len(b.History), time.UnixMilli(int64(len(b.History)))
 		b.History = append(b.History, entry)
 		if err := a.observe(entry, &plan{}); err != nil {
 			t.Fatal(err)
@@ -51,13 +51,12 @@ func recorded(t *testing.T, number int, script string) *baseline {
 	const party = "controller/operator/0"
 	record(history.Entry{Process: &history.Process{Party: party, Phase: history.Began}})
 	script = strings.ReplaceAll(script, "$R", strings.Repeat(string(rune('p'+number)), 5))
-	revisions := map[string]int64{}
+	revisions, content := map[string]int64{}, 0
 	for line := range strings.SplitSeq("--\n"+strings.TrimSpace(script)+"\n--", "\n") {
 		line, byUser := strings.CutPrefix(strings.TrimSpace(line), "user ")
 		words := append(strings.Fields(line), "", "")
 		if words[0] == "--" {
 			b.bounds, b.snapshots = append(b.bounds, len(b.History)), append(b.snapshots, a.Snapshot())
-			b.busy = append(b.busy, 100*time.Millisecond)
 			continue
 		}
 		kind, subresource, _ := strings.Cut(words[1], "/")
@@ -66,8 +65,11 @@ func recorded(t *testing.T, number int, script string) *baseline {
 		if words[3] == "409" {
 			request.Code = 409
 		} else if changeType != "" && words[3] != "noop" {
-			revisions[kind+words[2]], request.Took = int64(len(b.History)), time.Second
-			object := fmt.Sprintf(`{"kind":%q,"apiVersion":"v1","metadata":{"name":%q},"spec":{"n":%d}}`, kind, words[2], len(b.History))
+			revisions[kind+words[2]], request.Took = int64(len(b.History)), time.Millisecond
+			if words[3] != "tick" {
+				content = len(b.History)
+			}
+			object := fmt.Sprintf(`{"kind":%q,"metadata":{"name":%q},"spec":{"n":%d,"at":%q}}`, kind, words[2], content, time.Unix(int64(len(b.History)), 0).Format(time.RFC3339))
 			record(history.Entry{Change: &history.Change{
 				Revision: int64(len(b.History)), Type: changeType, Key: history.Key{Kind: kind, Namespace: "ns", Name: words[2]}, Resource: request.Resource, Object: json.RawMessage(object),
 			}})
@@ -147,7 +149,8 @@ func TestWritesAreNamedByWhatTheyAre(t *testing.T) {
 			scripts: []string{"create pod a-0\ncreate pod a-1\ncreate pod a-2\ncreate pod a-3\ncreate pod a-4"},
 			crashes: []string{"0 create pods named a-0", "0 create pods named a-1", "0 create pods named a-4"},
 		},
-		"events are not planned": {scripts: []string{"create event e\ncreate secret key"}, crashes: []string{"0 create secrets"}},
+		"a heartbeat is not planned": {scripts: []string{"create secret key\nupdate secret key tick"}, crashes: []string{"0 create secrets"}},
+		"events are not planned":     {scripts: []string{"create event e\ncreate secret key"}, crashes: []string{"0 create secrets"}},
 	} {
 		plans := planned(t, load(t, apply, expect), c.scripts...)
 		if c.fails == nil {

@@ -32,7 +32,7 @@ func (s *subject) stalls(r *record, client string, stage int, resource schema.Gr
 		return slices.DeleteFunc(slices.Clone(r.stages[stage].changes), func(c change) bool { return c.resource() != resource })
 	}
 	changes := of(stage)
-	if len(changes) == 0 {
+	if !slices.ContainsFunc(changes, func(c change) bool { return !c.idle }) {
 		return nil
 	}
 	whole := plan{subject: s, client: client, stage: stage, resource: resource, target: r.spell(resource)}
@@ -65,13 +65,14 @@ func (s *subject) stalls(r *record, client string, stage int, resource schema.Gr
 	for _, i := range distinctChanges(r, changes) {
 		c, glob := changes[i], r.glob(resource, changes[i].Name)
 		switch {
+		case c.idle:
 		case c.client == client && echoes[glob] < mostEchoes:
 			// A client that does not see its own write may make it again.
 			y := unlikely
 			if echoes[glob]++; echoes[glob] == 1 {
 				y = possible
 			}
-			if add(from(i), apiproxy.Lag, y); c.Type != history.Updated {
+			if add(from(i), apiproxy.Lag, y); c.verb == "create" || c.verb == "delete" {
 				plans[len(plans)-1].yield = likely
 			}
 			if i == 0 {
@@ -133,7 +134,7 @@ func (s *subject) rewindPlans(r *record) (plans []*plan) {
 				}
 				plans = append(plans, &plan{subject: s, fault: apiproxy.Rewind, client: client, stage: stage, since: since, beforeDeleting: beforeDeleting, target: target, yield: y})
 			}
-			deletions := slices.DeleteFunc(slices.Clone(recorded.changes), func(c change) bool { return c.Type != history.Deleted || c.client != client })
+			deletions := slices.DeleteFunc(slices.Clone(recorded.changes), func(c change) bool { return c.client != client || c.Type != history.Deleted && c.verb != "delete" })
 			for _, i := range distinctChanges(r, deletions) {
 				c := deletions[i]
 				target := fmt.Sprintf("%s was deleted", history.Key{Kind: c.Kind, Name: r.glob(c.resource(), c.Name)})

@@ -47,8 +47,10 @@ type write struct {
 // change is a change, with the client that asked for it, if one did.
 type change struct {
 	*history.Change
-	seq    int
-	client string
+	seq          int
+	client, verb string
+	// idle is set if it changed nothing of substance.
+	idle bool
 }
 
 func (c change) resource() schema.GroupResource {
@@ -135,7 +137,7 @@ func (r *record) readStage(entries []history.Entry, idle map[int64]bool) (stage 
 	byObject := map[objectName][]int{}
 	for _, entry := range entries {
 		if check.Stirs(entry) && !check.IsFixture(entry.Change) {
-			c := change{Change: entry.Change, seq: entry.Seq}
+			c := change{Change: entry.Change, seq: entry.Seq, idle: idle[entry.Change.Revision]}
 			object := objectName{c.resource(), c.Name}
 			byObject[object], stage.changes = append(byObject[object], len(stage.changes)), append(stage.changes, c)
 		}
@@ -155,7 +157,7 @@ func (r *record) readStage(entries []history.Entry, idle map[int64]bool) (stage 
 			for _, i := range byObject[objectName{resourceOf(request), request.Name}] {
 				c := &stage.changes[i]
 				if c.client == "" && causes(request, c.Change) && !entries[c.seq-entries[0].Seq].At.Before(entry.At.Add(-request.Took)) {
-					c.client, w.effective = w.client, !idle[c.Revision]
+					c.client, c.verb, w.effective = w.client, w.Verb, !c.idle
 					break
 				}
 			}

@@ -55,9 +55,15 @@ func (r *Run) rewindsTo(inject *scenario.Inject) (int64, error) {
 	if err != nil || inject.BeforeDeleting.Kind == "" {
 		return to.revision, err
 	}
-	past := r.newView()
-	for _, entry := range r.history.Entries() {
-		if change := entry.Change; change != nil && change.Type == history.Deleted && change.Revision > to.revision {
+	// A controller's delete may only begin the object's end, and it is what came before that matters.
+	past, entries, begun := r.newView(), r.history.Entries(), map[int64]bool{}
+	for _, entry := range entries {
+		if entry.Request != nil && entry.Request.Verb == "delete" {
+			begun[entry.Request.Revision] = true
+		}
+	}
+	for _, entry := range entries {
+		if change := entry.Change; change != nil && change.Revision > to.revision && (change.Type == history.Deleted || begun[change.Revision]) {
 			chosen, err := past.state.Choose(inject.BeforeDeleting)
 			if err != nil || slices.Contains(chosen, past.state.Get(change.Key)) {
 				return change.Revision - 1, err

@@ -68,3 +68,14 @@ steps:
   - {expect: pod/p, condition: Ready=False, for: 600ms}
   - start: pod/p
   - {expect: pod/p, condition: Ready}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: only-accepted-requests-are-counted
+extends: ../copier.yaml
+steps:
+  - {inject: error, when: {verb: patch, resource: secrets}, times: 2}
+  - apply: ../source.yaml
+  - {log: controller/copier, matches: copied a}
+  - {requests: controller/copier, when: {verb: patch}, min: 3}
+  - {requests: controller/copier, when: {verb: patch}, accepted: true, min: 1, max: 1}
