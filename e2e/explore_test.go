@@ -237,7 +237,7 @@ func TestBugsThatLeaveLittleTraceAreFound(t *testing.T) {
 	bugs := []classicBug{
 		{"stale-claim", sim.Search{Faults: []string{"rewind"}, Plans: 1}, "persistentvolumeclaim/g-data-1 was deleted and made again"},
 		{"two-passwords", sim.Search{Faults: []string{"error"}, Plans: 4}, "differs from secret/g-key-* data.password"},
-		{"no-finalizer", sim.Search{Faults: []string{"crash"}, Plans: 5}, "is left over"},
+		{"no-finalizer", sim.Search{Faults: []string{"crash"}, Plans: 6}, "is left over"},
 		{"panic", sim.Search{Faults: []string{"lose-reply"}, Plans: 2}, "exited"},
 	}
 	sideBySide(t, bugs, func(bug classicBug) string { return bug.name }, func(t *testing.T, bug classicBug) {

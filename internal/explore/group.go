@@ -13,7 +13,7 @@ const mostInquiries = 4
 // group is the symptoms of one scenario that have one cause. But for turn, the explorer's lock guards it.
 type group struct {
 	subject *subject
-	cause   string
+	causes  []string
 	// turn is held by the one member that is being run again.
 	turn      slots
 	inquiries int
@@ -37,11 +37,11 @@ func (e *explorer) groupOf(p *plan, found *symptom) *group {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, cause := range found.causes {
-		if i := slices.IndexFunc(e.groups, func(g *group) bool { return g.subject == p.subject && g.cause == cause }); i >= 0 {
+		if i := slices.IndexFunc(e.groups, func(g *group) bool { return g.subject == p.subject && slices.Contains(g.causes, cause) }); i >= 0 {
 			return e.groups[i]
 		}
 	}
-	g := &group{subject: p.subject, cause: found.causes[len(found.causes)-1], turn: make(slots, 1)}
+	g := &group{subject: p.subject, causes: found.causes, turn: make(slots, 1)}
 	e.groups = append(e.groups, g)
 	return g
 }

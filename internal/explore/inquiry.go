@@ -144,5 +144,8 @@ func save(out *report.Directory, name string, text []byte, result runner.Result)
 }
 
 func (e *explorer) sketch(p *plan, found *symptom) report.Finding {
-	return report.Finding{Fault: e.title(p), Summary: found.summary, Story: found.story}
+	return report.Finding{
+		Scenario: p.subject.Scenario.File, Line: p.subject.opening(p.stage).Position.Line,
+		Fault: e.title(p), Summary: found.summary, Story: found.story,
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // kill is the fault that keeps a controller down while a stage's steps run.
@@ -82,10 +83,15 @@ func (p *plan) String() string {
 	return text
 }
 
-// place names a stage by its first disturbance: "apply widget/a (line 6)".
-func (s *subject) place(stage int) string {
+// opening is a stage's first disturbance, or else its first step.
+func (s *subject) opening(stage int) scenario.Step {
 	steps := s.stepsOf(stage)
-	step := steps[max(0, slices.IndexFunc(steps, disturbs))]
+	return steps[max(0, slices.IndexFunc(steps, disturbs))]
+}
+
+// place names a stage: "apply widget/a (line 6)".
+func (s *subject) place(stage int) string {
+	step := s.opening(stage)
 	return fmt.Sprintf("%s (line %d)", step.Action.Preview(), step.Position.Line)
 }
 

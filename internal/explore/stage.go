@@ -2,6 +2,7 @@ package explore
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -73,11 +74,14 @@ func waits(step scenario.Step) bool {
 }
 
 // describesCleanRun is true of a check on how the controller went about its work,
-// which a fault rightly changes: it retries, and forgets its counters.
+// which a fault rightly changes: it retries, and forgets its counters and the events that it had yet to send.
 func describesCleanRun(step scenario.Step) bool {
 	switch action := step.Action.Preview().(type) {
 	case *scenario.Metric:
 		return true
+	case *scenario.Wait:
+		kind, _, _ := strings.Cut(strings.ToLower(action.Ref.Kind), ".")
+		return slices.Contains([]string{"event", "events", "ev"}, kind) && !action.Absent && action.Binding == scenario.Binding{}
 	case *scenario.Log:
 		return action.Ref.Kind == scenario.KindController
 	case *scenario.Requests:

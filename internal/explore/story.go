@@ -10,25 +10,36 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
-// The lines that a story has before its fault, and from there on.
-const linesBefore, linesAfter = 4, 9
+const (
+	// The lines that a story has before its fault, and from there on.
+	linesBefore, linesAfter = 4, 9
+	// longestCycle is the most lines that a round of retries may have, to be told only once.
+	longestCycle = 4
+)
 
 // narrate tells the steps and the writes around the planted fault.
 func narrate(entries []history.Entry) []string {
 	var lines []string
 	var repeats []int
-	struck := -1
+	// Nothing is folded into a line from before the latest step or turn of the fault.
+	struck, fence := -1, 0
 	for _, entry := range entries {
 		line, isFault := lineOf(entry)
-		last := len(lines) - 1
-		switch {
-		case line == "" || isFault && struck >= 0 && entry.Fault != nil:
-		case last >= 0 && lines[last] == line:
-			repeats[last]++
-		default:
-			if lines, repeats = append(lines, line), append(repeats, 1); isFault && struck < 0 {
-				struck = last + 1
-			}
+		if line == "" || isFault && struck >= 0 && entry.Fault != nil {
+			continue
+		}
+		first := isFault && struck < 0
+		if first {
+			struck = len(lines)
+		}
+		if first || entry.Request == nil {
+			fence = len(lines)
+		}
+		from := max(fence, len(lines)-longestCycle)
+		if i := slices.Index(lines[from:], line); i >= 0 {
+			repeats[from+i]++
+		} else {
+			lines, repeats = append(lines, line), append(repeats, 1)
 		}
 	}
 	for i, n := range repeats {
@@ -55,10 +66,20 @@ func lineOf(entry history.Entry) (line string, isFault bool) {
 	case request.Fault != "":
 		return fmt.Sprintf("> %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), whatBefell[request.Fault]), true
 	case !request.Accepted():
-		return fmt.Sprintf("  %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), strings.ToLower(http.StatusText(request.Code))), false
+		return fmt.Sprintf("  %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), refusal(request)), false
 	default:
 		return fmt.Sprintf("  %s: %s", clientOf(request.Party), apiproxy.Describe(request)), false
 	}
+}
+
+func refusal(request *history.Request) string {
+	switch {
+	case request.Code == 0:
+		return "no answer"
+	case request.Code == http.StatusConflict && request.Verb == "create":
+		return "already exists"
+	}
+	return strings.ToLower(http.StatusText(request.Code))
 }
 
 var whatBefell = map[string]string{
