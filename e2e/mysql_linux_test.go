@@ -110,7 +110,7 @@ func TestAMysqldThatDiesUnbiddenIsAnErrorWithTheCause(t *testing.T) {
 	running := cli.New(t, "run", cli.Files(t, lonelyServer), "--repeat", "2", "--jobs", "1", "-v").Launch(t)
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSEGV} {
 		running.Await(t, "line .*sleep 4m")
-		children := alive(descendants(t, running.Process.Pid))
+		children := alive(cli.Descendants(t, running.Process.Pid))
 		if err := syscall.Kill(children[slices.Index(names(children), "mysqld")].PID, signal); err != nil {
 			t.Fatal(err)
 		}
