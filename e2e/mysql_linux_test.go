@@ -12,8 +12,8 @@ import (
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/sandbox"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 

@@ -119,9 +119,8 @@ func (p *Proxy) forward(c *call) (*http.Response, error) {
 	}
 
 	switch {
-	case response.StatusCode == http.StatusForbidden:
-		err = p.noteForbidden(c, response)
 	case !succeeded(response):
+		err = p.noteRefusal(c, response)
 	case watching:
 		response.Body = p.relay(c, response)
 	case c.stores():

@@ -119,6 +119,9 @@ func TestOtherRunsClusterScopedObjectsAreHidden(t *testing.T) {
 		partial := metadata.NewForConfigOrDie(d.of(b.proxy.Config())).Resource(rbacv1.SchemeGroupVersion.WithResource("clusterroles"))
 		b.wantOwnAndNobodys("a list of metadata", b.namesIn(partial.List(b.Context(), options)))
 		b.wantOwnAndNobodys("a streamed list of metadata", b.initialNames(partial.Watch(b.Context(), streamed)))
+
+		namespaces := b.namesIn(b.client(d).CoreV1().Namespaces().List(b.Context(), metav1.ListOptions{}))
+		b.want("namespaces of tests", slices.DeleteFunc(namespaces, func(name string) bool { return !strings.HasPrefix(name, "test-") }), b.namespace)
 	})
 }
 

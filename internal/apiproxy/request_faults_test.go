@@ -3,6 +3,7 @@ package apiproxy_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -214,4 +215,21 @@ func TestTheNearestRequestsComeFirst(t *testing.T) {
 	if want := `["patch secrets a (2 times)" "get secrets a" "list pods"]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestAWriteThatIsStillRefusedIsExplained(t *testing.T) {
+	eachDialect(t, func(b *bench, d dialect) {
+		write := func(name, key string) {
+			_, _ = b.configMaps(d).Create(b.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{key: ""}}, metav1.CreateOptions{})
+		}
+		write("mended", "not a key")
+		write("broken", "not a key")
+		write("mended", "key")
+		write("mended", "key")
+		_ = b.configMaps(d).Delete(b.Context(), "gone", metav1.DeleteOptions{})
+		refused := apiproxy.StillRefused(b.history.Entries())
+		if len(refused) != 1 || !strings.HasPrefix(refused[0], party+` could not create configmaps broken: ConfigMap "broken" is invalid: data[not a key]`) {
+			b.Errorf("got %q", refused)
+		}
+	})
 }

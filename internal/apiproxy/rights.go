@@ -3,7 +3,6 @@ package apiproxy
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -11,26 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
-
-// deniedByRBAC tells a missing rule from the other reasons for a 403, such as
-// a webhook, a quota or a namespace that is being deleted.
-var deniedByRBAC = regexp.MustCompile(`User ".*" cannot \w+ resource "|is attempting to grant RBAC permissions not currently held`)
-
-func (p *Proxy) noteForbidden(c *call, response *http.Response) error {
-	if p.options.OnForbidden == nil {
-		return nil
-	}
-	body, err := buffer(response)
-	if err != nil {
-		return err
-	}
-	if message := statusMessage(body); deniedByRBAC.MatchString(message) {
-		request := c.Request
-		request.Code = response.StatusCode
-		p.options.OnForbidden(&request, message)
-	}
-	return nil
-}
 
 // impersonate gives a request the party's identity. Impersonation does not
 // nest, so where the party asks to be someone else, the proxy checks that it may.

@@ -46,6 +46,8 @@ type Request struct {
 	Took     time.Duration `json:"took"`
 	// Fault is the API fault that hit the request, such as "lose-reply".
 	Fault string `json:"fault,omitempty"`
+	// Refusal is the API server's reason for refusing a write that would fare no better if sent again.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // IsWrite reports whether the request asked for a change.

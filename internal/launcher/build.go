@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/proc"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -60,7 +61,7 @@ func (b *Builder) Build(ctx context.Context, pkg scenario.Path, dir string) (str
 		}
 	}
 	if job.err != nil {
-		return "", fmt.Errorf("%s: cannot build %s: %w", pkg.Position, pkg.Path, job.err)
+		return "", &check.Inconclusive{Position: pkg.Position, Message: fmt.Sprintf("cannot build %s: %v", pkg.Path, job.err)}
 	}
 	return job.program, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 )
@@ -91,7 +92,7 @@ func (c *controller) findProgram(ctx context.Context) (err error) {
 		c.program, err = c.options.Builder.Build(ctx, *c.spec.Go, c.spec.Dir)
 	case len(c.spec.Command) > 0:
 		if c.program, err = lookPath(c.spec.Command[0], c.spec.Dir, c.options.Path); err != nil {
-			err = fmt.Errorf("%s: controller %s: %w", c.position, c.name, err)
+			err = c.obstacle(fmt.Sprintf("controller %s: %v", c.name, err))
 		}
 	case len(c.options.Funcs) == 0:
 		err = c.position.Errorf("controller %s is the func %q, which only a Go test can register; elsewhere use `go` or `command`", c.name, c.spec.Func)
@@ -119,8 +120,13 @@ func (c *controller) choose(ctx context.Context, which string) ([]*replica, erro
 	return c.replicas[index : index+1], nil
 }
 
-func (c *controller) failure(message string, details ...string) *Failure {
-	return &Failure{Position: c.position, Message: message, Details: details}
+func (c *controller) failure(message string, details ...string) error {
+	return &check.Violation{Position: c.position, Message: message, Details: details}
+}
+
+// obstacle is for what keeps a controller from running through no fault of its own.
+func (c *controller) obstacle(message string, details ...string) error {
+	return &check.Inconclusive{Position: c.position, Message: message, Details: details}
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)

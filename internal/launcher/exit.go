@@ -113,14 +113,14 @@ func describeExit(code int) string {
 	return fmt.Sprintf("exited with status %d", code)
 }
 
-// explainExit gives a *Failure, unless the cause lies outside the controller.
+// explainExit blames the controller, unless the cause lies outside it.
 func (r *replica) explainExit(i *incarnation, code int) error {
 	lines := logbook.Texts(r.options.Logs.Since(r.party, i.began.At))
 	message := fmt.Sprintf("%s %s", r.party, describeExit(code))
 	details := logEnd(lines)
 	last := strings.Join(lines[max(0, len(lines)-searchedLines):], "\n")
 	if found := addressInUse.FindStringSubmatch(last); found != nil {
-		return fmt.Errorf("%s: %s: %s\n  %s", r.position, message, portAdvice(found[1]), strings.Join(details, "\n  "))
+		return r.obstacle(message+": "+portAdvice(found[1]), details...)
 	}
 	advice := "if it is meant to exit, set `mayExit: true`"
 	for _, known := range knownExits {
@@ -148,6 +148,10 @@ var knownExits = []struct {
 	sign   *regexp.Regexp
 	advice string
 }{
+	{
+		regexp.MustCompile(`Neither --kubeconfig nor --master|no configuration has been provided`),
+		"it takes no notice of KUBECONFIG: pass it `--kubeconfig=" + kubeconfigWord + "`, or set `inCluster: true`",
+	},
 	{
 		regexp.MustCompile(`/var/run/secrets/kubernetes\.io|not running in-cluster|KUBERNETES_SERVICE_HOST|Service host/port is not set`),
 		"it expects to run in a pod: set `inCluster: true`",

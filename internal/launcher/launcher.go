@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -57,21 +58,11 @@ type Options struct {
 	History *history.Log
 	Logs    *logbook.Book
 	Links   *network.Links
-	// Fail decides the run: with a *Failure as failed, otherwise as an error. It must not block.
+	// Hosts is the cluster's DNS, with a channel that is closed once it may have changed.
+	Hosts func() (map[string][]netip.Addr, <-chan struct{})
+	// Fail decides the run, and must not block. Here and from the launcher's methods, what
+	// is a controller's own fault, such as an exit that nothing caused, is a *check.Violation.
 	Fail func(error)
-}
-
-// Failure is a controller's own fault, such as an exit that nothing caused. Start
-// and the methods of Launcher may return one too.
-type Failure struct {
-	// Position is the controller's entry in the scenario.
-	Position source.Position
-	Message  string
-	Details  []string
-}
-
-func (f *Failure) Error() string {
-	return strings.Join(append([]string{f.Message}, f.Details...), "\n  ")
 }
 
 // Launcher holds the controllers of one run. It is safe for concurrent use.

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -74,11 +75,11 @@ func TestAnExitThatNoFaultCausedFailsTheRun(t *testing.T) {
 		`echo no matches for kind Foo; exit 1`: {"add its definition to `crds`"},
 	} {
 		b := newBench(t, `controllers: {op: {command: [sh, -c, "`+script+`"]}}`)
-		var failure *launcher.Failure
+		var failure *check.Violation
 		if err := b.failure(); !errors.As(err, &failure) {
-			t.Fatalf("%s: got %v, want a Failure", script, err)
+			t.Fatalf("%s: got %v, want a violation", script, err)
 		}
-		b.wantText(script, failure.Error(), want...)
+		b.wantText(script, explain(failure), want...)
 		if failure.Position.Line != 2 {
 			t.Errorf("%s: the failure is at %s, want line 2", script, failure.Position)
 		}
@@ -93,7 +94,7 @@ func TestAFuncThatReturnsOrPanicsFailsTheRun(t *testing.T) {
 	} {
 		b := newBench(t, `controllers: {op: {func: f}}`)
 		b.options.Funcs["f"] = function
-		b.wantText("the failure", b.failure().Error(), want)
+		b.wantText("the failure", explain(b.failure()), want)
 	}
 }
 
@@ -130,10 +131,10 @@ sleep 600
 }
 
 func TestAControllerHasTheUsersHomeButNoWayToTheirCluster(t *testing.T) {
-	b := newBench(t, `controllers: {op: {command: [./show], args: ["${{ ns }}"], env: {MINE: "${{ certDir }}"}, autostart: false}}
+	b := newBench(t, `controllers: {op: {command: [./show], args: ["${{ ns }}", $(KUBECONFIG)], env: {MINE: "${{ certDir }}"}, autostart: false}}
 -- show --
 #!/bin/sh
-echo "got $(cat ~/tool) $(grep -c theirs ~/.kube/config) [$KUBERNETES_SERVICE_HOST] $1" $(ls "$MINE") "$(cmp "$KUBECONFIG" ~/.kube/config && echo same)"
+echo "got $(cat ~/tool) $(grep -c theirs ~/.kube/config) [$KUBERNETES_SERVICE_HOST] $1" $(ls "$MINE") "$(cmp "$KUBECONFIG" ~/.kube/config && cmp "$KUBECONFIG" "$2" && echo same)"
 exec sleep 600
 -- home/tool --
 hammer
@@ -164,7 +165,7 @@ func TestAProgramThatCannotBeRunIsExplained(t *testing.T) {
 	} {
 		b := newBench(t, "controllers: {op: {"+program+"}}\n-- plain --\ntrue\n-- dos --\n#!/bin/sh\r\n"+
 			"-- dir/go.mod --\nmodule broken\n-- dir/main.go --\npackage main\nfunc main() { missing() }\n")
-		b.wantText(program, b.failure().Error(), "s.yaml:2", want)
+		b.wantText(program, explain(b.failure()), "s.yaml:2", want)
 	}
 }
 

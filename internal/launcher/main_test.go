@@ -2,6 +2,7 @@ package launcher_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/history"
@@ -111,7 +113,7 @@ func (b *bench) launch() (err error) {
 	b.Cleanup(func() {
 		b.must(b.Close())
 		if len(b.failures) > 0 {
-			b.Errorf("the run failed: %v", <-b.failures)
+			b.Errorf("the run failed: %s", explain(<-b.failures))
 		}
 		if b.Failed() {
 			for _, party := range b.options.Logs.Sources() {
@@ -132,7 +134,7 @@ func launch(t *testing.T, text string) *bench {
 func (b *bench) must(err error) {
 	b.Helper()
 	if err != nil {
-		b.Fatal(err)
+		b.Fatal(explain(err))
 	}
 }
 
@@ -151,6 +153,19 @@ func (b *bench) failure() error {
 		b.Fatal("the run did not fail")
 		return nil
 	}
+}
+
+// explain gives all that the user is told of an error.
+func explain(err error) string {
+	var violation *check.Violation
+	var obstacle *check.Inconclusive
+	switch {
+	case errors.As(err, &violation):
+		return strings.Join(append([]string{violation.Position.String() + ": " + violation.Message}, violation.Details...), "\n  ")
+	case errors.As(err, &obstacle):
+		return strings.Join(append([]string{obstacle.Position.String() + ": " + obstacle.Message}, obstacle.Details...), "\n  ")
+	}
+	return err.Error()
 }
 
 func (b *bench) wantText(what, got string, parts ...string) {

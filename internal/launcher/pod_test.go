@@ -22,8 +22,8 @@ import (
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/sandbox"
 	"github.com/seatrial/seatrial/internal/source"
 )
 
@@ -45,7 +45,9 @@ func newPodBench(t *testing.T, text string) *bench {
 	})
 	b.must(machines.err)
 	o := b.options
-	t.Cleanup(machines.node.Attach(node.Tenancy{Namespace: o.Namespace, History: o.History, Logs: o.Logs, Links: o.Links, Fail: o.Fail}).Close)
+	tenant := machines.node.Attach(node.Tenancy{Namespace: o.Namespace, History: o.History, Logs: o.Logs, Links: o.Links, Fail: o.Fail})
+	t.Cleanup(tenant.Close)
+	b.options.Hosts = tenant.Hosts
 	return b
 }
 
@@ -237,8 +239,8 @@ spec: {template: {metadata: {labels: {app: op}}, spec: {containers: [{name: op, 
 
 // ownCertificates deploys a controller that fills a Secret of its manifests with a certificate, and serves that.
 const ownCertificates = `webhooks: [hooks.yaml], controllers: {op: {
-  command: [sh, -c, 'until test -e /webhook-certs/tls.key; do sleep 0.01; done; cp /webhook-certs/tls.* "$CERTS"; exec "$@"', sh, OPERATOR],
-  args: ["-secure=127.0.0.1:${{ port('w') }}"], webhook: {port: "${{ port('w') }}"}, env: {CERTS: "${{ certDir }}"},
+  command: [sh, -c, 'until test -e "$0/tls.key"; do sleep 0.01; done; exec "$@"', /tmp/k8s-webhook-server/serving-certs, OPERATOR],
+  args: ["-secure=127.0.0.1:${{ port('w') }}"], webhook: {port: "${{ port('w') }}"},
   deployment: install.yaml, autostart: false}}
 -- install.yaml --
 {apiVersion: v1, kind: Secret, metadata: {name: webhook-cert}}
@@ -252,13 +254,13 @@ spec:
   template:
     metadata: {labels: {app: op}}
     spec:
-      containers: [{name: op, image: op, volumeMounts: [{name: cert, mountPath: /webhook-certs}]}]
+      containers: [{name: op, image: op, volumeMounts: [{name: cert, mountPath: /tmp/k8s-webhook-server/serving-certs}]}]
       volumes: [{name: cert, secret: {secretName: webhook-cert}}]`
 
 func TestAControllerThatMakesItsOwnCertificatesIsCalledByItsServicesName(t *testing.T) {
 	t.Parallel()
 	shared := newPodBench(t, ownCertificates+hooks)
-	shared.wantText("the error of a shared run", shared.failure().Error(), "makes its own webhook certificates", "set `isolation: cluster`")
+	shared.wantText("the error of a shared run", explain(shared.failure()), "makes its own webhook certificates", "set `isolation: cluster`")
 
 	// The webhooks leave the other tests' objects alone.
 	b := newPodBench(t, ownCertificates+strings.ReplaceAll(hooks, "    sideEffects",

@@ -16,8 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/node/projection"
+	"github.com/seatrial/seatrial/internal/sandbox"
 )
 
 const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -94,8 +94,6 @@ func (r *replica) refreshView(ctx context.Context) error {
 
 func (r *replica) volumeDir(name string) string { return filepath.Join(r.dir, "volumes", name) }
 
-func (r *replica) hostsFile() string { return filepath.Join(r.dir, "etc", "hosts") }
-
 // writePodFiles makes the files that a kubelet gives a container, and the box that shows them.
 func (r *replica) writePodFiles() error {
 	box := &sandbox.Box{Stage: filepath.Join(r.dir, "stage"), Hostname: r.pod.Name}
@@ -116,6 +114,10 @@ func (r *replica) writePodFiles() error {
 			}
 		}
 		mount(source, m.MountPath)
+		// Programs look in TMPDIR, the replica's own directory, for what their pod has in /tmp.
+		if below, ok := strings.CutPrefix(m.MountPath, "/tmp/"); ok {
+			mount(source, filepath.Join(r.tempDir(), below))
+		}
 	}
 
 	etc := map[string][]byte{"hosts": nil}
@@ -160,6 +162,7 @@ func (r *replica) podEnvironment() map[string]string {
 
 // settleIn gives the replicas their pods' view, and keeps it current until Close.
 func (c *controller) settleIn(ctx context.Context) error {
+	seq := len(c.options.History.Entries())
 	for _, r := range c.replicas {
 		err := r.refreshView(ctx)
 		if err == nil && c.function == nil && c.unboxed == nil {
@@ -172,46 +175,35 @@ func (c *controller) settleIn(ctx context.Context) error {
 			r.note("it has no service account files and no volumes, because %v", c.unboxed)
 		}
 	}
-	names := newDirectory()
-	entries, grown := c.options.History.Since(0)
-	if err := c.absorb(names, entries); err != nil {
-		return err
+	renamed, err := c.refreshHosts()
+	if err == nil {
+		c.background.Go(func() { c.keepCurrent(seq, renamed) })
 	}
-	c.background.Go(func() {
-		for seq := len(entries); ; seq += len(entries) {
-			select {
-			case <-grown:
-			case <-c.life.Done():
-				return
-			}
-			entries, grown = c.options.History.Since(seq)
-			if err := c.absorb(names, entries); err != nil {
-				c.fail(err)
-			}
-		}
-	})
-	return nil
+	return err
 }
 
-// absorb updates the replicas' files for the changes among entries.
-func (c *controller) absorb(names *directory, entries []history.Entry) error {
-	renamed, reread := false, false
-	for _, entry := range entries {
-		if change := entry.Change; change != nil {
-			renamed = names.apply(change) || renamed
-			reread = reread || change.Namespace == c.options.Namespace && c.replicas[0].view.Load().reads[change.Kind+"/"+change.Name]
+// keepCurrent updates the replicas' files, for the history's changes from seq on, until Close.
+func (c *controller) keepCurrent(seq int, renamed <-chan struct{}) {
+	for {
+		entries, grown := c.options.History.Since(seq)
+		seq += len(entries)
+		reads := c.replicas[0].view.Load().reads
+		if slices.ContainsFunc(entries, func(e history.Entry) bool { return e.Change != nil && reads[e.Change.Kind+"/"+e.Change.Name] }) {
+			for _, r := range c.replicas {
+				// As under a kubelet, a volume stays as it was if its source has gone.
+				_ = r.refreshView(c.life)
+			}
 		}
-	}
-	for _, r := range c.replicas {
-		if reread {
-			// As under a kubelet, a volume stays as it was if its source has gone.
-			_ = r.refreshView(c.life)
-		}
-		if renamed && r.box != nil {
-			if err := sandbox.Overwrite(r.hostsFile(), names.hosts(r.pod, r.workload.deployment.Spec.Template.Spec.HostAliases)); err != nil {
-				return fmt.Errorf("update the /etc/hosts of %s: %w", r.party, err)
+		select {
+		case <-grown:
+		case <-c.life.Done():
+			return
+		case <-renamed:
+			var err error
+			if renamed, err = c.refreshHosts(); err != nil {
+				c.fail(err)
+				return
 			}
 		}
 	}
-	return nil
 }

@@ -147,7 +147,7 @@ func (r *replica) awaitPort(ctx context.Context, port int) error {
 			claimed = time.Now()
 		}
 		if time.Since(claimed) > handover || time.Since(began) > longestTurn {
-			return fmt.Errorf("%s: %s cannot start: %s", r.position, r.party, portAdvice(fmt.Sprint(port)))
+			return r.obstacle(r.party + " cannot start: " + portAdvice(fmt.Sprint(port)))
 		}
 		select {
 		case <-time.After(poll):

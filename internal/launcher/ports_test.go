@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/launcher"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
 	"github.com/seatrial/seatrial/internal/source"
 )
@@ -103,9 +103,9 @@ func TestAClashThatCannotBeResolvedSaysWhatToSet(t *testing.T) {
 	for _, options := range []string{`args: ["-plain=127.0.0.1:` + port + `"]`, `metrics: ` + port, `replicas: 2, metrics: ` + port} {
 		b := newBench(t, `controllers: {op: {func: operator, `+options+`}}`)
 		err := b.failure()
-		if failure := new(launcher.Failure); errors.As(err, &failure) {
+		if failure := new(check.Violation); errors.As(err, &failure) {
 			t.Errorf("%s: the clash is held against the controller", options)
 		}
-		b.wantText(options, err.Error(), "s.yaml:2", "port "+port+" is taken", "${{ port('health') }}")
+		b.wantText(options, explain(err), "s.yaml:2", "port "+port+" is taken", "${{ port('health') }}")
 	}
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/seatrial/seatrial/internal/proc"
 )
 
+// kubeconfigWord, in an argument, stands for the path of the replica's kubeconfig.
+const kubeconfigWord = "$(KUBECONFIG)"
+
 // process is a controller's program that is running.
 type process struct {
 	*proc.Process
@@ -29,6 +32,9 @@ func (r *replica) startProcess() (instance, error) {
 		spec.Args = r.spec.Command[1:]
 	}
 	spec.Args, spec.Env = slices.Concat(spec.Args, r.arguments()), r.environment().Pairs()
+	for at, arg := range spec.Args {
+		spec.Args[at] = strings.ReplaceAll(arg, kubeconfigWord, r.kubeconfig())
+	}
 	if r.box != nil {
 		spec = r.box.Wrap(spec)
 	}

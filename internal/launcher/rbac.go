@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 )
 
@@ -145,7 +146,7 @@ func (r *replica) forbidden(request *history.Request, message string) {
 	if request.Group != "" {
 		resource = path.Join(request.Resource+"."+request.Group, request.Subresource)
 	}
-	r.fail(&Failure{
+	r.fail(&check.Violation{
 		Position: r.spec.RBAC[0].Position,
 		Message:  fmt.Sprintf("the roles of %s do not allow it to %s %s", r.party, verb, resource),
 		Details:  []string{message},

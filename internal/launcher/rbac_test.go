@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/launcher"
+	"github.com/seatrial/seatrial/internal/check"
 )
 
 const readerRole = `
@@ -32,7 +32,7 @@ func TestAMissingRuleFailsTheRunWithItsVerbAndResource(t *testing.T) {
 	b := launch(t, "controllers: {op: {func: operator, rbac: [a.yaml]}}\n-- a.yaml --"+readerRole)
 	_, err := b.ask("a")
 	b.must(err)
-	var failure *launcher.Failure
+	var failure *check.Violation
 	if err := b.failure(); !errors.As(err, &failure) || failure.Message != "the roles of controller/op/0 do not allow it to create secrets" {
 		t.Errorf("got %v", err)
 	}
@@ -46,6 +46,6 @@ func TestARoleThatIsNotOneIsAnErrorAtItsLine(t *testing.T) {
 		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}, rules: [{verbs: []}]}": "verbs must contain at least one value",
 	} {
 		b := newBench(t, "controllers: {op: {func: operator, rbac: [a.yaml]}}\n-- a.yaml --\n"+role)
-		b.wantText(role, b.failure().Error(), want)
+		b.wantText(role, explain(b.failure()), want)
 	}
 }

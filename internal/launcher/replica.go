@@ -13,7 +13,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
+	"github.com/seatrial/seatrial/internal/sandbox"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 )
@@ -143,7 +143,7 @@ func (r *replica) begin(exits int) (err error) {
 	if r.function != nil {
 		i.instance = r.startFunc()
 	} else if i.instance, err = r.startProcess(); err != nil {
-		return fmt.Errorf("%s: %s: %w", r.position, r.party, err)
+		return r.obstacle(fmt.Sprintf("%s: %v", r.party, err))
 	}
 	r.current.Store(i)
 	release := r.options.Links.Register(r.party, i.pid())

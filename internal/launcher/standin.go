@@ -19,9 +19,9 @@ import (
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/sandbox"
 )
 
 const (
@@ -41,7 +41,7 @@ func (c *controller) deploy(ctx context.Context) (err error) {
 		c.unboxed = sandbox.Check()
 	}
 	if c.spec.InCluster && c.unboxed != nil {
-		return fmt.Errorf("%s: controller %s cannot have `inCluster`: %w", c.position, c.name, c.unboxed)
+		return c.obstacle(fmt.Sprintf("controller %s cannot have `inCluster`: %v", c.name, c.unboxed))
 	}
 	if c.workload = c.plainWorkload(); c.spec.Deployment != nil {
 		if c.workload, err = c.readWorkload(); err != nil {
@@ -208,7 +208,7 @@ func (c *controller) awaitPods(ctx context.Context) ([]*corev1.Pod, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-expired:
-			return nil, fmt.Errorf("%s: the pods of controller %s are not ready after %s: %s", c.position, c.name, standInLimit, state)
+			return nil, c.obstacle(fmt.Sprintf("the pods of controller %s are not ready after %s: %s", c.name, standInLimit, state))
 		}
 	}
 }

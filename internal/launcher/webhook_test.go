@@ -65,7 +65,7 @@ func TestEachRunsWebhooksJudgeItsObjectsAlone(t *testing.T) {
 func TestWebhooksThatNobodyServesAreAnError(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, `webhooks: [hooks.yaml], controllers: {a: {func: operator}, b: {func: operator}}`+hooks)
-	b.wantText("the error", b.failure().Error(), "hooks.yaml:1", "set `webhook: true`")
+	b.wantText("the error", explain(b.failure()), "hooks.yaml:1", "set `webhook: true`")
 }
 
 func gadgets() *apiextensionsv1.CustomResourceDefinition {

@@ -129,6 +129,7 @@ func (r *Redactor) Entry(entry history.Entry) history.Entry {
 	case entry.Request != nil:
 		request := *entry.Request
 		request.Name, request.GenerateName = r.String(request.Name), r.String(request.GenerateName)
+		request.Refusal = r.String(request.Refusal)
 		entry.Request = &request
 	case entry.Step != nil:
 		step := *entry.Step

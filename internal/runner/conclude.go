@@ -96,6 +96,9 @@ func (r *Run) failure(cause error) (verdict.Verdict, *verdict.Failure) {
 		if violation.Seq > 0 {
 			failure.Seq = violation.Seq
 		}
+		for _, refused := range apiproxy.StillRefused(r.history.Entries()) {
+			failure.Details = append(slices.Clone(failure.Details), "note: "+refused)
+		}
 		if unfired := r.unfired(); unfired != nil {
 			failure.Details = append(slices.Clone(failure.Details), fmt.Sprintf("note: line %d: %s", unfired.Position.Line, unfired.Message))
 		}

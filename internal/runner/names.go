@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/sandbox"
 )
 
 // names stands in for the cluster's DNS towards a run's MySQL servers, which

@@ -151,7 +151,6 @@ func (r *Run) Get(ref scenario.Ref) (*unstructured.Unstructured, error) {
 
 // abort decides the run, unless something else has.
 func (r *Run) abort(cause error) {
-	cause = blameController(cause)
 	now := &moment{seq: max(0, len(r.history.Entries())-1)}
 	for _, f := range r.faults.inForce() {
 		if !f.undoing.Load() {
@@ -160,14 +159,6 @@ func (r *Run) abort(cause error) {
 	}
 	r.decided.CompareAndSwap(nil, now)
 	r.cancel(cause)
-}
-
-// blameController makes a violation of what a controller did wrong by itself.
-func blameController(err error) error {
-	if failure := new(launcher.Failure); errors.As(err, &failure) {
-		return &check.Violation{Position: failure.Position, Message: failure.Message, Details: failure.Details}
-	}
-	return err
 }
 
 // position is that of the step that is running, or else of the file.

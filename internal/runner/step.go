@@ -145,7 +145,7 @@ func locate(err error, at source.Position, summary string) error {
 	var inconclusive *check.Inconclusive
 	var invalid *source.Error
 	var unknown *kinds.UnknownError
-	switch err = blameController(err); {
+	switch {
 	case errors.As(err, &violation):
 		if violation.Position.File == "" {
 			return &check.Violation{Position: at, Message: summary + ": " + violation.Message, Details: violation.Details, Seq: violation.Seq}

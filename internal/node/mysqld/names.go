@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
+	"github.com/seatrial/seatrial/internal/sandbox"
 )
 
 // resolverFiles are read by the C library, which no option can lead elsewhere.

@@ -14,10 +14,10 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/mysqld"
 	"github.com/seatrial/seatrial/internal/node/mysqld/mysqltest"
+	"github.com/seatrial/seatrial/internal/sandbox"
 )
 
 var local = mysqld.New(mysqld.Options{})

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/launcher/sandbox"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/sandbox"
 )
 
 // maxSocketPath is what fits a sockaddr_un everywhere.

@@ -15,3 +15,11 @@ controllers:
   quitter: {command: [sh, -c, "echo cannot go on; exit 7"]}
 steps:
   - sleep: 1m
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: write-that-is-refused
+extends: ../copier.yaml
+steps:
+  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {copy: "true"}}, data: {"-": not an annotation}}
+  - {expect: secret/a, within: 2s}
