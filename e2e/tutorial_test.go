@@ -1,0 +1,39 @@
+package e2e_test
+
+import (
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/seatrial/seatrial/e2e/internal/cli"
+)
+
+var timeTaken = regexp.MustCompile(`\([\dm.]+s\)`)
+
+// The test does as the page says: it runs the commands and applies the diff. Output
+// must be what the last command printed, and YAML what some command wrote.
+func TestTheTutorialFindsAndFixesABug(t *testing.T) {
+	t.Parallel()
+	project := strangersProject(t, "site-operator")
+	var printed string
+	for _, b := range blocks(read(t, filepath.Join(cli.Root(), "docs/tutorial.md"))) {
+		switch b.language {
+		case "sh":
+			status := 0
+			if remark := exitRemark.FindStringSubmatch(b.text); remark != nil {
+				status, _ = strconv.Atoi(remark[1])
+			}
+			printed = shell(t, project, b.text).Want(t, status).Output
+		case "diff":
+			shell(t, project, `printf %s "$DIFF" | git apply`, "DIFF="+b.text).Want(t, 0)
+		case "yaml":
+			shell(t, project, `find scenarios seatrial-out -name '*.yaml' -exec cat {} + || true`).Want(t, 0, b.text)
+		default:
+			if !strings.Contains(timeTaken.ReplaceAllString(printed, ""), timeTaken.ReplaceAllString(b.text, "")) {
+				t.Errorf("line %d shows\n%s\nand the command printed\n%s", b.line, b.text, printed)
+			}
+		}
+	}
+}
