@@ -61,14 +61,19 @@ func (l lookup) anyWorkload(ctx context.Context, app *v1.App) (*workload, error)
 	return first, nil
 }
 
-// pods counts an app's pods, those that are terminating too.
-func (l lookup) pods(ctx context.Context, app string) (int, error) {
+// pods counts an app's pods, and those of them that are terminating.
+func (l lookup) pods(ctx context.Context, app string) (all, ending int, err error) {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(podKind.GroupVersion().WithKind("PodList"))
 	if err := l.reader.List(ctx, &list, client.InNamespace(l.namespace), client.MatchingLabels{v1.LabelApp: app}); err != nil {
-		return 0, fmt.Errorf("list the pods of %s: %w", app, err)
+		return 0, 0, fmt.Errorf("list the pods of %s: %w", app, err)
 	}
-	return len(list.Items), nil
+	for _, pod := range list.Items {
+		if pod.DeletionTimestamp != nil {
+			ending++
+		}
+	}
+	return len(list.Items), ending, nil
 }
 
 // standing is how fit a dependency is for its dependents to begin.

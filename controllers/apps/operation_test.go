@@ -132,6 +132,17 @@ func TestScaleDoesNotWaitForAChangeThatItCannotApply(t *testing.T) {
 	w.finish(w.submit(v1.OperationStart, "web", "api"), v1.PhaseRunning, "api waits for App db")
 }
 
+func TestScaleDoesNotWaitForAnEvictedPodToGo(t *testing.T) {
+	w := chain(t)
+	w.start("db")
+	w.must(w.server.Create(t.Context(), &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "evicted", Labels: selector("db")},
+		Status:     corev1.PodStatus{Phase: corev1.PodFailed},
+	}))
+	w.changeApp("db", func(spec *v1.AppSpec) { spec.Replicas = new(int32(0)) })
+	w.finish(w.submit(v1.OperationScale, "db"), v1.PhaseSucceeded, "")
+}
+
 func TestAClusterCountsOnlyWhenItIsAvailableAtItsPresentGeneration(t *testing.T) {
 	app := newApp("api")
 	app.Spec.DependsOn = []v1.Dependency{{Kind: v1.DependencyMySQLCluster, Name: "db"}}

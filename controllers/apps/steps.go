@@ -66,7 +66,7 @@ func (p *pass) rollOut(ctx context.Context, progress *v1.AppProgress, changed pa
 		if err := p.retire(ctx, s, w); err != nil {
 			return false, err
 		}
-	} else if pods, err := p.server.pods(ctx, app.Name); err != nil || pods > int(w.wantedPods) {
+	} else if _, ending, err := p.server.pods(ctx, app.Name); err != nil || ending > 0 {
 		// A workload's status leaves out the pods that are still ending.
 		return false, err
 	}
@@ -145,7 +145,7 @@ func (p *pass) stop(ctx context.Context, progress *v1.AppProgress) (done bool, e
 	}
 	if app == nil {
 		// The garbage collector does the rest.
-		pods, err := p.server.pods(ctx, progress.Name)
+		pods, _, err := p.server.pods(ctx, progress.Name)
 		return pods == 0, err
 	}
 	return p.takeDown(ctx, progress, p.store(app), everything)
@@ -171,7 +171,7 @@ func (p *pass) takeDown(ctx context.Context, progress *v1.AppProgress, s store, 
 	if !gone {
 		return false, nil
 	}
-	if pods, err := p.server.pods(ctx, s.app.Name); err != nil || pods > 0 {
+	if pods, _, err := p.server.pods(ctx, s.app.Name); err != nil || pods > 0 {
 		return false, err
 	}
 	return true, s.removeAll(ctx, chosen, new(corev1.ConfigMap))
