@@ -67,7 +67,7 @@ func TestACrashComesBeforeOrAfterTheCommitAndLeavesNoReply(t *testing.T) {
 		}
 		for crashes, name := range []string{"a", "b"} {
 			err := b.create(d, name)
-			if _, answered := err.(apierrors.APIStatus); err == nil || answered || int(b.crashes.Load()) != crashes+1 { //nolint:errorlint // client-go does not wrap a status.
+			if _, answered := err.(apierrors.APIStatus); err == nil || answered || int(b.crashes.Load()) != crashes+1 {
 				b.Errorf("%s: got %v after %d crashes", name, err, b.crashes.Load())
 			}
 		}

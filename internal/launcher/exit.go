@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -122,6 +123,10 @@ func (r *replica) explainExit(i *incarnation, code int) error {
 	if found := addressInUse.FindStringSubmatch(last); found != nil {
 		return r.obstacle(message+": "+portAdvice(found[1]), details...)
 	}
+	if hit := r.lastHit(i); hit != nil {
+		return r.failure(fmt.Sprintf("%s after %s on %s", message, hit.Fault, apiproxy.Describe(hit)),
+			append(details, "if it is meant to exit when a request fails, set `mayExit: true`")...)
+	}
 	advice := "if it is meant to exit, set `mayExit: true`"
 	for _, known := range knownExits {
 		if known.sign.MatchString(last) {
@@ -130,6 +135,19 @@ func (r *replica) explainExit(i *incarnation, code int) error {
 		}
 	}
 	return r.failure(message+", and no fault caused that", append(details, advice)...)
+}
+
+// lastHit returns an incarnation's last request, leases and events aside, if an API fault hit it.
+func (r *replica) lastHit(i *incarnation) *history.Request {
+	for _, entry := range slices.Backward(r.options.History.Entries()[i.began.Seq:]) {
+		if request := entry.Request; request != nil && request.Party == r.party && !apiproxy.IsChatter(request.Group, request.Resource) {
+			if request.Fault == "" {
+				break
+			}
+			return request
+		}
+	}
+	return nil
 }
 
 const (

@@ -83,7 +83,7 @@ func (r *replica) startFunc() instance {
 				c.code = exitPanic
 			}
 		}()
-		err := r.controller.function(ctx, given)
+		err := r.function(ctx, given)
 		if err == nil || ctx.Err() != nil && errors.Is(err, context.Canceled) {
 			c.code = 0
 			return

@@ -119,11 +119,15 @@ func (c *controller) awaitLeader(ctx context.Context) (*replica, error) {
 	}
 	limit := electionLimit + c.spec.Resync
 	expired := time.After(limit)
-	for {
-		_, grown := c.options.History.Since(0)
-		leaders, err := c.leaders(ctx)
-		if err != nil {
-			return nil, err
+	var leaders []string
+	for seq := 0; ; {
+		entries, grown := c.options.History.Since(seq)
+		seq += len(entries)
+		if slices.ContainsFunc(entries, func(e history.Entry) bool { return e.Process != nil || e.Request != nil && renews(e.Request) }) {
+			var err error
+			if leaders, err = c.leaders(ctx); err != nil {
+				return nil, err
+			}
 		}
 		if len(leaders) == 1 {
 			return c.replicaOf(leaders[0]), nil

@@ -11,6 +11,9 @@ import (
 	"syscall"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
@@ -96,6 +99,17 @@ func TestAFuncThatReturnsOrPanicsFailsTheRun(t *testing.T) {
 		b.options.Funcs["f"] = function
 		b.wantText("the failure", explain(b.failure()), want)
 	}
+}
+
+func TestAnExitOverOneFailedRequestFailsTheRunAndNamesIt(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, `controllers: {op: {func: brittle}}`)
+	b.options.Funcs["brittle"] = func(ctx context.Context, replica launcher.Replica) error {
+		_, err := kubernetes.NewForConfigOrDie(replica.Config).CoreV1().Secrets(replica.Namespace).Get(ctx, "a", metav1.GetOptions{})
+		return err
+	}
+	b.inject(apiproxy.Error, scenario.When{})
+	b.wantText("the failure", explain(b.failure()), "exited with status 1 after error on get secrets a", "mayExit")
 }
 
 func TestAControllerThatMayExitIsRestarted(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -27,6 +28,7 @@ import (
 	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/quiet"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 )
@@ -39,7 +41,16 @@ func TestMain(m *testing.M) {
 		}
 		os.Exit(0)
 	}
+	quiet.Libraries()
+	before := goleak.IgnoreCurrent()
 	planetest.Main(m, gadgets())
+	if machines.node != nil {
+		machines.node.Stop()
+	}
+	if err := goleak.Find(before); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
 }
 
 // patience bounds every wait. Only a test that fails waits it out.

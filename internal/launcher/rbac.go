@@ -146,9 +146,13 @@ func (r *replica) forbidden(request *history.Request, message string) {
 	if request.Group != "" {
 		resource = path.Join(request.Resource+"."+request.Group, request.Subresource)
 	}
+	details := []string{message}
+	if request.Namespace != "" && request.Namespace != r.options.Namespace {
+		details = append(details, "if it takes "+request.Namespace+" for its own namespace, give it ${{ ns }} or name its manifests in `deployment`")
+	}
 	r.fail(&check.Violation{
 		Position: r.spec.RBAC[0].Position,
 		Message:  fmt.Sprintf("the roles of %s do not allow it to %s %s", r.party, verb, resource),
-		Details:  []string{message},
+		Details:  details,
 	})
 }
