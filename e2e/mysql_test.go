@@ -40,6 +40,7 @@ steps:
     labels: {seatrial.dev/role: primary}
     query: SET sql_log_bin = 0; ALTER USER seatrial_replication ACCOUNT LOCK
   - wipe: pod/db-0
+  - start: pod/db-0
   - {expect: event, match: {reason: CloneFailed}, within: 1m}
   - run: |
       cd '${{ vars.dir }}'
