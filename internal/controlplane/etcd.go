@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
@@ -37,6 +38,7 @@ type etcd struct {
 	removeSocketDir func() error
 	member          *embed.Etcd
 	rpc             *grpc.Server
+	compacted       atomic.Int64
 	// crashed is closed if etcd meets an error for which it would end its process.
 	crashed  chan struct{}
 	crashing atomic.Bool
@@ -136,7 +138,23 @@ func (e *etcd) watch(ctx context.Context) (mvcc.WatchStream, error) {
 	return stream, nil
 }
 
-func (e *etcd) revision() int64 { return e.member.Server.KV().Rev() }
+// revision is not ok if etcd has crashed.
+func (e *etcd) revision() (revision int64, ok bool) {
+	var current int64
+	if !e.survives(func() { current = e.member.Server.KV().Rev() }) {
+		return 0, false
+	}
+	return current, true
+}
+
+// compact forgets the revisions before one, unless it has done so.
+func (e *etcd) compact(ctx context.Context, revision int64) error {
+	e.compacted.Store(revision)
+	if _, err := e.member.Server.Compact(ctx, &etcdserverpb.CompactionRequest{Revision: revision}); !errors.Is(err, mvcc.ErrCompacted) {
+		return err
+	}
+	return nil
+}
 
 func (e *etcd) serve() {
 	_ = e.rpc.Serve(e.listener) // It ends only by stopServing.

@@ -40,12 +40,11 @@ func TestOnlyTheAPIServerListensForTCPAndOnlyOnLoopback(t *testing.T) {
 
 // inOwnMounts runs a test again in a process that may mount file systems, and reports whether this is that process.
 func inOwnMounts(t *testing.T) bool {
-	const variable = "SEATRIAL_TEST_OWN_MOUNTS"
-	if os.Getenv(variable) != "" {
+	if os.Getenv(ownMountsVariable) != "" {
 		return true
 	}
 	again := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^"+t.Name()+"$", "-test.timeout=3m")
-	again.Env = append(os.Environ(), variable+"=1")
+	again.Env = append(os.Environ(), ownMountsVariable+"=1")
 	again.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},

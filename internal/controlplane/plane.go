@@ -191,7 +191,10 @@ func (p *Plane) Sync(ctx context.Context) (int64, error) {
 	if err := p.Err(); err != nil {
 		return 0, err
 	}
-	revision := p.etcd.revision()
+	revision, ok := p.etcd.revision()
+	if !ok {
+		return 0, p.Err()
+	}
 	for {
 		reached, moved := p.feed.reached(revision)
 		if reached {

@@ -1,11 +1,14 @@
 package controlplane_test
 
 import (
+	"log"
+	"os"
 	"sync"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,9 +23,16 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
+// ownMountsVariable is set in the process that tests full disks.
+const ownMountsVariable = "SEATRIAL_TEST_OWN_MOUNTS"
+
 func TestMain(m *testing.M) {
 	SetDefaultEventuallyTimeout(20 * time.Second)
 	planetest.Main(m, definition("Widget", "widgets"), withDefaultStatus(definition("Gadget", "gadgets")))
+	// An etcd that crashes on a full disk cannot be stopped.
+	if err := goleak.Find(); err != nil && os.Getenv(ownMountsVariable) == "" {
+		log.Fatal(err)
+	}
 }
 
 func definition(kind, plural string) *apiextensionsv1.CustomResourceDefinition {

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,16 +107,12 @@ func (p *Plane) eraseAll(ctx context.Context, matches func(*history.Change) bool
 
 // compact lets etcd forget the revisions from before the oldest run that goes on.
 func (p *Plane) compact(ctx context.Context) error {
-	server, oldest := p.etcd.member.Server, p.feed.oldestNeeded()
 	// The margin is for the API server's own watches, which may be a little behind the feed.
-	if oldest-server.KV().FirstRev() < 2*compactEvery {
+	oldest := p.feed.oldestNeeded() - compactEvery
+	if oldest-p.etcd.compacted.Load() < compactEvery {
 		return nil
 	}
-	_, err := server.Compact(ctx, &etcdserverpb.CompactionRequest{Revision: oldest - compactEvery})
-	if errors.Is(err, mvcc.ErrCompacted) {
-		return nil
-	}
-	return err
+	return p.etcd.compact(ctx, oldest)
 }
 
 // sweepStragglers removes what is written to a namespace after its purge.

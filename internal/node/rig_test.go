@@ -3,6 +3,7 @@ package node_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,6 +39,12 @@ func TestMain(m *testing.M) {
 	}
 	SetDefaultEventuallyTimeout(patience)
 	planetest.Main(m)
+	if shared.site != nil {
+		shared.site.node.Stop()
+	}
+	if err := goleak.Find(); err != nil {
+		log.Fatal(err)
+	}
 }
 
 // site is a cluster with its node.
