@@ -43,7 +43,7 @@ steps:
 `
 
 func TestTheIndexedJobRunsEveryShardAndItsReportMergesThem(t *testing.T) {
-	t.Parallel()
+	cli.Long(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("pods with processes need Linux")
 	}

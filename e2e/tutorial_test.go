@@ -10,7 +10,8 @@ import (
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 )
 
-var timeTaken = regexp.MustCompile(`\([\dm.]+s\)`)
+// varying matches a time taken, and the rest of a line that the page leaves out.
+var varying = regexp.MustCompile(`\([\dm.]+s\)|\.\.\.\n`)
 
 // The test does as the page says: it runs the commands and applies the diff. Output
 // must be what the last command printed, and YAML what some command wrote.
@@ -31,7 +32,7 @@ func TestTheTutorialFindsAndFixesABug(t *testing.T) {
 		case "yaml":
 			shell(t, project, `find scenarios seatrial-out -name '*.yaml' -exec cat {} + || true`).Want(t, 0, b.text)
 		default:
-			if !strings.Contains(timeTaken.ReplaceAllString(printed, ""), timeTaken.ReplaceAllString(b.text, "")) {
+			if !strings.Contains(varying.ReplaceAllString(printed, ""), varying.ReplaceAllString(b.text, "")) {
 				t.Errorf("line %d shows\n%s\nand the command printed\n%s", b.line, b.text, printed)
 			}
 		}

@@ -49,7 +49,7 @@ func TestAValueIsFoundInEverySpelling(t *testing.T) {
 	r := knowing(value)
 	for _, spelling := range []string{
 		value, base64Of(value), base64.RawURLEncoding.EncodeToString([]byte(value)), strings.Trim(string(inJSON), `"`),
-		strings.Trim(strconv.Quote(value), `"`), url.QueryEscape(value), url.PathEscape(value), fmt.Sprint([]byte(value)),
+		strings.Trim(strconv.Quote(value), `"`), url.QueryEscape(value), url.PathEscape(value), fmt.Sprintf("%d", []byte(value)),
 	} {
 		same(t, "got [redacted:1].", r.String("got "+spelling+"."))
 	}

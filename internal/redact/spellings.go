@@ -30,7 +30,7 @@ func spellings(value string) []string {
 		url.QueryEscape(trimmed),
 		url.PathEscape(trimmed),
 		url.User(trimmed).String(),
-		fmt.Sprint([]byte(value)),
+		fmt.Sprintf("%d", []byte(value)),
 	)
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding, base64.RawStdEncoding, base64.RawURLEncoding} {
 		all = append(all, encoding.EncodeToString([]byte(trimmed)))

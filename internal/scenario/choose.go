@@ -117,7 +117,7 @@ func (ref *Ref) namespaceKey() key {
 	return someText.key("namespace", &ref.Namespace, "Looks in this namespace instead of the run's.")
 }
 
-// checkNarrowing refuses labels and namespace beside what has neither.
+// checkNarrowing refuses the named options beside what is not an object.
 func (r *reader) checkNarrowing(n *yamlfile.Node, ref Ref, names ...string) {
 	for _, name := range names {
 		if !ref.IsObject() && n.Get(name) != nil {
@@ -141,5 +141,5 @@ func (t *Target) keys(verb string, ref form[Ref], doc string, options ...key) []
 }
 
 func (t *Target) validate(r *reader, n *yamlfile.Node) {
-	r.checkNarrowing(n, t.Ref, "labels", "namespace")
+	r.checkNarrowing(n, t.Ref, "labels", "namespace", "as", "asList")
 }

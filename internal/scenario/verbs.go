@@ -227,7 +227,7 @@ func (a *Log) keys(verb string) []key {
 }
 
 func (a *Log) validate(r *reader, n *yamlfile.Node) {
-	r.checkNarrowing(n, a.Ref, "labels", "namespace")
+	r.checkNarrowing(n, a.Ref, "labels", "namespace", "as", "asList")
 }
 
 func (a *SQL) keys(verb string) []key {
