@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"sync"
 
@@ -95,7 +96,8 @@ func (e *Env) Get(reference string) (*unstructured.Unstructured, error) {
 func (e *Env) do(steps ...scenario.Step) error {
 	for _, step := range steps {
 		if e.run.Do(step) != nil {
-			return e.conclude(e.run.SoFar).Err()
+			// Only Stop ends a run that has not failed.
+			return cmp.Or(e.conclude(e.run.SoFar).Err(), step.Position.Errorf("the environment has been stopped"))
 		}
 	}
 	return nil

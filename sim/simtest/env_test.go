@@ -77,6 +77,15 @@ func TestAMistypedStepFailsTheTest(t *testing.T) {
 	NewWithT(t).Expect(failures).To(ConsistOf(And(ContainSubstring(line), ContainSubstring(`"count"`))))
 }
 
+func TestAStepAfterStopIsAnError(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	env, err := sim.Start(t.Context(), sim.Options{Shared: true})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(env.Stop()).To(Succeed())
+	g.Expect(env.Do("expect: pod")).To(MatchError(ContainSubstring("has been stopped")))
+}
+
 func TestAFaultThatNeverFiredFailsTheTestAtItsEnd(t *testing.T) {
 	t.Parallel()
 	line := here(2)
