@@ -147,6 +147,22 @@ func TestInvariantsAreJudgedAtEveryRevision(t *testing.T) {
 			history: []string{"Pod/b", "Pod/a {k: 1}"}, want: "pass"},
 		"a dependent before its dependency": {condition: condition{Check: cel(t, "object('pod/web') == null || object('pod/db').up")},
 			history: []string{"Pod/web", "Pod/db {up: true}"}, want: "did not hold at revision 1"},
+		"a list compared with a named object that comes late": {condition: condition{Check: cel(t, "objects('pod').size() <= object('cm/c').k")},
+			history: []string{"Pod/a", "ConfigMap/c {k: 1}", "Pod/b"}, want: "did not hold at revision 3"},
+		"two named objects that come in turn": {condition: condition{Check: cel(t, "object('pod/a').k == object('pod/b').k")},
+			history: []string{"Pod/a {k: 1}", "Pod/b {k: 1}"}, want: "pass"},
+		"two named objects of which one never comes": {condition: condition{Check: cel(t, "object('pod/a').k == object('pod/b').k")},
+			history: []string{"Pod/a {k: 1}"}, want: "never had a value"},
+		"a field that comes late": {condition: condition{Ref: podA, CEL: cel(t, "self.k > 0")},
+			history: []string{"Pod/a", "Pod/b", "Pod/a {k: 1}"}, want: "fail: always expect pod/a: did not hold at revision 1"},
+		"a field that never comes": {condition: condition{Ref: podA, CEL: cel(t, "self.k > 0")}, mayBeEmpty: true,
+			history: []string{"Pod/a", "Pod/a"}, want: "error: self.k > 0 never had a value"},
+		"an object that never comes": {never: true, condition: condition{Ref: podA, CEL: cel(t, "object('cm/c').k > 0")},
+			history: []string{"Pod/a"}, want: "no such key: k (there is no cm/c)"},
+		"a count that stays at zero": {condition: condition{Ref: scenario.Ref{Kind: "pod", Labels: "bad"}, Count: new(0)},
+			history: []string{"Pod/a"}, want: "pass"},
+		"a count that leaves zero for good": {never: true, condition: condition{Ref: pods, Count: new(0)},
+			history: []string{"ConfigMap/c", "Pod/a", "-Pod/a"}, want: "held at revision 3"},
 		"a cel that reads another kind": {condition: condition{Ref: podA, CEL: cel(t, "object('cm/c') != null")},
 			history: []string{"ConfigMap/c", "Pod/a", "-ConfigMap/c"}, want: "did not hold at revision 3"},
 		"a condition at its generation": {condition: condition{Ref: podA, Type: "Ready", Status: "True"},
@@ -197,6 +213,7 @@ func judgeOrder(entries []history.Entry, conditions ...scenario.Condition) error
 func TestOrderGoesByTheFirstChangeToTrue(t *testing.T) {
 	a := scenario.Condition{Ref: scenario.Ref{Kind: "pod", Name: "a"}}
 	b := scenario.Condition{Ref: scenario.Ref{Kind: "cm", Name: "b"}}
+	up := scenario.Condition{Ref: a.Ref, CEL: cel(t, "self.up")}
 	gone := scenario.Condition{Ref: a.Ref, Absent: true}
 	for name, c := range map[string]struct {
 		first, second scenario.Condition
@@ -210,11 +227,27 @@ func TestOrderGoesByTheFirstChangeToTrue(t *testing.T) {
 		"early, and again late": {a, b, []string{"ConfigMap/b", "-ConfigMap/b", "Pod/a", "ConfigMap/b"}, "before item 1"},
 		"at once":               {a, a, []string{"Pod/a"}, "at the same revision as item 1"},
 		"never comes":           {a, b, []string{"Pod/a"}, "item 2 (expect cm/b) did not come to hold within 1s | there is no cm/b"},
+		"a field that is late":  {up, b, []string{"Pod/a", "ConfigMap/b", "Pod/a {up: true}"}, "fail: item 2 (expect cm/b) came to hold at revision 2"},
+		"a mistyped field":      {up, b, []string{"Pod/a", "ConfigMap/b"}, "error: self.up never had a value"},
 		"never changes":         {b, gone, []string{"ConfigMap/b"}, "has held all along"},
 	} {
 		if got := outcome(judgeOrder(written(t, c.history...), c.first, c.second)); !strings.Contains(got, c.want) {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
+	}
+}
+
+func TestChangedCountsFromTheFirstOfAStepsWritesAndPassesOverTheRest(t *testing.T) {
+	state := check.NewState("ns", kinds{})
+	for _, entry := range written(t, "Pod/before", "Pod/answered", "Pod/answered", "Pod/unanswered") {
+		state.Apply(entry)
+	}
+	probe, err := check.NewProbe(state, scenario.Condition{Ref: scenario.Ref{Kind: "pod"}, Changed: true}, check.Context{Disturbed: 2, Own: []int64{2, 4}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if met := probe.Met(); len(met) != 1 || met[0].Name != "answered" {
+		t.Errorf("got %v, want only pod/answered", met)
 	}
 }
 

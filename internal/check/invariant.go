@@ -17,6 +17,9 @@ type Invariant struct {
 	probe      *Probe
 	never      bool
 	mayBeEmpty bool
+	// held is a violation that came of an expression that had never had a value.
+	// It stands once the expression has one; if it never does, it is the expression that is wrong.
+	held *Violation
 }
 
 // NewInvariant begins to judge an item of `always`, or of `never`, in the state as it is.
@@ -29,13 +32,23 @@ func NewInvariant(state *State, item scenario.Invariant, never bool, context Con
 }
 
 // Rejudge judges the invariant afresh, in a new context.
-func (i *Invariant) Rejudge(context Context) error { return i.probe.Rejudge(context) }
+func (i *Invariant) Rejudge(context Context) error {
+	if !i.bound() {
+		i.probe.lacking, i.probe.untested = nil, nil
+	}
+	return i.probe.Rejudge(context)
+}
 
 // Observe takes account of an entry that has just been applied to the state.
 func (i *Invariant) Observe(entry history.Entry) error { return i.probe.Observe(entry) }
 
-// Broken reports whether the invariant is broken in the state as it is.
-func (i *Invariant) Broken() bool { return i.probe.Holds() == i.never && i.begun() }
+// Broken reports whether Judge has anything to do in the state as it is.
+func (i *Invariant) Broken() bool {
+	if i.held != nil {
+		return i.probe.evaluated
+	}
+	return i.probe.Holds() == i.never && i.begun()
+}
 
 // Judge returns a *Violation if the invariant is broken in the state as it is,
 // which is the state after entries[seq].
@@ -43,13 +56,23 @@ func (i *Invariant) Judge(entries []history.Entry, seq int) error {
 	if !i.Broken() {
 		return nil
 	}
+	if i.held == nil {
+		i.held = i.violation(entries, seq)
+	}
+	if i.probe.neverEvaluated() {
+		return nil
+	}
+	return i.held
+}
+
+func (i *Invariant) violation(entries []history.Entry, seq int) *Violation {
 	at := entries[seq]
 	message := "always " + Describe(i.probe.condition) + ": did not hold"
 	if i.never {
 		message = "never " + Describe(i.probe.condition) + ": held"
 	}
 	details := i.probe.Explain(entries, at.At)
-	if change := at.Change; change != nil {
+	if change := at.Change; change != nil && change.Type != history.Existing && i.probe.concerns(change) {
 		message += fmt.Sprintf(" at revision %d", change.Revision)
 		cause := fmt.Sprintf("%s had just been %s", change.Key, change.Type)
 		if writer := Writer(entries, seq); writer != "" && change.Type != history.Deleted {
@@ -61,28 +84,45 @@ func (i *Invariant) Judge(entries []history.Entry, seq int) error {
 }
 
 // demandsPresence is true of `always expect`, and of its mirror, `never absent`.
+// `count: 0` is another way to write `absent`.
 func (i *Invariant) demandsPresence() bool {
-	return i.never == i.probe.condition.Absent
+	c := i.probe.condition
+	return i.never == (c.Absent || c.Count != nil && *c.Count == 0)
 }
 
-// begun is false while the invariant waits for the object that it is about, or
+// begun is false while the invariant waits for an object that it is about, or
 // for a name that a step has yet to bind.
 func (i *Invariant) begun() bool {
-	p := i.probe
-	if program := p.program(); program != nil {
-		for _, name := range program.Names() {
-			if _, bound := p.context.Scope.Names[name]; !bound && name != "self" {
-				return false
-			}
-		}
-	}
-	switch {
+	switch p := i.probe; {
+	case !i.bound(), p.neverEvaluated() && p.world.missed != "":
+		return false
 	case !i.demandsPresence():
 		return true
 	case p.condition.Check != nil:
 		return p.world.chose || p.world.listed || len(p.world.read) == 0
 	}
-	return p.chose
+	return i.probe.chose
+}
+
+func (i *Invariant) bound() bool {
+	program := i.probe.program()
+	return program == nil || !slices.ContainsFunc(program.Names(), func(name string) bool {
+		_, bound := i.probe.context.Scope.Names[name]
+		return !bound && name != "self"
+	})
+}
+
+// Doubt returns an *Inconclusive if the expression had a value only while there
+// was nothing to look at, as exists() has of an empty list. That is worth a warning.
+func (i *Invariant) Doubt() *Inconclusive {
+	p := i.probe
+	if p.tested || p.untested == nil {
+		return nil
+	}
+	return &Inconclusive{
+		Position: p.condition.Position,
+		Message:  fmt.Sprintf("%s had no value whenever there was an object to judge: %v; if the field may rightly be missing, guard it with has()", p.program(), p.untested),
+	}
 }
 
 // Finish returns an *Inconclusive if the invariant never had anything to judge.
@@ -90,7 +130,7 @@ func (i *Invariant) Finish() error {
 	p := i.probe
 	why := i.emptiness()
 	switch {
-	case why == "":
+	case why == "" || i.held != nil:
 		return p.Unevaluated()
 	case i.mayBeEmpty && p.world.chose:
 		return p.Unevaluated()

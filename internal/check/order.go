@@ -16,6 +16,8 @@ type Order struct {
 	held, wasFalse []bool
 	// next is the condition whose turn it is.
 	next int
+	// overtaken is set once a later condition has come to hold first.
+	overtaken error
 }
 
 // NewOrder begins at the state as it is.
@@ -37,8 +39,22 @@ func NewOrder(state *State, conditions []scenario.Condition, context Context) (*
 func (o *Order) Done() bool { return o.next == len(o.probes) }
 
 // Observe takes account of entries[seq], which has just been applied to the
-// state. It returns a *Violation as soon as a condition comes to hold out of turn.
+// state. It returns a *Violation once a condition has come to hold out of turn,
+// but not while the one that it overtook may be an expression with a mistake in it.
 func (o *Order) Observe(entries []history.Entry, seq int) error {
+	var err error
+	if o.overtaken == nil {
+		err = o.advance(entries, seq)
+	} else {
+		err = o.probes[o.next].Observe(entries[seq])
+	}
+	if err != nil || o.overtaken == nil || o.probes[o.next].neverEvaluated() {
+		return err
+	}
+	return o.overtaken
+}
+
+func (o *Order) advance(entries []history.Entry, seq int) error {
 	entry, turn := entries[seq], o.next
 	for i := turn; i < len(o.probes); i++ {
 		probe := o.probes[i]
@@ -51,7 +67,8 @@ func (o *Order) Observe(entries []history.Entry, seq int) error {
 		case rose && i == turn:
 			o.next++
 		case rose:
-			return o.outOfTurn(i, turn, entries, seq)
+			o.overtaken = o.outOfTurn(i, turn, entries, seq)
+			return nil
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/expr"
@@ -17,6 +18,8 @@ type Context struct {
 	Scope expr.Scope
 	// Disturbed is the revision of the latest fault, apply or patch, for `changed`.
 	Disturbed int64
+	// Own are the revisions of that step's own writes, which `changed` passes over.
+	Own []int64
 }
 
 // Probe follows one condition through a State's changes. It looks again only at
@@ -39,6 +42,9 @@ type Probe struct {
 	// evaluated is set once the expression has had a value; lacking is why it has none now.
 	evaluated bool
 	lacking   error
+	// tested is set once it has had a value with an object to look at; untested is why it once had none.
+	tested   bool
+	untested error
 }
 
 // NewProbe judges a condition in the state as it is.
@@ -120,6 +126,11 @@ func (p *Probe) Observe(entry history.Entry) error {
 	return p.judge(p.state.Get(change.Key))
 }
 
+// concerns reports whether a change is to a kind on which the condition depends.
+func (p *Probe) concerns(change *history.Change) bool {
+	return p.world.read[change.GroupKind()] || change.GroupKind() == p.selection.kind.GroupKind()
+}
+
 func (p *Probe) judge(object *Object) error {
 	reasons, err := p.shortcomings(object)
 	if err != nil {
@@ -135,7 +146,7 @@ func (p *Probe) judge(object *Object) error {
 func (p *Probe) shortcomings(object *Object) ([]string, error) {
 	c := p.condition
 	var reasons []string
-	if c.Changed && object.Revision <= p.context.Disturbed {
+	if c.Changed && (object.Revision <= p.context.Disturbed || slices.Contains(p.context.Own, object.Revision)) {
 		reasons = append(reasons, "changed: it has not been written since the latest fault, apply or patch")
 	}
 	if len(c.Match) == 0 && c.Type == "" && c.CEL == nil {
@@ -164,15 +175,22 @@ func (p *Probe) shortcomings(object *Object) ([]string, error) {
 }
 
 func (p *Probe) evaluate(scope expr.Scope) (bool, error) {
+	p.world.found, p.world.missed = false, ""
 	holds, err := p.program().Holds(scope)
 	var missing *expr.EvalError
 	switch {
 	case errors.As(err, &missing):
-		p.lacking = err
+		if p.lacking = err; p.world.missed != "" {
+			p.lacking = fmt.Errorf("%w (there is no %s)", err, p.world.missed)
+		}
+		if p.world.found {
+			p.untested = err
+		}
 	case err != nil:
 		return false, p.condition.Position.Errorf("%w", err)
 	default:
 		p.evaluated, p.lacking = true, nil
+		p.tested = p.tested || p.world.found || p.condition.Check == nil
 	}
 	return holds, nil
 }
@@ -212,16 +230,25 @@ func (p *Probe) chosen() []*Object {
 	return objects
 }
 
+func (p *Probe) neverEvaluated() bool { return !p.evaluated && p.lacking != nil }
+
 // Unevaluated returns an *Inconclusive if the condition's expression was tried
 // and never once had a value.
 func (p *Probe) Unevaluated() error {
-	if p.evaluated || p.lacking == nil {
+	if !p.neverEvaluated() {
 		return nil
+	}
+	advice := "if the field may rightly be missing, guard it with has()"
+	switch {
+	case p.world.missed != "":
+		advice = "if the object may rightly be missing, compare it with null first"
+	case strings.Contains(p.lacking.Error(), "no such overload"):
+		advice = "an operator or a function was given the wrong type; int(), double() and string() convert"
 	}
 	return &Inconclusive{
 		Position: p.condition.Position,
 		Message:  fmt.Sprintf("%s never had a value: %v", p.program(), p.lacking),
-		Details:  []string{"if the field may rightly be missing, guard it with has()"},
+		Details:  []string{advice},
 	}
 }
 

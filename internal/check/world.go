@@ -19,6 +19,9 @@ type world struct {
 	read map[schema.GroupKind]bool
 	// chose is set once a call has returned an object, listed once objects() has been called.
 	chose, listed bool
+	// found is set if the latest evaluation got an object; missed is a reference for which it got null.
+	found  bool
+	missed string
 }
 
 func newWorld(state *State) *world {
@@ -35,6 +38,7 @@ func (w *world) Object(reference string) (map[string]any, error) {
 	}
 	found, err := w.contents(ref)
 	if len(found) == 0 {
+		w.missed = reference
 		return nil, err
 	}
 	return found[0], nil
@@ -52,7 +56,9 @@ func (w *world) contents(ref scenario.Ref) ([]map[string]any, error) {
 	}
 	w.read[selection.kind.GroupKind()] = true
 	objects := w.state.selected(selection)
-	w.chose = w.chose || len(objects) > 0
+	if len(objects) > 0 {
+		w.chose, w.found = true, true
+	}
 	return Contents(objects)
 }
 

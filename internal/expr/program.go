@@ -121,7 +121,7 @@ func (p *Program) Holds(scope Scope) (bool, error) {
 	}
 	truth, ok := value.(types.Bool)
 	if !ok {
-		return false, fmt.Errorf("%q gives a %s, not true or false", p.text, value.Type().TypeName())
+		return false, fmt.Errorf("%q gives a value of type %s, not true or false", p.text, value.Type().TypeName())
 	}
 	return bool(truth), nil
 }

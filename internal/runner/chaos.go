@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -35,7 +36,7 @@ func (r *Run) chaos(ctx context.Context, chaos *scenario.Chaos) error {
 		picked = append(picked, pick)
 		// An earlier pick may well have left this one nothing to hit for the moment.
 		var nothing *nothingChosen
-		if err := r.handle(ctx, pick); err != nil && !errors.As(err, &nothing) {
+		if err := r.handle(ctx, pick); err != nil && !errors.As(err, &nothing) && !errors.Is(err, node.ErrNotRunning) {
 			return locate(err, pick.Position, pick.action.String())
 		}
 	}
@@ -46,7 +47,7 @@ func (r *Run) chaos(ctx context.Context, chaos *scenario.Chaos) error {
 		return err
 	}
 	if !slices.ContainsFunc(r.faults.list(), func(f *fault) bool {
-		return slices.Contains(picked, f.step) && (f.armed == nil || f.armed.Fired() > 0)
+		return slices.Contains(picked, f.step) && !f.missed && (f.armed == nil || f.armed.Fired() > 0)
 	}) {
 		return errors.New("none of its faults took effect")
 	}

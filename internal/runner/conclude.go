@@ -36,7 +36,7 @@ func (r *Run) conclude() error {
 	if unfired := r.unfired(); unfired != nil {
 		return unfired
 	}
-	if err := r.monitor.vacuous(); err != nil {
+	if err := r.monitor.vacuous(r.warn); err != nil {
 		return err
 	}
 	return r.links.Err()

@@ -25,6 +25,11 @@ type fault struct {
 	seq   int
 	// idle is set for a link fault until a connection meets it.
 	idle atomic.Bool
+	// missed is set if its pod turned out not to be running.
+	missed bool
+	// effect is what it keeps its party in, guarded by faults.mu; pod is the UID of that party, if it has one.
+	effect effect
+	pod    string
 
 	ending sync.Once
 	// undoing is set from when undo is called, and ended is closed once it has returned.
@@ -77,8 +82,7 @@ func (r *Run) beginFault(s *step, kind, summary string, parties []string, from .
 // endFault returns once the fault is out of force, whoever ends it.
 func (r *Run) endFault(ctx context.Context, f *fault) (err error) {
 	f.ending.Do(func() {
-		if f.undo != nil {
-			f.undoing.Store(true)
+		if f.undo != nil && r.faults.release(f) {
 			err = f.undo(ctx)
 		}
 		r.recordEnd(f)
@@ -94,20 +98,6 @@ func (r *Run) recordEnd(f *fault) {
 	record.Phase = history.Ended
 	r.history.Append(history.Entry{Fault: &record})
 	close(f.ended)
-}
-
-// makeWay keeps the end of a party's earlier faults from undoing its next. Those
-// of the replaced kinds end now, without being undone: the next takes their place.
-func (r *Run) makeWay(party string, replaced []string) {
-	for _, f := range r.faults.inForce() {
-		switch {
-		case !slices.Contains(f.record.Parties, party):
-		case slices.Contains(replaced, f.record.Kind):
-			f.ending.Do(func() { r.recordEnd(f) })
-		case f.undoing.Load():
-			<-f.ended
-		}
-	}
 }
 
 // endAfter ends a fault in the background once it has lasted, unless that is

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,18 +17,31 @@ var downKinds = []string{"kill", "wipe", "stop"}
 
 // hitEach gives each party of a target a fault of its own, so that `start` and
 // `resume` can end it for one and leave the rest.
-func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, replaced []string, hit func(party string, f *fault) error) error {
-	parties, err := r.targets(ctx, target)
+func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, effect effect, hit func(party string, f *fault) error) error {
+	parties, pods, err := r.targets(ctx, target)
 	if err != nil {
 		return err
 	}
-	for _, party := range parties {
-		r.makeWay(party, replaced)
+	missed := 0
+	for i, party := range parties {
 		f, err := r.beginFault(s, s.Verb, s.Verb+" "+party, []string{party})
 		if err != nil {
 			return err
 		}
-		if err := hit(party, f); err != nil {
+		var uid string
+		if len(pods) > 0 {
+			uid = pods[i].UID
+		}
+		r.impose(f, effect, uid)
+		if err = hit(party, f); errors.Is(err, node.ErrNotRunning) {
+			// One of several pods may be unscheduled, or gone since it was chosen.
+			f.missed = true
+			f.ending.Do(func() { r.recordEnd(f) })
+			if missed++; missed < len(parties) {
+				continue
+			}
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -35,12 +49,11 @@ func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, repl
 }
 
 func (r *Run) kill(ctx context.Context, s *step, kill *scenario.Kill) error {
-	down := kill.StayDown || kill.Down > 0
-	var replaced []string
-	if down {
-		replaced = downKinds
+	down, effect := kill.StayDown || kill.Down > 0, passing
+	if down || kill.Ref.Kind == scenario.KindAPIServer {
+		effect = keptDown
 	}
-	return r.hitEach(ctx, s, kill.Target, replaced, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, kill.Target, effect, func(party string, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
@@ -76,9 +89,13 @@ func (r *Run) stop(ctx context.Context, s *step, stop *scenario.Stop) error {
 		}
 		return r.stopTraffic(ctx)
 	}
-	return r.hitEach(ctx, s, stop.Target, downKinds, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, stop.Target, keptDown, func(party string, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
+			return err
+		}
+		// What is frozen cannot answer SIGTERM, and would sit out its whole grace period.
+		if _, err := r.endFaults(ctx, func(earlier *fault) bool { return earlier.effect == keptFrozen && earlier.sharesParty(f) }); err != nil {
 			return err
 		}
 		f.undo = victim.Start
@@ -94,7 +111,7 @@ func (r *Run) start(ctx context.Context, start *scenario.Start) error {
 }
 
 func (r *Run) freeze(ctx context.Context, s *step, freeze *scenario.Freeze) error {
-	return r.hitEach(ctx, s, freeze.Target, []string{"freeze"}, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, freeze.Target, keptFrozen, func(party string, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
@@ -115,7 +132,7 @@ func (r *Run) resume(ctx context.Context, resume *scenario.Resume) error {
 // reverse ends a target's faults of the given kinds. A party that has none, such
 // as a controller with `autostart: false`, gets otherwise.
 func (r *Run) reverse(ctx context.Context, target scenario.Target, kinds []string, otherwise func(process) error) error {
-	parties, err := r.targets(ctx, target)
+	parties, _, err := r.targets(ctx, target)
 	if err != nil {
 		return err
 	}
@@ -141,7 +158,7 @@ func (r *Run) reverse(ctx context.Context, target scenario.Target, kinds []strin
 }
 
 func (r *Run) unready(ctx context.Context, s *step, unready *scenario.Unready) error {
-	return r.hitEach(ctx, s, unready.Target, []string{"unready"}, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, unready.Target, keptUnready, func(party string, f *fault) error {
 		name, isPod := strings.CutPrefix(party, "pod/")
 		if !isPod {
 			return invalidf("only a pod has readiness")

@@ -10,7 +10,7 @@ import (
 
 // impair is `partition` and `slow`.
 func (r *Run) impair(ctx context.Context, s *step, link *scenario.Link) error {
-	parties, err := r.targets(ctx, link.Target)
+	parties, _, err := r.targets(ctx, link.Target)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
 )
 
 // monitor judges `always` and `never` beside the steps, so that a violation
@@ -104,9 +105,12 @@ func (m *monitor) drain() (grown <-chan struct{}) {
 
 func (m *monitor) judge() error {
 	for _, invariant := range m.invariants {
-		if invariant.Broken() {
-			m.awaitRequests()
-			return invariant.Judge(m.view.log.Entries(), m.view.next-1)
+		if !invariant.Broken() {
+			continue
+		}
+		m.awaitRequests()
+		if err := invariant.Judge(m.view.log.Entries(), m.view.next-1); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -136,11 +140,15 @@ func (m *monitor) close() error {
 	return m.err
 }
 
-// vacuous reports an invariant that never had anything to judge. It follows close.
-func (m *monitor) vacuous() error {
+// vacuous reports an invariant that never had anything to judge, and warns of
+// those that may not have. It follows close.
+func (m *monitor) vacuous(warn func(source.Position, string)) error {
 	for _, invariant := range m.invariants {
 		if err := invariant.Finish(); err != nil {
 			return err
+		}
+		if doubt := invariant.Doubt(); doubt != nil {
+			warn(doubt.Position, doubt.Message)
 		}
 	}
 	return nil

@@ -5,26 +5,40 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-// targets returns the parties that a fault hits, and binds the pods among them.
-func (r *Run) targets(ctx context.Context, target scenario.Target) ([]string, error) {
+// targets returns the parties that a fault hits and, if they are pods, binds and returns those in the same order.
+func (r *Run) targets(ctx context.Context, target scenario.Target) ([]string, []*check.Object, error) {
 	parties, pods, err := r.parties(ctx, target.Ref)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	// If all have finished, it is for the fault to say so.
+	if running := slices.DeleteFunc(slices.Clone(pods), hasFinished); len(running) > 0 {
+		parties, pods = r.podParties(running), running
 	}
 	if target.Pick > len(parties) {
-		return nil, fmt.Errorf("cannot pick %d of %d: %w", target.Pick, len(parties), &nothingChosen{ref: target.Ref})
+		return nil, nil, fmt.Errorf("cannot pick %d of %d: %w", target.Pick, len(parties), &nothingChosen{ref: target.Ref})
 	}
 	if target.Pick > 0 {
 		r.random.Shuffle(len(parties), func(i, j int) { parties[i], parties[j] = parties[j], parties[i] })
 		parties = slices.Sorted(slices.Values(parties[:target.Pick]))
-		pods = slices.DeleteFunc(pods, func(pod *check.Object) bool { return !slices.Contains(parties, r.podParty(pod)) })
 	}
-	return parties, r.bind(target.Binding, pods)
+	if len(pods) > 0 {
+		pods = slices.DeleteFunc(pods, func(pod *check.Object) bool { return !slices.Contains(parties, r.podParty(pod)) })
+		parties = r.podParties(pods)
+	}
+	return parties, pods, r.bind(target.Binding, pods)
+}
+
+func hasFinished(object *check.Object) bool {
+	var pod corev1.Pod
+	return object.Decode(&pod) == nil && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed)
 }
 
 // parties returns whom a reference stands for, and the pods if they are pods.
@@ -37,11 +51,15 @@ func (r *Run) parties(ctx context.Context, ref scenario.Ref) ([]string, []*check
 		return parties, nil, err
 	}
 	pods, err := r.pods(ref)
+	return r.podParties(pods), pods, err
+}
+
+func (r *Run) podParties(pods []*check.Object) []string {
 	var parties []string
 	for _, pod := range pods {
 		parties = append(parties, r.podParty(pod))
 	}
-	return parties, pods, err
+	return parties
 }
 
 // pods returns the pods that a reference chooses, or that the selector of a

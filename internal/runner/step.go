@@ -220,8 +220,8 @@ func (r *Run) bind(binding scenario.Binding, objects []*check.Object) error {
 	return r.monitor.rejudge(r.context)
 }
 
-// disturb records the revision that `changed` counts from.
-func (r *Run) disturb(revision int64) error {
-	r.context.Disturbed = revision
+// disturb records the revision that `changed` counts from, and the step's own writes.
+func (r *Run) disturb(revision int64, own ...int64) error {
+	r.context.Disturbed, r.context.Own = revision, own
 	return r.monitor.rejudge(r.context)
 }

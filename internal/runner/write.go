@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -127,7 +128,19 @@ func (r *Run) patch(ctx context.Context, s *step, patch *scenario.Patch) error {
 			return err
 		}
 	}
+	if patch.Subresource == "" && slices.ContainsFunc(written, func(result *unstructured.Unstructured) bool { return dropsStatus(patch.Merge, result) }) {
+		r.warn(s.Position, fmt.Sprintf("%s: the API server ignored its status; add `subresource: status`", patch))
+	}
 	return r.wrote(s, patch.Binding, written)
+}
+
+// dropsStatus reports whether the result of a merge patch lacks the status that it set.
+func dropsStatus(merge []byte, result *unstructured.Unstructured) bool {
+	var patch struct {
+		Status map[string]any `json:"status"`
+	}
+	status, _ := result.Object["status"].(map[string]any)
+	return json.Unmarshal(merge, &patch) == nil && len(check.Mismatches(patch.Status, status, nil)) > 0
 }
 
 func (r *Run) delete(ctx context.Context, action *scenario.Delete) error {
@@ -196,20 +209,27 @@ func (r *Run) writable(ref scenario.Ref) ([]*check.Object, dynamic.ResourceInter
 	return objects, r.site.objects.Resource(kind.GroupVersion().WithResource(kind.Resource)).Namespace(objects[0].Namespace), err
 }
 
-// wrote makes the step's own writes the point from which `changed` counts, and binds their results.
+// wrote binds the results of a step's writes, and makes the first the point from which
+// `changed` counts: a controller may have answered it before the last was sent.
 func (r *Run) wrote(s *step, binding scenario.Binding, results []*unstructured.Unstructured) error {
-	latest := s.revision
+	var own []int64
 	objects := make([]*check.Object, len(results))
 	for i, result := range results {
 		revision, _ := strconv.ParseInt(result.GetResourceVersion(), 10, 64)
-		latest = max(latest, revision)
+		if revision > s.revision {
+			own = append(own, revision)
+		}
 		encoded, err := result.MarshalJSON()
 		if err != nil {
 			return err
 		}
 		objects[i] = &check.Object{Change: &history.Change{Revision: revision, Key: history.Key{Name: result.GetName()}, Object: encoded}}
 	}
-	if err := r.disturb(latest); err != nil {
+	first := s.revision
+	if len(own) > 0 {
+		first = own[0]
+	}
+	if err := r.disturb(first, own...); err != nil {
 		return err
 	}
 	return r.bind(binding, objects)

@@ -46,3 +46,25 @@ steps:
   - {log: controller/copier, matches: copied a}
   - stop: controller/copier
   - expect: secret/a
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: never-that-evaluated-only-on-an-empty-list
+never:
+  - check: objects('cm').exists(c, c.data.color == 'blue')
+steps:
+  - apply: ../source.yaml
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: status-patched-without-its-subresource
+steps:
+  - apply: ../pod.yaml
+  - {patch: pod/p, merge: {status: {message: hello}}}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: chaos-with-nothing-that-runs
+steps:
+  - apply: {apiVersion: v1, kind: Pod, metadata: {name: gated}, spec: {schedulingGates: [{name: example.com/gate}], containers: [{name: main, image: nginx}]}}
+  - {chaos: [{kill: pod}], for: 20ms, every: 10ms}

@@ -79,3 +79,49 @@ steps:
   - {log: controller/copier, matches: copied a}
   - {requests: controller/copier, when: {verb: patch}, min: 3}
   - {requests: controller/copier, when: {verb: patch}, accepted: true, min: 1, max: 1}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: faults-that-overlap-last-until-the-last-ends
+timeout: 25s
+steps:
+  - apply: ../pod.yaml
+  - {expect: pod/p, condition: Ready}
+  - {unready: pod/p, name: first}
+  - {unready: pod/p, name: second}
+  - heal: second
+  - {expect: pod/p, condition: Ready=False, within: 1ms, for: 100ms}
+  - heal: first
+  - {expect: pod/p, condition: Ready}
+  - freeze: pod/p
+  - stop: pod/p
+  - {kill: pod/p, down: 10ms}
+  - {expect: pod/p, condition: Ready=False, within: 1ms, for: 200ms}
+  - start: pod/p
+  - {expect: pod/p, condition: Ready}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: a-fault-on-a-pod-that-has-gone-does-not-prolong-one-on-its-successor
+steps:
+  - apply: ../pod.yaml
+  - unready: pod/p
+  - delete: pod/p
+  - apply: ../pod.yaml
+  - {unready: pod/p, for: 10ms}
+  - {expect: pod/p, condition: Ready}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: a-bare-kind-hits-the-pods-that-run
+pods: [{image: busybox, exitCode: 0}]
+steps:
+  - apply:
+      - ../pod.yaml
+      - {apiVersion: v1, kind: Pod, metadata: {name: done}, spec: {restartPolicy: Never, containers: [{name: main, image: busybox}]}}
+  - {expect: pod/done, match: {status: {phase: Succeeded}}}
+  - {kill: pod, as: hit}
+  - check: hit.metadata.name == 'p'
+  - apply: {apiVersion: v1, kind: Pod, metadata: {name: gated}, spec: {schedulingGates: [{name: example.com/gate}], containers: [{name: main, image: nginx}]}}
+  - {kill: pod, down: true}
+  - {expect: pod/p, condition: Ready=False, within: 1ms}
