@@ -15,6 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 )
 
+//nolint:staticcheck // reading /proc/net/tcp is deprecated for being slow, which does no harm here
 func TestOnlyTheAPIServerListensForTCPAndOnlyOnLoopback(t *testing.T) {
 	plane := planetest.Plane(t)
 	sockets := map[string]bool{}

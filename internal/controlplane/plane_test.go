@@ -131,7 +131,7 @@ func TestAFollowerGetsWhatExistsAndThenEveryChangeInOrder(t *testing.T) {
 
 	var seen []string
 	for _, change := range changes() {
-		seen = append(seen, string(change.Type)+" "+change.Resource+" "+change.Key.String())
+		seen = append(seen, string(change.Type)+" "+change.Resource+" "+change.String())
 	}
 	g.Expect(seen).To(Equal([]string{
 		"existing configmaps configmap/old", "created widgets widget/new", "updated configmaps configmap/old", "deleted configmaps configmap/old",

@@ -26,7 +26,7 @@ func mentions(t *testing.T, plane *controlplane.Plane, namespace string) []strin
 		func(c *history.Change) bool {
 			return c.Type == history.Existing && must(ContainSubstring(namespace).Match(string(c.Object)))
 		},
-		func(c *history.Change) { found = append(found, c.Key.String()) },
+		func(c *history.Change) { found = append(found, c.String()) },
 	)()
 	return found
 }

@@ -91,7 +91,7 @@ func TestACommandThatDoesNotExistEndsTheRunAtItsRule(t *testing.T) {
 	r.tenant.Close()
 	r.Expect(r.failures).To(Receive(MatchError(And(ContainSubstring("s.yaml:7"), ContainSubstring(`"no-such-program": executable file not found`)))))
 	for len(r.failures) > 0 {
-		<-r.failures
+		<-r.failures //nolint:errcheck // each further try failed in the same way
 	}
 }
 

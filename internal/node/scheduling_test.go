@@ -57,7 +57,7 @@ func TestASchedulingGateHoldsAPodUntilItIsRemoved(t *testing.T) {
 
 func TestRunsTakeNoNoticeOfEachOthersPods(t *testing.T) {
 	r := newRig(t)
-	other := r.site.rig(t)
+	other := r.rig(t)
 	const exclusive = one + `
 affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/os, labelSelector: {}, namespaceSelector: {}}]}}`
 	r.applyPod("a", exclusive)

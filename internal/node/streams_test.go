@@ -59,7 +59,7 @@ func (r *rig) forward(protocol, pod string, port int) string {
 	go func() { ended <- forwarder.ForwardPorts() }()
 	select {
 	case <-listening:
-		r.t.Cleanup(func() { <-ended })
+		r.t.Cleanup(func() { <-ended }) //nolint:errcheck // it ends with the test
 	case err := <-ended:
 		r.t.Fatalf("forward over %s: %v", protocol, err)
 	}
