@@ -2,9 +2,11 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
@@ -38,7 +40,9 @@ func (r *Run) inject(ctx context.Context, s *step, inject *scenario.Inject) erro
 		return err
 	}
 	if inject.Fault == apiproxy.Rewind {
-		err = r.whileDown(ctx, parties, arm)
+		if err = r.whileDown(ctx, parties, arm); err == nil {
+			err = r.awaitStaleList(ctx, f)
+		}
 	} else {
 		err = arm()
 	}
@@ -47,6 +51,19 @@ func (r *Run) inject(ctx context.Context, s *step, inject *scenario.Inject) erro
 	}
 	r.endAfter(f, inject.For)
 	return nil
+}
+
+// listingLimit is ample for a controller to start and fill its cache.
+const listingLimit = 10 * time.Second
+
+// awaitStaleList returns once a rewind is in force, so that its `for` does not go on the
+// controller's start. One that takes no stale list is reported at the end, as never fired.
+func (r *Run) awaitStaleList(ctx context.Context, f *fault) error {
+	err := r.follow(ctx, r.view, listingLimit, func(history.Entry) (bool, error) { return f.armed.Fired() > 0, nil })
+	if errors.Is(err, errExpired) {
+		return nil
+	}
+	return err
 }
 
 // rewindsTo gives the revision of a rewind's view.

@@ -116,14 +116,21 @@ func (r *Run) patch(ctx context.Context, s *step, patch *scenario.Patch) error {
 	}
 	var written []*unstructured.Unstructured
 	for _, object := range objects {
+		var unserved bool
 		err := r.write(ctx, object.Key, patch.Rejected, r.within(patch.Within), func(ctx context.Context) error {
 			options := metav1.PatchOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict}
 			result, err := client.Patch(ctx, object.Name, types.MergePatchType, patch.Merge, options, strings.Fields(patch.Subresource)...)
 			if err == nil {
 				written = append(written, result)
 			}
+			// A missing object is named in the answer, and a missing subresource is not.
+			var status apierrors.APIStatus
+			unserved = apierrors.IsNotFound(err) && errors.As(err, &status) && (status.Status().Details == nil || status.Status().Details.Name == "" || apierrors.IsUnexpectedServerError(err))
 			return err
 		})
+		if unserved && patch.Subresource != "" {
+			return invalidf("a %s has no subresource %q", object.Kind, patch.Subresource)
+		}
 		if err != nil {
 			return err
 		}
