@@ -17,7 +17,7 @@ type group struct {
 	// turn is held by the one member that is being run again.
 	turn      slots
 	inquiries int
-	// finding is set once a member has failed every replay, and racy is the best of those that failed some.
+	// finding is set once a member has failed every replay, and racy is the best of those that failed most.
 	finding *report.Finding
 	racy    *evidence
 	// members are the others that went wrong in this way.
@@ -89,9 +89,10 @@ func (e *explorer) investigate(ctx context.Context, p *plan, found *symptom, omi
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if g.inquiries++; v.doubted {
+		g.racy = nil
 		return doubted
 	}
-	if v.failed > 0 && (g.racy == nil || v.failed > g.racy.failed) {
+	if v.repeats() && (g.racy == nil || v.failed > g.racy.failed) {
 		g.racy = v
 	}
 	return unproven

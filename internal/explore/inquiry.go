@@ -16,8 +16,12 @@ import (
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
-// replays is how often a finding is run again, where runs can overlap.
-const replays = 3
+const (
+	// replays is how often a finding is run again.
+	replays = 3
+	// moreControls is how many further runs without the fault must pass if chance could explain the evidence.
+	moreControls = 6
+)
 
 // evidence is what came of running a symptom's scenario again.
 type evidence struct {
@@ -39,7 +43,8 @@ func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit ma
 		return nil, err
 	}
 	v := &evidence{plan: p, symptom: found, name: d.faulty.Name, ran: replays}
-	if e.frugal {
+	fickle := len(found.differences) > 0 && found.differences[0].OfValue()
+	if e.frugal && !fickle {
 		v.ran = 1
 	}
 	if v.file, err = d.encode(e.Out.FindingsDir(), found, p.subject.Seed); err != nil {
@@ -63,9 +68,15 @@ func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit ma
 		}
 	}
 	results := make([]runner.Result, v.ran)
-	runs := []func(){
-		func() { doubt(e.Pool.Run(ctx, d.clean, p.subject.options).Verdict != verdict.Pass) },
+	control := func() {
+		result := e.Pool.Run(ctx, d.clean, p.subject.options)
+		// Only the expectations that were added have no line.
+		if result.Verdict == verdict.Fail && result.Failure.Line == 0 && fickle {
+			p.subject.norm.Excuse(found.differences)
+		}
+		doubt(result.Verdict != verdict.Pass)
 	}
+	runs := []func(){control}
 	if len(found.differences) > 0 {
 		runs = append(runs, func() { doubt(p.drifts(ctx, d.acts, found)) })
 	}
@@ -76,6 +87,26 @@ func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit ma
 		}
 		runs = append(runs, func() { results[i] = e.Pool.Run(ctx, replay, options) })
 	}
+	e.together(runs)
+	for _, result := range results {
+		if result.Verdict == verdict.Fail {
+			v.failed, v.run = v.failed+1, result
+		}
+	}
+	if v.repeats() && (fickle || v.failed < v.ran) {
+		e.together(slices.Repeat([]func(){control}, moreControls))
+	}
+	if v.doubted = doubted.Load(); v.doubted || unvouched.Load() {
+		v.failed = 0
+	}
+	return v, nil
+}
+
+// repeats reports whether most of the replays failed.
+func (v *evidence) repeats() bool { return v.failed > v.ran/2 }
+
+// together makes runs side by side, where runs may overlap.
+func (e *explorer) together(runs []func()) {
 	var running sync.WaitGroup
 	for _, run := range runs {
 		if running.Go(run); e.frugal {
@@ -83,13 +114,6 @@ func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit ma
 		}
 	}
 	running.Wait()
-	v.doubted = doubted.Load()
-	for _, result := range results {
-		if result.Verdict == verdict.Fail && !v.doubted && !unvouched.Load() {
-			v.failed, v.run = v.failed+1, result
-		}
-	}
-	return v, nil
 }
 
 // drifts runs the script without its fault, and stays at the symptom's checkpoint as

@@ -245,7 +245,7 @@ func TestAFindingGivesTheScenariosOwnChecksTimeToRecover(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, steps, _ := strings.Cut(strings.Join(strings.Fields(string(text)), " "), "within: 1s ")
-	const want = "- settle: 500ms - inject: error when: verb: create resource: secrets times: 3 for: 3s - patch: widget/a merge: spec: size: 2 " +
+	const want = "- settle: 500ms - inject: error when: verb: create resource: secrets times: 3 for: 3s mayNotFire: true - patch: widget/a merge: spec: size: 2 " +
 		"- expect: widget/a condition: Ready within: 34s - requests: controller/operator when: verb: delete max: 0"
 	if steps != want {
 		t.Errorf("got  %s\nwant %s", steps, want)

@@ -132,12 +132,11 @@ func (u *pursuit) attempt(ctx context.Context) (found *symptom, result ruling) {
 	return found, u.investigate(ctx, u.plan, found, u.omit)
 }
 
-// noteInconclusive tells of a trial that could not be judged although its fault fired, or that never began.
+// noteInconclusive tells of a trial that could not be judged.
 func (u *pursuit) noteInconclusive(end ending) {
-	neverFired := end.Verdict == verdict.Error && !end.fired && end.completed
 	// The second stage of a span may be about something that the controller has yet to make.
 	premature := u.plan.spans && end.fired
-	if end.Verdict != verdict.Pass && !neverFired && !premature && !end.Interrupted {
+	if end.Verdict != verdict.Pass && !premature && !end.Interrupted {
 		u.warn(u.plan, fmt.Sprintf("could not be judged: %s", redact.For(end.History).String(end.Failure.Message)))
 	}
 }

@@ -34,6 +34,8 @@ type added struct {
 	For   string `json:"for,omitempty"`
 	Down  string `json:"down,omitempty"`
 	Name  string `json:"name,omitempty"`
+	// MayNotFire allows that a fix may remove the very request that was hit.
+	MayNotFire bool `json:"mayNotFire,omitempty"`
 }
 
 // parse gives an added step a place in the scenario's file with no line, which no written step has.
@@ -71,10 +73,10 @@ type act struct {
 // hold is how long a plan's fault lasts, if it is one that lasts: long enough for all that its stages do.
 func (p *plan) hold() time.Duration {
 	const least = 600 * time.Millisecond
-	switch {
-	case p.fault == apiproxy.CrashAfter || p.fault == apiproxy.LoseReply:
+	switch p.fault {
+	case apiproxy.CrashAfter, apiproxy.LoseReply:
 		return 0
-	case p.fault == apiproxy.Rewind:
+	case apiproxy.Rewind:
 		// A trial ends it as soon as the controller has done with what it saw.
 		return 4 * time.Second
 	}
@@ -89,7 +91,7 @@ func (p *plan) step(hold time.Duration) added {
 	if p.fault == kill {
 		return added{Kill: "controller/" + p.client, Down: hold.String(), Name: plantedName}
 	}
-	step := added{Inject: p.fault, BeforeDeleting: p.beforeDeleting, Name: plantedName}
+	step := added{Inject: p.fault, BeforeDeleting: p.beforeDeleting, MayNotFire: true, Name: plantedName}
 	if p.subject.needsClient(p.client) {
 		step.Controller = p.client
 	}

@@ -51,8 +51,7 @@ type trial struct {
 // ending is how a trial came out.
 type ending struct {
 	runner.Result
-	// completed is set if every act was done.
-	fired, excused, completed bool
+	fired, excused bool
 	// symptom is nil unless something went wrong that may be the controller's doing.
 	symptom *symptom
 }
@@ -77,7 +76,6 @@ func (t *trial) perform(ctx context.Context, p *plan) ending {
 			t.armed = t.began
 		}
 	}
-	completed := t.run.Err() == nil
 	if found != nil {
 		t.end(errJudged)
 	}
@@ -85,7 +83,7 @@ func (t *trial) perform(ctx context.Context, p *plan) ending {
 	if result.Verdict == verdict.Fail {
 		found = t.failed(result.Failure)
 	}
-	return ending{Result: result, fired: t.fired, excused: t.excused != nil, completed: completed, symptom: found}
+	return ending{Result: result, fired: t.fired, excused: t.excused != nil, symptom: found}
 }
 
 // stuck reports whether the act under way has made no progress, or has gone round

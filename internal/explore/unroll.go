@@ -129,7 +129,7 @@ func (p *pick) pinned(entries []history.Entry) map[string]string {
 func isGenerated(party string, entries []history.Entry) bool {
 	return slices.ContainsFunc(entries, func(e history.Entry) bool {
 		var pod metav1.PartialObjectMetadata
-		if e.Change == nil || e.Change.Key.String() != party || e.Change.Decode(&pod) != nil {
+		if e.Change == nil || e.Change.String() != party || e.Change.Decode(&pod) != nil {
 			return false
 		}
 		// A StatefulSet's pods have a prefix too, and an ordinal after it.

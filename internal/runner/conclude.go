@@ -36,6 +36,7 @@ func (r *Run) conclude() error {
 	if unfired := r.unfired(); unfired != nil {
 		return unfired
 	}
+	r.warnIfUnfired()
 	if err := r.monitor.vacuous(r.warn); err != nil {
 		return err
 	}

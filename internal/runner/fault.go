@@ -163,8 +163,20 @@ func (r *Run) unfired() *check.Inconclusive {
 			continue
 		}
 		inject := f.step.action.(*scenario.Inject)
+		if inject.MayNotFire {
+			continue
+		}
 		details := nearest(inject.When, r.history.Entries()[f.seq:], "the nearest requests after it was armed:")
 		return &check.Inconclusive{Position: f.record.Position, Message: f.record.Summary + ": the fault never fired", Details: details}
 	}
 	return nil
+}
+
+// warnIfUnfired tells of the faults that were allowed not to fire, and did not.
+func (r *Run) warnIfUnfired() {
+	for _, f := range r.faults.list() {
+		if inject, isInject := f.step.action.(*scenario.Inject); isInject && inject.MayNotFire && f.armed != nil && f.armed.Fired() == 0 {
+			r.warn(f.record.Position, f.record.Summary+": the fault never fired, so the run shows nothing about it")
+		}
+	}
 }

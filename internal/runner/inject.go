@@ -88,6 +88,9 @@ func (r *Run) rewindsTo(inject *scenario.Inject) (int64, error) {
 		}
 		past.state.Apply(entry)
 	}
+	if inject.MayNotFire {
+		return to.revision, nil
+	}
 	return 0, fmt.Errorf("no %s has been deleted since `mark: %s`", inject.BeforeDeleting, inject.To)
 }
 

@@ -240,6 +240,8 @@ type Inject struct {
 	To string
 	// BeforeDeleting has no Kind unless it was written.
 	BeforeDeleting Ref
+	// MayNotFire makes a fault that never fires a warning.
+	MayNotFire bool
 }
 
 // Heal is `heal`.

@@ -208,7 +208,8 @@ func (a *Inject) keys(verb string) []key {
 		integer(400, 599).key("code", &a.Code, "For `error`: the HTTP status, by default 500. 403, 409 and 429 come in the API server's own form."),
 		period.key("by", &a.By, "For `delay`: how long."),
 		markName.key("to", &a.To, "For `rewind`: the mark to go back to."),
-		objectRef.key("beforeDeleting", &a.BeforeDeleting, "For `rewind`: moves the view on from the mark, to just before the first deletion of this object after it."),
+		objectRef.key("beforeDeleting", &a.BeforeDeleting, "For `rewind`: moves the view on from the mark, to just before a controller first asks to delete this object, or else to just before it is gone."),
+		boolean.key("mayNotFire", &a.MayNotFire, "Makes it a warning, and not an error, if the fault never fires. Findings have it, since a fix may remove the very request that was hit."),
 	}
 }
 

@@ -48,13 +48,13 @@ func (n *Norm) Compare(span Span, before, after *Snapshot) []Difference {
 // report makes a difference's id of its cause, unless it has one.
 func (c *comparison) report(d Difference) {
 	d.id = cmp.Or(d.id, d.Cause)
-	if seen := c.sightings[d.id]; seen == 0 || seen == 1 && d.weight < altered {
+	if seen := c.sightings[d.id]; seen == 0 || seen == 1 && !d.OfValue() {
 		c.found = append(c.found, d)
 	}
 }
 
 // number checks how many objects a class has, and reports whether they can be set beside the baselines'.
-func (c *comparison) number(of class) (comparable bool) {
+func (c *comparison) number(of class) bool {
 	size := func(s state) int { return len(s.classes[of]) }
 	got := size(c.after)
 	least, most := spread(c.wanted, size)
@@ -74,9 +74,9 @@ func (c *comparison) number(of class) (comparable bool) {
 	case of.fixed() && got == 0:
 		d.Text, d.After = of.String()+" is missing", []Step{of.expect()}
 	case of.fixed():
-		d.Text, d.After = c.after.only(of).Key.String()+leftOver(c.after.only(of)), []Step{of.absent()}
+		d.Text, d.After = c.after.only(of).String()+leftOver(c.after.only(of)), []Step{of.absent()}
 	case got == 1 && most == 0:
-		d.Text, d.After = c.after.only(of).Key.String()+leftOver(c.after.only(of)), c.countSteps(of, least, most)
+		d.Text, d.After = c.after.only(of).String()+leftOver(c.after.only(of)), c.countSteps(of, least, most)
 	default:
 		d.Text, d.After = fmt.Sprintf("%s: want %s, got %d", of, between(least, most), got), c.countSteps(of, least, most)
 	}

@@ -17,6 +17,10 @@ type Difference struct {
 	weight weight
 }
 
+// OfValue is true of a difference in a field. A field may be left to chance and yet
+// have so few values, as which member leads has, that the baselines agree on it.
+func (d Difference) OfValue() bool { return d.weight >= altered }
+
 // weight orders differences, the most telling first.
 type weight int
 

@@ -68,3 +68,13 @@ name: chaos-with-nothing-that-runs
 steps:
   - apply: {apiVersion: v1, kind: Pod, metadata: {name: gated}, spec: {schedulingGates: [{name: example.com/gate}], containers: [{name: main, image: nginx}]}}
   - {chaos: [{kill: pod}], for: 20ms, every: 10ms}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: fault-that-may-not-fire
+extends: ../copier.yaml
+steps:
+  - {inject: error, when: {verb: delete, resource: secrets}, mayNotFire: true}
+  - apply: ../source.yaml
+  - {log: controller/copier, matches: copied a}
+  - settle: 50ms
