@@ -62,6 +62,10 @@ func (d *decision) steer() {
 	case failure == unreachable:
 		d.say(v1.StateIncomplete, string(unreachable), "%s does not answer, but its replicas still hear it", d.primary().name)
 		d.report.available = metav1.ConditionUnknown
+		// Replicas may reach a server that has just booted a moment before the operator finds it empty.
+		if d.seen.state == v1.StateLost && !d.lasted(&d.memory.absentSince, d.seen.memory.absentSince) {
+			d.report.state = v1.StateLost
+		}
 	case failure != none:
 		d.respond(failure)
 	case d.record.handover.kind == v1.Switchover:

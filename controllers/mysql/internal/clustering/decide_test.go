@@ -89,6 +89,19 @@ func TestAPrimaryThatHearsNoAcknowledgementFailsThoughItsWritesKeepArriving(t *t
 	}
 }
 
+func TestALostClusterStaysSoWhileReplicasAreFirstToReachAnEmptiedPrimary(t *testing.T) {
+	r := healthy(t, 3)
+	r.servers[0].wipe()
+	r.servers[1].wipe()
+	r.settle()
+	r.servers[0].up, r.hidden[0] = true, true
+	r.pass()
+	r.want(v1.StateLost, 0)
+	r.hidden[0] = false
+	r.settle()
+	r.want(v1.StateLost, 0)
+}
+
 func TestGrowthRaisesTheQuorumBeforeTheNewcomersCount(t *testing.T) {
 	r := healthy(t, 3)
 	r.grow(2)
