@@ -274,7 +274,7 @@ func (p *Probe) Explain(entries []history.Entry, now time.Time) []string {
 	}
 	const most = 7
 	for _, object := range objects[:min(most, len(objects))] {
-		prefix, reasons := object.Key.String()+": ", p.unmet[object.Key]
+		prefix, reasons := object.String()+": ", p.unmet[object.Key]
 		if len(reasons) == 0 {
 			reasons = []string{Presence(object)}
 		} else if c.Ref.Name != "" {
