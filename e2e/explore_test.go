@@ -76,6 +76,7 @@ func TestExplorationFindsEachClassicBug(t *testing.T) {
 }
 
 func TestTheManualsFirstFinding(t *testing.T) {
+	cli.Long(t)
 	t.Parallel()
 	manual, err := os.ReadFile("../docs/exploration.md")
 	if err != nil {
