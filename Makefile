@@ -9,7 +9,7 @@ ETCD := bin/etcd/bin/etcd
 # No target looks for a Docker engine, but for test-containers.
 export SEATRIAL_MYSQL := local
 
-.PHONY: help build tools demo test test-all test-containers lint generate check-generated bench soak mutants clean
+.PHONY: help build tools demo test test-race test-all test-containers lint generate check-generated bench soak mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,9 +25,12 @@ demo: build ## Kill a MySQL primary under load, and check that no acknowledged w
 
 test: tools ## Run the tests, but for the long ones
 	go test -timeout 20m ./...
+
+# Apart from test, since it compiles every dependency again.
+test-race: ## Run the tests of the supervisor and of dispatch under the race detector
 	go test -race ./controllers/supervisor ./controllers/dispatch
 
-test-all: tools ## Run every test, and the scenarios that are tagged slow
+test-all: tools test-race ## Run every test, and the scenarios that are tagged slow
 	SEATRIAL_LONG=1 go test -timeout 120m -p 1 ./...
 
 test-containers: tools ## Run the MySQL scenarios on a real Docker engine
