@@ -24,6 +24,9 @@ steps:
     for: ${{ vars.duration }}
     every: 2s
     atOnce: 2
+  # A probe that the last fault held up has yet to time out, so the status may still be from before that fault.
+  - settle: 5s
+    within: 2m
   - expect: mysqlcluster/db
     condition: Healthy
     for: 2s
