@@ -3,12 +3,12 @@ package sim
 import (
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"strconv"
 	"sync"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/batch"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/tools"
 )
@@ -85,7 +85,7 @@ func (o Options) seed() (int64, error) {
 	case o.Seed != 0:
 		return o.Seed, nil
 	case written == "":
-		return 1 + rand.Int64N(99_999), nil
+		return batch.NewSeed(), nil
 	}
 	seed, err := strconv.ParseInt(written, 10, 64)
 	if err != nil {

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"regexp"
 	"strconv"
 	"strings"
@@ -86,7 +85,7 @@ func (f *runFlags) complete(cmd *cobra.Command) error {
 		return errors.New("--out must name a directory")
 	}
 	if !cmd.Flags().Changed("seed") {
-		f.plan.Seed = 1 + rand.Int64N(99_999)
+		f.plan.Seed = batch.NewSeed()
 	}
 	for _, name := range []string{"kubernetes", "mysql"} {
 		if flag := cmd.Flag(name); flag.Changed {

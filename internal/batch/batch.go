@@ -42,7 +42,7 @@ func (b *Batch) Run(ctx context.Context, jobs []Job) report.Report {
 	runs, errs := make([]*verdict.Run, len(jobs)), make([]error, len(jobs))
 	var failed atomic.Bool
 	var running sync.WaitGroup
-	room, weights := semaphore.NewWeighted(b.capacity()), map[*scenario.Scenario]int64{}
+	room, weights := semaphore.NewWeighted(int64(b.AtOnce(false))), map[*scenario.Scenario]int64{}
 	for i, job := range jobs {
 		if weights[job.Scenario] == 0 {
 			weights[job.Scenario] = b.weight(job.Scenario)

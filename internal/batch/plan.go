@@ -3,6 +3,7 @@ package batch
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +33,9 @@ type Plan struct {
 	Set   map[string]string
 	Flags []string
 }
+
+// NewSeed is for a command that is given none. It is short, since people type it to replay a run.
+func NewSeed() int64 { return 1 + rand.Int64N(99_999) }
 
 // Jobs deals the runs out to the shards in turn, and returns those of the plan's.
 // Every scenario comes once before any is repeated.

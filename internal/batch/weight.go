@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"runtime"
@@ -10,24 +11,28 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-// runsPerCore is for runs of stubs, which mostly wait: for a controller's cache, a timer or a quiet period.
-const runsPerCore = 4
+// RunsPerCore is for runs of stubs, which mostly wait: for a controller's cache, a timer or a quiet period.
+const RunsPerCore = 4
 
-// capacity is how much weight can be under way at once.
-func (b *Batch) capacity() int64 {
-	if b.Jobs > 0 {
-		return int64(b.Jobs)
+// AtOnce is how many runs are under way together. A heavy one gets a whole core,
+// unless the user has given the number.
+func (b *Batch) AtOnce(heavy bool) int {
+	if heavy {
+		return cmp.Or(b.Jobs, runtime.GOMAXPROCS(0))
 	}
-	return int64(runsPerCore * runtime.GOMAXPROCS(0))
+	return cmp.Or(b.Jobs, RunsPerCore*runtime.GOMAXPROCS(0))
 }
 
-// weight gives a whole core to a run that starts servers, unless the user has said how many run at once.
+// weight is how many light runs a run of the scenario takes the place of.
 func (b *Batch) weight(s *scenario.Scenario) int64 {
-	if b.Jobs == 0 && (UsesMySQL(s) || runner.NeedsOwnPlane(s)) {
-		return runsPerCore
+	if b.Jobs == 0 && IsHeavy(s) {
+		return RunsPerCore
 	}
 	return 1
 }
+
+// IsHeavy is true of a scenario each of whose runs starts servers.
+func IsHeavy(s *scenario.Scenario) bool { return UsesMySQL(s) || runner.NeedsOwnPlane(s) }
 
 var mentionsMySQL = regexp.MustCompile(`(?i)mysql`)
 

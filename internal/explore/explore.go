@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -13,13 +12,10 @@ import (
 	"github.com/seatrial/seatrial/internal/redact"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
-	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 const (
-	// jobsPerCore is for trials, which spend most of their time waiting.
-	jobsPerCore = 4
 	// parkedPerJob bounds the suspects that wait out their patience, each with a controller that is idle.
 	parkedPerJob = 4
 	// mostWarnings is how many plans that could not be judged are named.
@@ -110,20 +106,10 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 }
 
 func (e *explorer) size() {
-	heavy := slices.ContainsFunc(e.subjects, func(s *subject) bool { return isHeavy(s.Scenario) })
-	jobs := jobsFor(e.Batch, heavy)
+	heavy := slices.ContainsFunc(e.subjects, func(s *subject) bool { return batch.IsHeavy(s.Scenario) })
+	jobs := e.AtOnce(heavy)
 	e.frugal = heavy || jobs == 1
-	e.slots, e.parking, e.inquiries = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, jobsPerCore))
-}
-
-// isHeavy is true of a scenario each of whose runs starts servers.
-func isHeavy(s *scenario.Scenario) bool { return batch.UsesMySQL(s) || runner.NeedsOwnPlane(s) }
-
-func jobsFor(b *batch.Batch, heavy bool) int {
-	if heavy {
-		return cmp.Or(b.Jobs, runtime.GOMAXPROCS(0))
-	}
-	return cmp.Or(b.Jobs, jobsPerCore*runtime.GOMAXPROCS(0))
+	e.slots, e.parking, e.inquiries = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))
 }
 
 // run starts plans until the budget is spent, and sees those through that it has started.
