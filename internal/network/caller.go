@@ -24,6 +24,9 @@ func (l *Links) Register(party string, pid int) (release func()) {
 	p := &process{party: party, pid: pid}
 	l.mu.Lock()
 	l.processes = append(l.processes, p)
+	if !slices.Contains(l.parties, party) {
+		l.parties = append(l.parties, party)
+	}
 	unnamed := maps.Clone(l.unnamed)
 	l.mu.Unlock()
 
@@ -48,6 +51,7 @@ func (l *Links) Register(party string, pid int) (release func()) {
 func (l *Links) name(k *link, conn net.Conn) (forget func()) {
 	s, ok := peerSocket(conn)
 	if !ok {
+		l.suspectAll(k, conn)
 		return func() {}
 	}
 	l.mu.Lock()
@@ -60,10 +64,26 @@ func (l *Links) name(k *link, conn net.Conn) (forget func()) {
 		k.callers = parties
 		delete(l.unnamed, k)
 		l.mu.Unlock()
+	} else if _, held := peerSocket(conn); !held {
+		l.suspectAll(k, conn)
 	}
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		delete(l.unnamed, k)
+	}
+}
+
+// suspectAll is for a caller whose socket cannot be found, usually because it has
+// closed it already. It may be any party or none, which matters unless it said nothing.
+func (l *Links) suspectAll(k *link, conn net.Conn) {
+	if hungUp(conn) && !hasInput(conn) {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if k.callers == nil {
+		others := slices.DeleteFunc(slices.Clone(l.parties), func(party string) bool { return party == k.server })
+		k.callers = append([]string{""}, others...)
 	}
 }

@@ -3,6 +3,7 @@
 package network_test
 
 import (
+	"io"
 	"net/netip"
 	"os"
 	"strings"
@@ -102,4 +103,42 @@ func TestAnAddressThatOnePartyDialsNeedsNoProcess(t *testing.T) {
 	pod.acceptsNothing()
 	heal()
 	pod.accept().hears("review")
+}
+
+func TestACallerThatClosesBeforeItIsNamedDoesNotEscapeAPartitionUnnoticed(t *testing.T) {
+	for name, c := range map[string]struct {
+		says    string
+		fault   network.Fault
+		doubted bool
+	}{
+		"it may have been cut off":    {"hello", cut("hasty", "db"), true},
+		"it said nothing":             {"", cut("hasty", "db"), false},
+		"the fault is on other links": {"hello", cut("hasty", "cache"), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			pod, closed := w.newPod("db"), make(chan struct{})
+			private := netip.MustParseAddrPort(pod.listener.Addr().String())
+			pod.address = w.newAddress()
+			_, err := w.Forward(pod.address, func() (string, netip.AddrPort, bool) {
+				<-closed
+				return "db", private, true
+			})
+			w.must(err)
+			release := w.Register("hasty", os.Getpid())
+			w.Impair(c.fault)
+			caller := pod.dial()
+			caller.say(c.says)
+			caller.Close()
+			release()
+			close(closed)
+
+			server := pod.accept()
+			server.hears(c.says)
+			server.endsWith(io.EOF)
+			if err := w.Err(); (err != nil) != c.doubted || c.doubted && !strings.Contains(err.Error(), "who wrote to db") {
+				t.Errorf("got %v, want a doubt: %t", err, c.doubted)
+			}
+		})
+	}
 }

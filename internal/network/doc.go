@@ -8,7 +8,8 @@
 //
 // A party is a name such as "pod/db-0", "controller/operator/0", "traffic" or
 // "apiserver". A caller that belongs to no party is affected only by faults
-// that cut or slow a party's links to everything.
+// that cut or slow a party's links to everything. One that writes and closes
+// before it is named may be any party: see [Links.Err].
 //
 // The kernel completes the TCP handshake before the relay sees a connection. A
 // process that dials across a partition is therefore connected and then hears

@@ -56,7 +56,8 @@ func (l *Links) Impair(fault Fault) (heal func()) {
 // link is the two ends of one connection.
 type link struct {
 	// callers are the parties that may have dialled: one, unless they cannot be
-	// told apart, or none. Links.mu guards it.
+	// told apart, or none. If "" comes first, the caller may be no party at all.
+	// Links.mu guards it.
 	callers []string
 	server  string
 }
@@ -67,6 +68,15 @@ func (k *link) caller() string {
 		return ""
 	}
 	return k.callers[0]
+}
+
+// doubt says why the callers cannot be told apart. It needs Links.mu.
+func (k *link) doubt() error {
+	if k.caller() == "" {
+		return fmt.Errorf("a network fault needs to know who wrote to %s, but the caller closed its socket before it could be named", k.server)
+	}
+	return fmt.Errorf("a network fault needs to know which of %s connected to %s, but they share a process or hide their sockets from this user",
+		strings.Join(k.callers, ", "), k.server)
 }
 
 // direction is a set of the ways along a link.
@@ -91,8 +101,7 @@ func (l *Links) condition(k *link, way direction) (condition, <-chan struct{}) {
 	state := l.between(k.caller(), k.server, way)
 	for i, other := range k.callers {
 		if i > 0 && l.doubt == nil && l.between(other, k.server, way) != state {
-			l.doubt = fmt.Errorf("a network fault needs to know which of %s connected to %s, but they share a process or hide their sockets from this user",
-				strings.Join(k.callers, ", "), k.server)
+			l.doubt = k.doubt()
 		}
 	}
 	return state, l.changed

@@ -12,7 +12,6 @@ import (
 type endpoint struct {
 	net.Conn
 	local, remote net.Addr
-	reached       string
 }
 
 func (e *endpoint) LocalAddr() net.Addr  { return e.local }
@@ -48,15 +47,7 @@ func (l *Links) Dial(ctx context.Context, party string, addr netip.AddrPort) (ne
 		reset(server)
 		return fail(net.ErrClosed)
 	}
-	return &endpoint{Conn: near, local: server.LocalAddr(), remote: remote, reached: reached}, nil
-}
-
-// Reached returns the party at the other end of a connection from [Links.Dial].
-func Reached(conn net.Conn) string {
-	if e, ok := conn.(*endpoint); ok {
-		return e.reached
-	}
-	return ""
+	return &endpoint{Conn: near, local: server.LocalAddr(), remote: remote}, nil
 }
 
 // Listener subjects the connections that inner accepts to the link between the

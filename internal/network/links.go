@@ -13,7 +13,9 @@ type Links struct {
 
 	mu        sync.Mutex
 	processes []*process
-	forwards  map[netip.AddrPort]Route
+	// parties are all that have had a process, even if it has gone.
+	parties  []string
+	forwards map[netip.AddrPort]Route
 	// open are the connections that are being relayed.
 	open map[*link]struct{}
 	// unnamed are the open connections whose caller belongs to no party.

@@ -12,3 +12,5 @@ func peerSocket(net.Conn) (socket, bool) { return socket{}, false }
 func owners(socket, []*process) []string { return nil }
 
 func hungUp(net.Conn) bool { return false }
+
+func hasInput(net.Conn) bool { return false }

@@ -67,18 +67,26 @@ func peerSocket(conn net.Conn) (socket, bool) {
 
 // hungUp reports whether the peer has closed conn, without reading from it.
 func hungUp(conn net.Conn) bool {
-	tcp, ok := conn.(*net.TCPConn)
-	if !ok {
-		return false
-	}
-	raw, err := tcp.SyscallConn()
-	if err != nil {
-		return true
-	}
-	var gone bool
-	err = raw.Control(func(fd uintptr) {
-		info, err := unix.GetsockoptTCPInfo(int(fd), unix.IPPROTO_TCP, unix.TCP_INFO)
-		gone = err == nil && info.State != unix.BPF_TCP_ESTABLISHED
+	return inspect(conn, func(fd int) bool {
+		info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO)
+		return err == nil && info.State != unix.BPF_TCP_ESTABLISHED
 	})
-	return gone || err != nil
+}
+
+// hasInput reports whether bytes wait to be read from conn.
+func hasInput(conn net.Conn) bool {
+	return inspect(conn, func(fd int) bool {
+		waiting, err := unix.IoctlGetInt(fd, unix.SIOCINQ)
+		return err == nil && waiting > 0
+	})
+}
+
+// inspect asks a question of a connection's descriptor. Without one, the answer is no.
+func inspect(conn net.Conn, question func(fd int) bool) (answer bool) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		if raw, err := tcp.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) { answer = question(int(fd)) })
+		}
+	}
+	return answer
 }
