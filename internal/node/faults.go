@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,8 +15,8 @@ import (
 	"github.com/seatrial/seatrial/internal/node/podrule"
 )
 
-// ErrNotRunning is the cause when a pod does not exist, is on no node, or has
-// finished, so that there is nothing for a fault to hit.
+// ErrNotRunning is the cause when a pod does not exist, is on no node, or runs
+// no container, so that there is nothing for a fault to hit.
 var ErrNotRunning = errors.New("is not running")
 
 // ErrNotMySQL is the cause when a pod is asked for a mysqld that it will never have.
@@ -36,6 +37,8 @@ func (t *Tenant) Kill(ctx context.Context, pod string, options KillOptions) erro
 	return t.inflict(ctx, pod, func(w *worker) error {
 		if options.Down {
 			t.setDown(w.key, true)
+		} else if err := w.requireRunning(); err != nil && !options.Wipe {
+			return err
 		}
 		w.killAll()
 		if options.Wipe {
@@ -50,6 +53,14 @@ func (t *Tenant) Kill(ctx context.Context, pod string, options KillOptions) erro
 		}
 		return nil
 	})
+}
+
+// requireRunning is for the faults that do nothing to a container that waits.
+func (w *worker) requireRunning() error {
+	if !slices.ContainsFunc(w.containers, func(c *container) bool { return c.running != nil }) {
+		return fmt.Errorf("%s %w: all its containers are waiting", w.party, ErrNotRunning)
+	}
+	return nil
 }
 
 // reinitialise has the init containers run again, to fill the emptied volumes as
@@ -128,7 +139,12 @@ func (t *Tenant) setDown(key objectName, down bool) {
 
 // Freeze stops a pod's running containers as SIGSTOP does. The pod stays Ready.
 func (t *Tenant) Freeze(pod string) error {
-	return t.inflict(t.ctx, pod, func(w *worker) error { return w.eachRunning(cri.Container.Freeze) })
+	return t.inflict(t.ctx, pod, func(w *worker) error {
+		if err := w.requireRunning(); err != nil {
+			return err
+		}
+		return w.eachRunning(cri.Container.Freeze)
+	})
 }
 
 // Resume undoes Freeze.

@@ -78,13 +78,16 @@ func TestAFaultThatHasNothingToHitSaysWhy(t *testing.T) {
 	r := newRig(t)
 	r.applyPod("unplaced", one+"\nnodeSelector: {disk: none}")
 	r.applyPod("lost", one+"\nnodeName: nowhere")
+	r.applyPod("stuck", "containers: [{name: main, image: a, envFrom: [{secretRef: {name: missing}}]}]")
 	r.applyPod("stub", one)
 	r.apply(job)
 	done := await(r, "task-", inPhase(corev1.PodSucceeded))
 	for pod, why := range map[string]string{
 		"absent": "it does not exist", "unplaced": "it is on no node", "lost": `there is no node "nowhere"`, done.Name: "it has finished",
+		"stuck": "all its containers are waiting",
 	} {
 		r.Expect(r.tenant.Kill(r.ctx, pod, node.KillOptions{})).To(And(MatchError(node.ErrNotRunning), MatchError(ContainSubstring(why))))
+		r.Expect(r.tenant.Freeze(pod)).To(And(MatchError(node.ErrNotRunning), MatchError(ContainSubstring(why))))
 	}
 	await(r, "stub", ready)
 	_, _, err := r.tenant.MySQL("stub")
