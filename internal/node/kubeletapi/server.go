@@ -4,8 +4,6 @@ package kubeletapi
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -18,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/certificate"
 	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/node/cri"
 )
@@ -51,9 +50,14 @@ type connKey struct{}
 // Serve starts a server that accepts no caller but the holder of the client
 // certificate: an exec runs a command as this user.
 func Serve(client *x509.Certificate, find func(namespace, name string) (Pod, bool)) (*Server, error) {
-	certificate, err := selfSigned()
+	// Any authority will do, because an API server checks a kubelet's certificate only when told to.
+	identity, err := certificate.New("kubelet")
 	if err != nil {
-		return nil, fmt.Errorf("make the kubelet's certificate: %w", err)
+		return nil, err
+	}
+	serving, err := tls.X509KeyPair(identity.Certificate, identity.Key)
+	if err != nil {
+		return nil, fmt.Errorf("load the kubelet's certificate: %w", err)
 	}
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
@@ -79,7 +83,7 @@ func Serve(client *x509.Certificate, find func(namespace, name string) (Pod, boo
 		},
 	}
 	config := &tls.Config{
-		Certificates: []tls.Certificate{certificate},
+		Certificates: []tls.Certificate{serving},
 		ClientAuth:   tls.RequireAnyClientCert,
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if !state.PeerCertificates[0].Equal(client) {
@@ -92,17 +96,6 @@ func Serve(client *x509.Certificate, find func(namespace, name string) (Pod, boo
 		_ = s.http.Serve(tls.NewListener(listener, config)) // It ends only by Close.
 	})
 	return s, nil
-}
-
-// selfSigned will do, because an API server checks a kubelet's certificate only when told to.
-func selfSigned() (tls.Certificate, error) {
-	public, private, err := ed25519.GenerateKey(rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	template := &x509.Certificate{NotBefore: time.Now(), NotAfter: time.Now().AddDate(1, 0, 0), IPAddresses: []net.IP{{127, 0, 0, 1}}}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}, err
 }
 
 // Port is where the server listens.
