@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/proc"
@@ -19,6 +20,8 @@ const stopGrace = 10 * time.Second
 type APIServer struct {
 	plane *Plane
 	child child
+	// away is set from when a fault ends or freezes it until that is undone.
+	away atomic.Bool
 }
 
 func (s *APIServer) configure(port int, serviceRange netip.Prefix) {
@@ -93,11 +96,13 @@ func (s *APIServer) Stop() { s.end(func(p *proc.Process) { p.Stop(stopGrace) }) 
 // end takes the controller manager down too. One that is still starting would give
 // up, and the informers of one that is not would back off for up to half a minute.
 func (s *APIServer) end(by func(*proc.Process)) {
+	s.away.Store(true)
 	s.plane.manager.child.kill()
 	s.child.end(by)
 }
 
-// Start returns once it is ready again. It does nothing to one that is running.
+// Start returns once it is ready and the built-in controllers are at work again.
+// It does nothing to one that is running.
 func (s *APIServer) Start(ctx context.Context) error {
 	if s.child.current() != nil {
 		return nil
@@ -111,7 +116,11 @@ func (s *APIServer) Start(ctx context.Context) error {
 		s.child.kill()
 		return err
 	}
-	return s.plane.manager.child.start()
+	if err := s.plane.manager.child.start(); err != nil {
+		return err
+	}
+	s.away.Store(false)
+	return s.plane.manager.awaitCollector(ctx)
 }
 
 // Freeze returns once it has stopped running, with its connections still open.
@@ -120,6 +129,7 @@ func (s *APIServer) Freeze() error {
 	if process == nil {
 		return errors.New("the API server is not running")
 	}
+	s.away.Store(true)
 	process.Freeze()
 	return nil
 }
@@ -128,6 +138,7 @@ func (s *APIServer) Freeze() error {
 func (s *APIServer) Resume() error {
 	if process := s.child.current(); process != nil {
 		process.Resume()
+		s.away.Store(false)
 	}
 	return nil
 }

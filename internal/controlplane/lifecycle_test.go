@@ -10,12 +10,14 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/controlplane"
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/tools"
 )
 
@@ -31,13 +33,25 @@ func TestAPlaneOfOnesOwn(t *testing.T) {
 		return err
 	}
 
-	t.Run("the garbage collector learns of a later CRD at once", func(t *testing.T) {
-		must(apiextensions.NewForConfigOrDie(cluster.Config()).CustomResourceDefinitions().Create(t.Context(), definition("Late", "lates"), metav1.CreateOptions{}))
-		namespace := cluster.Namespace(t)
-		NewWithT(t).Eventually(func() error {
-			_, err := customObjects(cluster.Plane, "lates", namespace).List(t.Context(), metav1.ListOptions{})
-			return err
-		}).Should(Succeed())
+	collectorHasBegun := func(t *testing.T, wait func()) {
+		collected := false
+		unfollow := cluster.FollowProbe(func() { collected = true })
+		wait()
+		unfollow()
+		NewWithT(t).Expect(collected).To(BeTrue(), "the garbage collector has removed nothing yet")
+	}
+
+	t.Run("the garbage collector learns of a later CRD before Sync returns", func(t *testing.T) {
+		crds, namespace := apiextensions.NewForConfigOrDie(cluster.Config()).CustomResourceDefinitions(), cluster.Namespace(t)
+		seen := record(t, cluster.Plane, func(c *history.Change) bool { return c.Kind == "PodTemplate" })
+		collectorHasBegun(t, func() {
+			must(crds.Create(t.Context(), definition("Late", "lates"), metav1.CreateOptions{}))
+			NewWithT(t).Eventually(func() bool {
+				return apihelpers.IsCRDConditionTrue(must(crds.Get(t.Context(), "lates.example.com", metav1.GetOptions{})), apiextensionsv1.Established)
+			}).Should(BeTrue())
+			must(cluster.Sync(t.Context()))
+		})
+		NewWithT(t).Expect(seen()).To(BeEmpty(), "the probe is in no run's history")
 		collectsChildrenOf(t, cluster.Plane, namespace, "Late", "lates")
 	})
 	t.Run("etcd forgets only what no follower may read", func(t *testing.T) { keepsHistoryForFollowersAlone(t, cluster) })
@@ -54,7 +68,7 @@ func TestAPlaneOfOnesOwn(t *testing.T) {
 		server.Stop()
 		g.Expect(answers(time.Minute)).To(MatchError(ContainSubstring("connection refused")))
 		g.Expect(server.Freeze()).To(MatchError(ContainSubstring("not running")))
-		g.Expect(server.Start(t.Context())).To(Succeed())
+		collectorHasBegun(t, func() { g.Expect(server.Start(t.Context())).To(Succeed()) })
 		collectsChildrenOf(t, cluster.Plane, namespace, "Late", "lates")
 		g.Expect(cluster.Err()).To(Succeed())
 	})

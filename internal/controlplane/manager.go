@@ -2,10 +2,14 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/seatrial/seatrial/internal/history"
 )
@@ -36,6 +40,8 @@ var controllers = []string{
 type manager struct {
 	plane *Plane
 	child child
+	// added counts the CRDs that have come to be served since the first start, and learnt those that it has caught up with.
+	added, learnt atomic.Int64
 }
 
 // start returns once the controllers are at work.
@@ -75,6 +81,7 @@ func (m *manager) followCRDs() {
 		case !known[change.UID] && established(change):
 			known[change.UID] = true
 			if change.Type != history.Existing {
+				m.added.Add(1)
 				nudge(added)
 			}
 		}
@@ -92,13 +99,51 @@ func (m *manager) followCRDs() {
 }
 
 func (m *manager) learnKinds() {
+	defer m.learnt.Store(m.added.Load())
 	ctx, cancel := m.plane.bound(context.Background())
 	defer cancel()
 	// If the API server is away, the manager is restarted when it returns.
 	if m.plane.awaitDiscovery(ctx) != nil {
 		return
 	}
-	if err := m.child.restart(); err != nil {
+	err := m.child.restart()
+	if err == nil {
+		err = m.awaitCollector(ctx)
+	}
+	if err != nil {
 		m.plane.end(err)
 	}
+}
+
+// probe is an object that nobody but the garbage collector takes an interest in.
+var probe = history.Key{Kind: "PodTemplate", Namespace: metav1.NamespaceSystem, Name: "seatrial-probe"}
+
+func isProbe(change *history.Change) bool { return change.Key == probe }
+
+// awaitCollector returns once the garbage collector has removed an orphan. It
+// needs every kind listed before it begins, so it is the last controller to.
+func (m *manager) awaitCollector(ctx context.Context) error {
+	orphan := &corev1.PodTemplate{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: probe.Kind}, ObjectMeta: newMetadata(probe.Namespace, probe.Name)}
+	orphan.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: probe.Kind, Name: "gone", UID: uuid.NewUUID()}}
+	err := m.plane.write(ctx, registry+"podtemplates/"+probe.Namespace+"/"+probe.Name, orphan)
+	if err == nil {
+		_, err = m.plane.Flush(ctx)
+	}
+	if err == nil {
+		err = m.await(ctx, func() bool { return len(m.plane.feed.find(isProbe)) == 0 })
+	}
+	if err != nil {
+		return fmt.Errorf("wait for the garbage collector: %w", err)
+	}
+	return nil
+}
+
+// await returns once the manager has done something, or cannot for want of an API server.
+func (m *manager) await(ctx context.Context, done func() bool) error {
+	return poll(ctx, func() error {
+		if !done() && !m.plane.apiServer.away.Load() {
+			return errors.New("the controller manager is still starting")
+		}
+		return nil
+	})
 }

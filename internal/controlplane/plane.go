@@ -182,12 +182,29 @@ func (p *Plane) APIServer() *APIServer { return p.apiServer }
 //
 // Until unfollow is called, etcd can be read at any revision since Follow was.
 func (p *Plane) Follow(wants func(*history.Change) bool, put func(*history.Change)) (unfollow func()) {
-	return p.feed.follow(&follower{wants: wants, put: put, pins: true})
+	return p.feed.follow(&follower{wants: func(change *history.Change) bool { return !isProbe(change) && wants(change) }, put: put, pins: true})
 }
 
-// Sync returns etcd's current revision, once every follower has been given all
-// changes up to it. It does not need the API server.
+// Sync is Flush for the start of a step. It also waits for a controller manager
+// that is being restarted to learn of a new CRD.
 func (p *Plane) Sync(ctx context.Context) (int64, error) {
+	revision, err := p.Flush(ctx)
+	added := p.manager.added.Load()
+	learnt := func() bool { return p.manager.learnt.Load() >= added }
+	if err != nil || learnt() {
+		return revision, err
+	}
+	ctx, cancel := p.bound(ctx)
+	defer cancel()
+	if err := p.manager.await(ctx, learnt); err != nil {
+		return 0, err
+	}
+	return p.Flush(ctx)
+}
+
+// Flush returns etcd's current revision, once every follower has been given all
+// changes up to it. It does not need the API server.
+func (p *Plane) Flush(ctx context.Context) (int64, error) {
 	if err := p.Err(); err != nil {
 		return 0, err
 	}

@@ -49,7 +49,7 @@ func (p *Plane) Purge(ctx context.Context, namespace string) error {
 }
 
 func (p *Plane) purge(ctx context.Context, namespace string) error {
-	if _, err := p.Sync(ctx); err != nil {
+	if _, err := p.Flush(ctx); err != nil {
 		return err
 	}
 	p.releaseNodePorts(ctx, namespace)

@@ -27,6 +27,10 @@ func (p *Plane) Put(ctx context.Context, object Object) error {
 	if err != nil {
 		return err
 	}
+	return p.write(ctx, key, object)
+}
+
+func (p *Plane) write(ctx context.Context, key string, object Object) error {
 	value, err := json.Marshal(object)
 	if err != nil {
 		return err

@@ -137,7 +137,7 @@ func (t *Tenant) keepAbsorbing() {
 
 // catchUp brings the mirror up to the present.
 func (t *Tenant) catchUp(ctx context.Context) error {
-	if _, err := t.node.options.Plane.Sync(ctx); err != nil {
+	if _, err := t.node.options.Plane.Flush(ctx); err != nil {
 		return err
 	}
 	t.lock()
