@@ -30,8 +30,8 @@ import (
 
 const (
 	apiVersion = "1.47"
-	// MySQLImage is the only one of its kind that can be pulled.
-	MySQLImage = "mysql:8.4"
+	// mysqlImage is the only one of its kind that can be pulled.
+	mysqlImage = "mysql:8.4"
 )
 
 // Engine is a running engine, on a loopback port.
@@ -125,12 +125,12 @@ func (e *Engine) Pretend(change func(*system.Info)) {
 func (e *Engine) Created() []docker.CreateRequest {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(e.created), func(r docker.CreateRequest) bool { return r.Image != MySQLImage })
+	return slices.DeleteFunc(slices.Clone(e.created), func(r docker.CreateRequest) bool { return r.Image != mysqlImage })
 }
 
 // Remaining counts the MySQL containers that have not been removed, running or not.
 func (e *Engine) Remaining() int {
-	return len(slices.DeleteFunc(e.all(), func(c *container) bool { return c.Image != MySQLImage }))
+	return len(slices.DeleteFunc(e.all(), func(c *container) bool { return c.Image != mysqlImage }))
 }
 
 // HangUp breaks the connections that wait for an answer, as an engine that crashes does.
@@ -179,7 +179,7 @@ func (e *Engine) inspectImage(w http.ResponseWriter, r *http.Request) {
 func (e *Engine) pull(w http.ResponseWriter, r *http.Request) {
 	name := r.FormValue("fromImage") + ":" + r.FormValue("tag")
 	name = strings.TrimPrefix(strings.TrimPrefix(name, "docker.io/"), "library/")
-	if name != MySQLImage && !isReaper(name) {
+	if name != mysqlImage && !isReaper(name) {
 		refuse(w, http.StatusNotFound, "manifest for %s not found", name)
 		return
 	}

@@ -10,22 +10,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/controlplane"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/node/endpoints"
 )
 
-// stored is an Endpoints or an EndpointSlice.
-type stored interface {
-	metav1.Object
-	runtime.Object
-}
-
-func keyOf(object stored) history.Key {
+func keyOf(object controlplane.Object) history.Key {
 	kind := object.GetObjectKind().GroupVersionKind()
 	return history.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 }
@@ -38,7 +32,7 @@ type publication struct {
 	// balancer is the address of a LoadBalancer.
 	balancer        netip.Addr
 	releaseBalancer func()
-	written         map[history.Key]stored
+	written         map[history.Key]controlplane.Object
 	// lost holds the written objects that have since been deleted.
 	lost []types.UID
 }
@@ -89,12 +83,12 @@ func (t *Tenant) syncService(ctx context.Context, key objectName) error {
 		return nil
 	}
 	if p == nil {
-		p = &publication{service: service.UID, forwarders: forwarders{}, written: map[history.Key]stored{}}
+		p = &publication{service: service.UID, forwarders: forwarders{}, written: map[history.Key]controlplane.Object{}}
 	}
 
 	t.mu.Lock()
 	t.published[key] = p
-	maps.DeleteFunc(p.written, func(_ history.Key, object stored) bool { return slices.Contains(p.lost, object.GetUID()) })
+	maps.DeleteFunc(p.written, func(_ history.Key, object controlplane.Object) bool { return slices.Contains(p.lost, object.GetUID()) })
 	p.lost = nil
 	selected := endpoints.Selected(service, maps.Values(t.mirror.pods))
 	zones := map[string]string{}
@@ -112,7 +106,7 @@ func (t *Tenant) syncService(ctx context.Context, key objectName) error {
 	if service.DeletionTimestamp != nil {
 		return nil
 	}
-	var objects []stored
+	var objects []controlplane.Object
 	if endpoints.Managed(service) {
 		objects = append(objects, endpoints.Legacy(service, selected))
 		for _, slice := range endpoints.Slices(service, selected, zones) {
@@ -127,7 +121,7 @@ func (t *Tenant) syncService(ctx context.Context, key objectName) error {
 
 // publish makes a Service's objects in etcd the given ones. They cannot go
 // through the API server, which refuses loopback addresses in them.
-func (t *Tenant) publish(ctx context.Context, p *publication, objects []stored) error {
+func (t *Tenant) publish(ctx context.Context, p *publication, objects []controlplane.Object) error {
 	plane, surplus := t.node.options.Plane, maps.Clone(p.written)
 	for _, object := range objects {
 		key := keyOf(object)

@@ -32,7 +32,7 @@ const (
 // The versions that are installed unless others are asked for.
 const (
 	DefaultKubernetes = "1.34.3"
-	DefaultMySQL      = "8.4.2"
+	defaultMySQL      = "8.4.2"
 )
 
 // Programs lists every program.
@@ -50,7 +50,7 @@ type suite struct {
 
 var (
 	kubernetes = &suite{"kubernetes", "Kubernetes", DefaultKubernetes, []Program{APIServer, ControllerManager, Kubectl}, []string{"kubernetes-server", "kubernetes-client"}}
-	mysql      = &suite{"mysql", "MySQL", DefaultMySQL, []Program{MySQLD}, []string{"mysql-server"}}
+	mysql      = &suite{"mysql", "MySQL", defaultMySQL, []Program{MySQLD}, []string{"mysql-server"}}
 )
 
 func (p Program) suite() *suite {

@@ -21,10 +21,10 @@ import (
 )
 
 const (
-	// BindVariable holds the address on which the process must listen.
-	BindVariable = "SEATRIAL_BIND_IP"
-	// RootVariable holds a directory in which each volume is at its mount path.
-	RootVariable = "SEATRIAL_ROOT"
+	// bindVariable holds the address on which the process must listen.
+	bindVariable = "SEATRIAL_BIND_IP"
+	// rootVariable holds a directory in which each volume is at its mount path.
+	rootVariable = "SEATRIAL_ROOT"
 	// argsWord, as a word of a rule's command, stands for the container's args.
 	argsWord = "$(SEATRIAL_ARGS)"
 
@@ -109,7 +109,7 @@ func (r Runtime) environment(spec cri.Spec, view view) projection.Environment {
 	}
 	// The image's directories are not here, so the host's must stay in reach.
 	env["PATH"] = strings.Trim(r.Path+":"+env["PATH"], ":")
-	env[BindVariable], env[RootVariable] = spec.BindIP.String(), view.root
+	env[bindVariable], env[rootVariable] = spec.BindIP.String(), view.root
 	if _, own := env["KUBECONFIG"]; !own && r.Kubeconfig != "" {
 		env["KUBECONFIG"] = r.Kubeconfig
 	}

@@ -107,12 +107,12 @@ func (p *Pod) Launch() error {
 func (p *Pod) Start() *Pod {
 	p.t.Helper()
 	p.must(p.Launch())
-	p.AwaitReady()
+	p.awaitReady()
 	return p
 }
 
-// AwaitReady waits until the container is ready.
-func (p *Pod) AwaitReady() {
+// awaitReady waits until the container is ready.
+func (p *Pod) awaitReady() {
 	p.t.Helper()
 	select {
 	case <-p.Ready():
