@@ -6,5 +6,5 @@
 // can take over at any point.
 //
 // The cache says when to look, and the API server says what to do: a stale
-// cache can delay an operation, but nothing is written on its word alone.
+// cache can delay an operation, but nothing is changed on its word alone.
 package apps

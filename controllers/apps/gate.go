@@ -72,7 +72,7 @@ func (p *pass) awaitedInCache(ctx context.Context, name string) (*v1.Dependency,
 }
 
 func (p *pass) awaited(ctx context.Context, name string) (*v1.Dependency, error) {
-	app, err := p.liveApp(ctx, name)
+	app, err := p.server.liveApp(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +93,7 @@ func (p *pass) awaited(ctx context.Context, name string) (*v1.Dependency, error)
 		}
 		p.confirmed.Store(dependency, true)
 	}
+	p.admitted.Store(name, app)
 	return nil, nil
 }
 
@@ -126,8 +127,9 @@ func (p *pass) recall() (recalled bool) {
 	return recalled
 }
 
-func (p *pass) liveApp(ctx context.Context, name string) (*v1.App, error) {
-	app, err := p.server.app(ctx, name)
+// liveApp fails the operation if the App is gone or going.
+func (l lookup) liveApp(ctx context.Context, name string) (*v1.App, error) {
+	app, err := l.app(ctx, name)
 	if err == nil && (app == nil || app.DeletionTimestamp != nil) {
 		return nil, fatalError{fmt.Errorf("%s has been deleted", describe(appDependency(name)))}
 	}

@@ -72,6 +72,8 @@ type pass struct {
 	confirmed sync.Map
 	// outdated holds the names of the apps of the batch that it has just shown to be behind their specs.
 	outdated sync.Map
+	// admitted holds, by name, each App as it was when its gate opened, until it is written from.
+	admitted sync.Map
 }
 
 // run alternates between deciding and storing, as an app is touched only once the status says so.

@@ -1,17 +1,21 @@
 package apps
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 )
@@ -120,6 +124,55 @@ func TestASpecThatChangesInMidRollOutPassesTheGateAgain(t *testing.T) {
 	w.wantWrites("Deployment", "create web")
 	w.start("db")
 	w.finish(op, v1.PhaseSucceeded, "")
+}
+
+func TestASpecThatChangesBeforeASuccessorWritesItPassesTheGateAgain(t *testing.T) {
+	w := newWorld(t, newApp("db"), newApp("web"))
+	w.fault = refuse("create ConfigMap web", errors.New("no"))
+	op := w.submit(v1.OperationStart, "web")
+	w.finish(op, v1.PhaseRunning, "web failed")
+	w.fault = nil
+	w.changeApp("web", func(spec *v1.AppSpec) { spec.DependsOn = []v1.Dependency{appDependency("db")} })
+	w.finish(op, v1.PhaseRunning, "web waits for App db")
+	w.wantWrites("Deployment")
+}
+
+// Every request takes a second of fake time, so the time counts those in series.
+func TestADependentIsCreatedSevenRequestsAfterItsDependencyIsReady(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := chain(t)
+		item := look(operationKind, namespace, w.submit(v1.OperationStart, "db", "api").Name)
+		_, err := w.handler.Handle(t.Context(), item)
+		w.must(err)
+		w.rollOut()
+
+		began, took := time.Now(), time.Duration(0)
+		w.handler.live = interceptor.NewClient(interceptor.NewClient(w.server, w.faulty()), interceptor.Funcs{
+			Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, _ ...client.GetOption) error {
+				time.Sleep(time.Second)
+				return c.Get(ctx, key, o)
+			},
+		})
+		w.fault = func(what string, write func() error) error {
+			if time.Sleep(time.Second); what == "create Deployment api" {
+				took = time.Since(began)
+			}
+			return write()
+		}
+		_, err = w.handler.Handle(t.Context(), item)
+		if w.must(err); took != 7*time.Second {
+			t.Errorf("it takes %v requests in series", took.Seconds())
+		}
+	})
+}
+
+func TestAQuotaThatRefusesToCreateAnObjectWhichExistsHoldsNothingUp(t *testing.T) {
+	w := chain(t)
+	w.start("db")
+	w.must(w.server.Delete(t.Context(), &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "db"}}))
+	w.fault = refuse("create Service", apierrors.NewForbidden(corev1.Resource("services"), "db", errors.New("over quota")))
+	w.finish(w.submit(v1.OperationStart, "db"), v1.PhaseSucceeded, "")
+	w.wantWrites("Deployment", "create db")
 }
 
 func TestScaleDoesNotWaitForAChangeThatItCannotApply(t *testing.T) {

@@ -3,6 +3,7 @@ package apps
 import (
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
@@ -22,11 +23,11 @@ func (p *pass) work(ctx context.Context, app *v1.AppProgress) result {
 	}
 }
 
-func (p *pass) store(app *v1.App) store { return store{p.live, app, p.op.UID} }
+func (p *pass) store(app *v1.App) store { return store{client: p.live, app: app, operation: p.op.UID} }
 
 // rewrite brings the config or the rules up to date. It leaves the workload alone, so no pod restarts.
 func (p *pass) rewrite(ctx context.Context, name string, part parts) error {
-	app, err := p.liveApp(ctx, name)
+	app, err := p.server.liveApp(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -47,23 +48,23 @@ func (p *pass) rollOut(ctx context.Context, progress *v1.AppProgress, changed pa
 	if busy, err := p.rollingInCache(ctx, progress, changed); busy || err != nil {
 		return false, err
 	}
-	app, err := p.liveApp(ctx, progress.Name)
-	if err != nil {
+	server := p.server
+	if progress.Generation != 0 {
+		// The app is probably ready, and its dependents wait for each request.
+		server = server.together(ctx, progress.Name, new(v1.App), new(appsv1.Deployment), new(appsv1.StatefulSet))
+	}
+	app, err := p.toRollOut(ctx, server, progress)
+	if app == nil {
 		return false, err
 	}
-	if progress.Generation != 0 && progress.Generation != app.Generation {
-		if open, err := p.gate(ctx, progress); !open {
-			return false, err
-		}
-	}
-	w, err := p.written(ctx, progress, app, changed)
+	w, err := p.written(ctx, server, progress, app, changed)
 	if err != nil || !w.ready() {
 		return false, err
 	}
 
 	s := p.store(app)
 	if changed == allParts {
-		if err := p.retire(ctx, s, w); err != nil {
+		if err := retire(ctx, server, s, w); err != nil {
 			return false, err
 		}
 	} else if _, ending, err := p.server.pods(ctx, app.Name); err != nil || ending > 0 {
@@ -75,6 +76,23 @@ func (p *pass) rollOut(ctx context.Context, progress *v1.AppProgress, changed pa
 	}
 	p.confirmed.Store(appDependency(app.Name), true)
 	return true, nil
+}
+
+// toRollOut returns the App at a spec that has passed the gate, or nil while its present one cannot.
+func (p *pass) toRollOut(ctx context.Context, server lookup, progress *v1.AppProgress) (*v1.App, error) {
+	if app, ok := p.admitted.LoadAndDelete(progress.Name); ok {
+		return app.(*v1.App), nil
+	}
+	app, err := server.liveApp(ctx, progress.Name)
+	if err != nil || progress.Generation == app.Generation {
+		return app, err
+	}
+	// This also meets an app whose gate opened for an earlier leader, or at an earlier spec.
+	if open, err := p.gate(ctx, progress); !open {
+		return nil, err
+	}
+	admitted, _ := p.admitted.LoadAndDelete(progress.Name)
+	return admitted.(*v1.App), nil
 }
 
 // rollingInCache reports whether the cache shows that there is only waiting to do.
@@ -96,9 +114,9 @@ func workloadFor(app *v1.App, changed parts) v1.WorkloadKind {
 }
 
 // written returns the app's workload, once the step has written it from the present spec.
-func (p *pass) written(ctx context.Context, progress *v1.AppProgress, app *v1.App, changed parts) (w *workload, err error) {
+func (p *pass) written(ctx context.Context, server lookup, progress *v1.AppProgress, app *v1.App, changed parts) (w *workload, err error) {
 	if progress.Generation == app.Generation || changed != allParts {
-		if w, err = p.server.workload(ctx, app, workloadFor(app, changed)); err != nil {
+		if w, err = server.workload(ctx, app, workloadFor(app, changed)); err != nil {
 			return nil, err
 		}
 	}
@@ -106,6 +124,8 @@ func (p *pass) written(ctx context.Context, progress *v1.AppProgress, app *v1.Ap
 	case w.running() && progress.Generation == app.Generation:
 		return w, nil
 	case changed == allParts:
+		cached, cacheErr := p.cache.anyWorkload(ctx, app)
+		s.fresh = progress.Generation == 0 && cached == nil && cacheErr == nil
 		w, err = s.apply(ctx, app.Spec.Release)
 	case w.running() && app.Status.LastGood != nil:
 		err = s.update(ctx, w.Object, func() { shapeReplicas(w.Object, app.Spec.Release) })
@@ -120,8 +140,8 @@ func (p *pass) written(ctx context.Context, progress *v1.AppProgress, app *v1.Ap
 }
 
 // retire removes the workload of the other kind, now that w is ready to replace it.
-func (p *pass) retire(ctx context.Context, s store, w *workload) error {
-	old, err := p.server.workload(ctx, s.app, otherKind(w.kind))
+func retire(ctx context.Context, server lookup, s store, w *workload) error {
+	old, err := server.workload(ctx, s.app, otherKind(w.kind))
 	if !old.running() {
 		return err
 	}

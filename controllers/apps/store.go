@@ -38,6 +38,8 @@ type store struct {
 	client    client.Client
 	app       *v1.App
 	operation types.UID
+	// fresh is set if the app seems to have no objects yet. It only decides which request is tried first.
+	fresh bool
 }
 
 func (s store) lookup() lookup { return lookup{s.client, s.app.Namespace} }
@@ -79,6 +81,13 @@ func (s store) applyRules(ctx context.Context, release v1.Release) error {
 
 // put creates or updates an object, which is empty until put has read into it and called shape.
 func (s store) put(ctx context.Context, object client.Object, shape func()) error {
+	if s.fresh {
+		// A quota refuses to create an object even if it exists.
+		if err := s.create(ctx, object, shape); !apierrors.IsAlreadyExists(err) && !apierrors.IsForbidden(err) {
+			return err
+		}
+		reflect.ValueOf(object).Elem().SetZero()
+	}
 	found, err := s.lookup().get(ctx, s.app.Name, object)
 	if err != nil {
 		return err
@@ -86,6 +95,10 @@ func (s store) put(ctx context.Context, object client.Object, shape func()) erro
 	if found {
 		return s.update(ctx, object, shape)
 	}
+	return s.create(ctx, object, shape)
+}
+
+func (s store) create(ctx context.Context, object client.Object, shape func()) error {
 	object.SetNamespace(s.app.Namespace)
 	object.SetName(s.app.Name)
 	object.SetLabels(selector(s.app.Name))
