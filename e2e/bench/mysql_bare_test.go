@@ -42,6 +42,14 @@ func (s *bareServer) run(b *testing.B, statements ...string) {
 	}
 }
 
+func (s *bareServer) value(b *testing.B, query string) (value string) {
+	b.Helper()
+	if err := s.db.QueryRowContext(b.Context(), query).Scan(&value); err != nil {
+		b.Fatalf("%s: %v", query, err)
+	}
+	return value
+}
+
 func (s *bareServer) stop() {
 	if s.db != nil {
 		_ = s.db.Close()
@@ -131,6 +139,11 @@ func bareFailover(b *testing.B) (times failoverTimes) {
 		const apply = "DO WAIT_FOR_EXECUTED_GTID_SET((SELECT received_transaction_set FROM performance_schema.replication_connection_status), 60)"
 		next.run(b, "STOP REPLICA IO_THREAD", apply)
 		other.run(b, "STOP REPLICA IO_THREAD", apply)
+		// The successor must hold all that the other replica does, and may serve only once the reverse is true too.
+		const executed = "SELECT @@GLOBAL.gtid_executed"
+		if ours, theirs := next.value(b, executed), other.value(b, executed); ours != theirs {
+			b.Fatalf("the replicas have executed %s and %s", ours, theirs)
+		}
 		next.run(b, "STOP REPLICA", "RESET REPLICA ALL", semiSync)
 		other.run(b, follow(next), "START REPLICA IO_THREAD")
 		next.run(b, "SET GLOBAL read_only = OFF", "INSERT INTO app.t VALUES (2)")

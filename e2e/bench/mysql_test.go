@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/history"
@@ -32,6 +34,9 @@ type failoverTimes struct {
 	// start ends when the cluster is ready for clients, detection when its primary
 	// is found to have failed, and repair with the first write on the next one.
 	start, detection, repair time.Duration
+	// These make up the operator's repair. choice ends when the successor is
+	// recorded, opening when it is labelled, and login when a client has written to it.
+	choice, opening, login time.Duration
 }
 
 // BenchmarkMySQLFailover compares the operator with a script of SQL on three bare
@@ -50,6 +55,9 @@ func BenchmarkMySQLFailover(b *testing.B) {
 	ours, script, frozen := medians(operated), medians(bare), medians(silent)
 	b.ReportMetric(ours.repair.Seconds()/script.repair.Seconds(), "x-script")
 	b.ReportMetric(ours.repair.Seconds(), "repair-s")
+	b.ReportMetric(ours.choice.Seconds(), "repair-choice-s")
+	b.ReportMetric(ours.opening.Seconds(), "repair-opening-s")
+	b.ReportMetric(ours.login.Seconds(), "repair-login-s")
 	b.ReportMetric(ours.detection.Seconds(), "killed-detection-s")
 	b.ReportMetric(frozen.detection.Seconds(), "silent-detection-s")
 	b.ReportMetric(frozen.repair.Seconds(), "silent-repair-s")
@@ -58,11 +66,12 @@ func BenchmarkMySQLFailover(b *testing.B) {
 }
 
 func medians(runs []failoverTimes) failoverTimes {
-	var start, detection, repair []time.Duration
+	var start, detection, repair, choice, opening, login []time.Duration
 	for _, run := range runs {
 		start, detection, repair = append(start, run.start), append(detection, run.detection), append(repair, run.repair)
+		choice, opening, login = append(choice, run.choice), append(opening, run.opening), append(login, run.login)
 	}
-	return failoverTimes{median(start), median(detection), median(repair)}
+	return failoverTimes{median(start), median(detection), median(repair), median(choice), median(opening), median(login)}
 }
 
 func operatedFailover(b *testing.B, fault string) failoverTimes {
@@ -88,11 +97,20 @@ func operatedFailover(b *testing.B, fault string) failoverTimes {
 	created := first("cluster", clusterIs(func() bool { return true }))
 	healthy := first("healthy cluster", clusterIs(func() bool { return cluster.Status.State == v1.StateHealthy }))
 	struck := first("fault", func(e history.Entry) bool { return e.Fault != nil })
-	first("recovery", clusterIs(func() bool { return len(cluster.Status.Recoveries) > 0 }))
+	chosen := first("recovery", clusterIs(func() bool { return len(cluster.Status.Recoveries) > 0 }))
 	recovery := cluster.Status.Recoveries[0]
+	labelled := first("label on the new primary", func(e history.Entry) bool {
+		var pod corev1.Pod
+		return e.Change != nil && e.Change.Kind == "Pod" && e.Change.Name == recovery.To &&
+			e.Change.Decode(&pod) == nil && pod.Labels[v1.LabelRole] == v1.RolePrimary
+	})
 	written := first("write on the new primary", func(e history.Entry) bool {
 		o := e.Operation
 		return o != nil && !o.Read && o.Outcome == history.Acknowledged && o.Server == "pod/"+recovery.To
 	})
-	return failoverTimes{healthy.Sub(created), recovery.Detected.Sub(struck), written.Sub(recovery.Detected.Time)}
+	detected := recovery.Detected.Time
+	return failoverTimes{
+		start: healthy.Sub(created), detection: detected.Sub(struck), repair: written.Sub(detected),
+		choice: chosen.Sub(detected), opening: labelled.Sub(chosen), login: written.Sub(labelled),
+	}
 }
