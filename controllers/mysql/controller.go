@@ -95,14 +95,14 @@ func run(ctx context.Context, config *rest.Config, options Options, metrics *clu
 	if err != nil {
 		return fmt.Errorf("build the client for events: %w", err)
 	}
-	// The default allowance of 25 events is less than a few failovers make.
+	// The default allowance of 25 events is less than a few clones and restarts make.
 	events := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 200, QPS: 0.1}))
 	defer events.Shutdown()
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
 
 	loops := clustering.NewManager(ctx, clustering.Config{
 		Timing: options.timing, Cache: mgr.GetCache(), Client: api, Metrics: metrics,
-		Events: events.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: "seatrial-operator"}),
+		Events: events.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: clustering.Component}),
 	})
 	defer loops.StopAll()
 

@@ -200,6 +200,26 @@ type MySQLClusterStatus struct {
 	// +listType=atomic
 	// +optional
 	Recoveries []Recovery `json:"recoveries,omitempty"`
+
+	// Failovers counts all that the cluster has had.
+	// +optional
+	Failovers int64 `json:"failovers,omitempty"`
+
+	// Switchovers counts all that the cluster has had.
+	// +optional
+	Switchovers int64 `json:"switchovers,omitempty"`
+
+	// Notices lists the latest changes of the record, oldest first. Each becomes an Event.
+	// +listType=atomic
+	// +optional
+	Notices []Notice `json:"notices,omitempty"`
+}
+
+// Notice is an Event that is stored together with the change that it tells of.
+type Notice struct {
+	Reason  string           `json:"reason"`
+	Message string           `json:"message"`
+	Time    metav1.MicroTime `json:"time"`
 }
 
 // SoundMember ties a member to the data directory with which it caught up.

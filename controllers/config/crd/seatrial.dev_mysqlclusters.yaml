@@ -273,6 +273,10 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
+              failovers:
+                description: Failovers counts all that the cluster has had.
+                format: int64
+                type: integer
               handover:
                 description: Handover is set from when a failover or switchover begins
                   until the next primary is chosen.
@@ -369,6 +373,27 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              notices:
+                description: Notices lists the latest changes of the record, oldest
+                  first. Each becomes an Event.
+                items:
+                  description: Notice is an Event that is stored together with the
+                    change that it tells of.
+                  properties:
+                    message:
+                      type: string
+                    reason:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - message
+                  - reason
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               primary:
                 description: Primary names the only pod that may be made writable.
                 type: string
@@ -444,6 +469,10 @@ spec:
                 - Incomplete
                 - Offline
                 type: string
+              switchovers:
+                description: Switchovers counts all that the cluster has had.
+                format: int64
+                type: integer
             type: object
         type: object
         x-kubernetes-validations:

@@ -1,6 +1,7 @@
 package mysqld
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -39,6 +40,7 @@ func Connect(ctx context.Context, host string, account Account, passwords Passwo
 	config.TLSConfig = "preferred"
 	// Replication statements cannot be prepared with parameters.
 	config.InterpolateParams = true
+	config.MultiStatements = true
 	config.Params = map[string]string{"lock_wait_timeout": "1", "autocommit": "1", "max_execution_time": "0"}
 	config.Logger = &mysql.NopLogger{}
 	connector, err := mysql.NewConnector(config)
@@ -56,6 +58,15 @@ func Connect(ctx context.Context, host string, account Account, passwords Passwo
 	return &Session{db: db, conn: conn, passwords: passwords}, nil
 }
 
+// WarmLogin logs in and out. A server hashes an account's password thousands of
+// times at its first login and then remembers it, so a failover is spared that.
+// A login that fails costs only this saving.
+func WarmLogin(ctx context.Context, host string, account Account, passwords Passwords) {
+	if s, err := Connect(ctx, host, account, passwords); err == nil {
+		s.Close()
+	}
+}
+
 // Close ends the session without waiting for the server.
 func (s *Session) Close() {
 	_ = s.conn.Close()
@@ -71,26 +82,49 @@ func (s *Session) scan(ctx context.Context, query string, into ...any) error {
 	return s.wrap(query, s.conn.QueryRowContext(ctx, query).Scan(into...))
 }
 
-// rows returns a query's rows by column name. NULL is the empty string.
-func (s *Session) rows(ctx context.Context, query string) ([]map[string]string, error) {
-	rows, err := s.conn.QueryContext(ctx, query)
+// A table is a query's rows, by column name. NULL is the empty string.
+type table []map[string]string
+
+func (s *Session) rows(ctx context.Context, query string) (table, error) {
+	tables, err := s.tables(ctx, query)
 	if err != nil {
-		return nil, s.wrap(query, err)
+		return nil, err
+	}
+	return tables[0], nil
+}
+
+// tables sends queries together. The server runs them in order, and each gives one table.
+func (s *Session) tables(ctx context.Context, queries ...string) ([]table, error) {
+	rows, err := s.conn.QueryContext(ctx, strings.Join(queries, "; "))
+	if err != nil {
+		return nil, s.wrap(queries[0], err)
 	}
 	defer rows.Close()
+	tables := make([]table, len(queries))
+	for i, query := range queries {
+		if i > 0 && !rows.NextResultSet() {
+			return nil, s.wrap(query, cmp.Or(rows.Err(), sql.ErrNoRows))
+		}
+		if tables[i], err = readTable(rows); err != nil {
+			return nil, s.wrap(query, err)
+		}
+	}
+	return tables, nil
+}
+
+func readTable(rows *sql.Rows) (all table, err error) {
 	columns, err := rows.Columns()
 	if err != nil {
-		return nil, s.wrap(query, err)
+		return nil, err
 	}
 	values := make([]sql.NullString, len(columns))
 	into := make([]any, len(columns))
 	for i := range values {
 		into[i] = &values[i]
 	}
-	var all []map[string]string
 	for rows.Next() {
 		if err := rows.Scan(into...); err != nil {
-			return nil, s.wrap(query, err)
+			return nil, err
 		}
 		row := make(map[string]string, len(columns))
 		for i, column := range columns {
@@ -98,7 +132,7 @@ func (s *Session) rows(ctx context.Context, query string) ([]map[string]string, 
 		}
 		all = append(all, row)
 	}
-	return all, s.wrap(query, rows.Err())
+	return all, rows.Err()
 }
 
 // wrap names the statement by its first words. A server quotes a statement that

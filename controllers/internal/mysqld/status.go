@@ -101,45 +101,45 @@ func (c Channel) Unreadable() bool {
 // forever is a semi-synchronous timeout, in milliseconds, of some thirty years.
 const forever = 1_000_000_000_000
 
-// Status reads the server's state. A transaction moves from received or
-// committing to executed, so those are read first and none is missed.
+const showReplica = "SHOW REPLICA STATUS"
+
+// Status reads the server's state in one round trip. A transaction moves from
+// received or committing to executed, so those are read first and none is missed.
 func (s *Session) Status(ctx context.Context) (*Status, error) {
-	var st Status
-	var err error
-	if st.Channel, err = s.channel(ctx); err != nil {
-		return nil, err
-	}
-
-	var committing, executed, purged string
-	var quorum int
-	var patient bool
-	if err := s.scan(ctx, `SELECT @@server_id, @@server_uuid, NOT @@read_only, @@super_read_only, @@offline_mode,
-		@@GLOBAL.gtid_owned, @@rpl_semi_sync_source_enabled, @@rpl_semi_sync_source_wait_for_replica_count,
-		@@rpl_semi_sync_source_wait_no_replica AND @@rpl_semi_sync_source_wait_point = 'AFTER_SYNC'
-			AND @@rpl_semi_sync_source_timeout >= `+strconv.Itoa(forever),
-		&st.ServerID, &st.UUID, &st.Writable, &st.ReadOnly, &st.Offline, &committing, &st.SemiSync, &quorum, &patient); err != nil {
-		return nil, err
-	}
-	if err := s.scan(ctx, "SELECT @@GLOBAL.gtid_executed, @@GLOBAL.gtid_purged", &executed, &purged); err != nil {
-		return nil, err
-	}
-	var errs [3]error
-	st.Committing, errs[0] = gtid.Parse(committing)
-	st.Executed, errs[1] = gtid.Parse(executed)
-	st.Purged, errs[2] = gtid.Parse(purged)
-	if err := errors.Join(errs[:]...); err != nil {
-		return nil, err
-	}
-
-	counters, err := s.rows(ctx, "SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_%'")
+	tables, err := s.tables(ctx, showReplica,
+		`SELECT @@server_id AS id, @@server_uuid AS uuid, @@read_only AS read_only, @@super_read_only AS super_read_only,
+			@@offline_mode AS offline, @@GLOBAL.gtid_owned AS owned, @@rpl_semi_sync_source_enabled AS semi_sync,
+			@@rpl_semi_sync_source_wait_for_replica_count AS quorum,
+			@@rpl_semi_sync_source_wait_no_replica AND @@rpl_semi_sync_source_wait_point = 'AFTER_SYNC'
+				AND @@rpl_semi_sync_source_timeout >= `+strconv.Itoa(forever)+` AS patient`,
+		"SELECT @@GLOBAL.gtid_executed AS executed, @@GLOBAL.gtid_purged AS purged",
+		"SHOW GLOBAL STATUS LIKE 'Rpl_semi_sync_%'")
 	if err != nil {
+		return nil, err
+	}
+	if len(tables[1]) != 1 || len(tables[2]) != 1 {
+		return nil, errors.New("the server does not show its variables")
+	}
+	replication, settings, sets, counters := tables[0], tables[1][0], tables[2][0], tables[3]
+
+	on := func(name string) bool { return settings[name] == "1" }
+	st := Status{
+		ServerID: uint32(number(settings["id"])), UUID: settings["uuid"],
+		Writable: !on("read_only"), ReadOnly: on("super_read_only"), Offline: on("offline"), SemiSync: on("semi_sync"),
+	}
+	var errs [4]error
+	st.Channel, errs[0] = channelIn(replication)
+	st.Committing, errs[1] = gtid.Parse(settings["owned"])
+	st.Executed, errs[2] = gtid.Parse(sets["executed"])
+	st.Purged, errs[3] = gtid.Parse(sets["purged"])
+	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
 	for _, counter := range counters {
 		switch value := counter["Value"]; counter["Variable_name"] {
 		case "Rpl_semi_sync_source_status":
-			if st.SemiSync && patient && value == "ON" {
-				st.Quorum = quorum
+			if st.SemiSync && on("patient") && value == "ON" {
+				st.Quorum = number(settings["quorum"])
 			}
 		case "Rpl_semi_sync_source_clients":
 			st.Acknowledgers = number(value)
@@ -153,10 +153,15 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 }
 
 func (s *Session) channel(ctx context.Context) (Channel, error) {
-	rows, err := s.rows(ctx, "SHOW REPLICA STATUS")
+	rows, err := s.rows(ctx, showReplica)
 	if err != nil {
 		return Channel{}, err
 	}
+	return channelIn(rows)
+}
+
+// channelIn returns the default channel.
+func channelIn(rows table) (Channel, error) {
 	for _, row := range rows {
 		if row["Channel_Name"] == "" {
 			return parseChannel(row)

@@ -1,6 +1,6 @@
 apiVersion: seatrial.dev/v1
 kind: Scenario
-description: The operator may die before or after any write of a failover.
+description: The operator may die before or after any write of a failover, which is still told and counted once.
 extends: ../setup/healthy.yaml
 tags: [slow]
 matrix:
@@ -15,3 +15,10 @@ steps:
   - expect: mysqlcluster/db
     cel: self.status.primary != 'db-0' && self.status.recoveries.size() == 1
     condition: Available
+  - expect: event
+    match: {reason: FailoverSucceeded, involvedObject: {name: db}}
+  - check: objects('event').filter(e, e.reason == 'FailoverSucceeded').size() == 1
+  - metric: controller/operator
+    series: seatrial_mysql_failovers_total
+    labels: {name: db}
+    cel: value == 1

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
@@ -39,10 +38,16 @@ func (l *loop) act(ctx context.Context, seen observation, p plan) error {
 		return err
 	}
 	l.memory = p.memory
-	l.Metrics.countPlan(l.key, p)
+	l.Metrics.countPlan(l.key, p, l.view.cluster.Status)
+	l.herald.show(l.view.cluster)
 	announce := l.announcer(ctx)
+	// The events of a change of the record are stored with it, and are the herald's.
 	for _, e := range p.events {
-		announce(e)
+		if p.record == seen.record {
+			announce(e)
+		} else {
+			e.log(ctx)
+		}
 	}
 
 	errs := make([]error, len(seen.members)+1)
@@ -54,6 +59,12 @@ func (l *loop) act(ctx context.Context, seen observation, p plan) error {
 	}
 	work.Go(func() { errs[len(seen.members)] = l.publish(ctx, p, granted, rolledOut) })
 	work.Wait()
+	if p.opens && errs[p.record.primary] == nil && errs[len(seen.members)] == nil {
+		// Writers would otherwise wait while the next pass reads every server.
+		label := p.marks[p.record.primary]
+		label.role = v1.RolePrimary
+		errs = append(errs, l.view.mark(ctx, p.record.primary, label))
+	}
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
@@ -80,7 +91,6 @@ func (l *loop) publish(ctx context.Context, p plan, granted []int, rolledOut boo
 			return err
 		}
 	}
-	p.recovery = nil
 	return l.view.store(ctx, p, true, rolledOut)
 }
 
@@ -105,15 +115,13 @@ func (l *loop) perform(ctx context.Context, to *link, tasks []task, announce fun
 	return nil
 }
 
+func (e event) log(ctx context.Context) { klog.FromContext(ctx).Info(e.reason, "message", e.message) }
+
 // announcer returns a function that publishes events from any goroutine.
 func (l *loop) announcer(ctx context.Context) func(event) {
 	cluster, events := l.view.cluster, l.Events
 	return func(e event) {
-		kind := corev1.EventTypeNormal
-		if e.warns() {
-			kind = corev1.EventTypeWarning
-		}
-		klog.FromContext(ctx).Info(e.reason, "message", e.message)
-		events.Event(cluster, kind, e.reason, e.message)
+		e.log(ctx)
+		events.Event(cluster, eventType(e.reason), e.reason, e.message)
 	}
 }

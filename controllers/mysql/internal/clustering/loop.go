@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -21,6 +22,7 @@ type loop struct {
 	triggers *triggers
 	view     view
 	links    [maxMembers]link
+	herald   *herald
 
 	// uid tells the cluster from an earlier one of the same name.
 	uid    types.UID
@@ -31,7 +33,7 @@ type loop struct {
 }
 
 func newLoop(config Config, dial dialer, key types.NamespacedName, wake *triggers) *loop {
-	l := &loop{Config: config, key: key, triggers: wake}
+	l := &loop{Config: config, key: key, triggers: wake, herald: newHerald(config)}
 	l.view = view{key: key, cache: config.Cache, api: config.Client, timeout: config.APITimeout}
 	for i := range l.links {
 		l.links[i] = link{ordinal: i, dial: dial, timeout: config.FailureTimeout, wake: wake.add}
@@ -43,6 +45,9 @@ func (l *loop) run(ctx context.Context) {
 	log := klog.FromContext(ctx).WithValues("cluster", l.key.String())
 	ctx = logr.NewContext(ctx, log)
 	defer l.disconnect()
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { l.herald.run(ctx) })
 
 	l.moved = time.Now()
 	for ctx.Err() == nil {

@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	clienttesting "k8s.io/client-go/testing"
+	eventrecord "k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -36,9 +37,8 @@ type stage struct {
 	Config
 
 	// mu guards the rest.
-	mu     sync.Mutex
-	model  *model
-	events []string
+	mu    sync.Mutex
+	model *model
 	// statements is how many more the operator gets to send before it dies, if positive.
 	statements int
 	die        context.CancelFunc
@@ -48,7 +48,7 @@ func newStage(t *testing.T) *stage {
 	s := &stage{t: t, model: newModel(3), api: newAPI()}
 	s.Config = Config{
 		Timing: Timing{Interval: time.Second, FailureTimeout: testFailureTimeout, SwitchoverTimeout: testSwitchoverTimeout, APITimeout: time.Minute},
-		Cache:  s.api, Client: s.api, Events: s, Metrics: NewMetrics(),
+		Cache:  s.api, Client: s.api, Events: new(eventrecord.FakeRecorder), Metrics: NewMetrics(),
 	}
 	s.create(db, addressOf)
 	return s
@@ -69,7 +69,10 @@ func (s *stage) must(err error) {
 
 func (s *stage) create(key types.NamespacedName, address func(int) string) {
 	named := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{Namespace: key.Namespace, Name: name, UID: types.UID(name), Labels: map[string]string{v1.LabelCluster: key.Name}}
+		return metav1.ObjectMeta{
+			Namespace: key.Namespace, Name: name, UID: types.UID(name), Labels: map[string]string{v1.LabelCluster: key.Name},
+			Annotations: map[string]string{"example.com/from": "template"},
+		}
 	}
 	cluster := &v1.MySQLCluster{ObjectMeta: named(key.Name), Spec: v1.MySQLClusterSpec{Replicas: 3}}
 	s.must(s.api.Create(s.t.Context(), cluster))
@@ -95,10 +98,26 @@ func (s *stage) start() *Manager {
 	return m
 }
 
-func (s *stage) Event(_ runtime.Object, _, reason, _ string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.events = append(s.events, reason)
+// wantOneFailover requires the events and the counter to tell of exactly one.
+func (s *stage) wantOneFailover() {
+	s.t.Helper()
+	synctest.Wait()
+	var events corev1.EventList
+	s.must(s.api.List(s.t.Context(), &events))
+	var reasons []string
+	for _, e := range events.Items {
+		reasons = append(reasons, e.Reason)
+	}
+	if want := []string{failoverStarted, failoverSucceeded}; !slices.Equal(reasons, want) {
+		s.t.Errorf("events %v, want %v", reasons, want)
+	}
+	registry := prometheus.NewRegistry()
+	s.must(registry.Register(s.Metrics.failovers))
+	families, err := registry.Gather()
+	s.must(err)
+	if got := families[0].GetMetric()[0].GetCounter().GetValue(); got != 1 {
+		s.t.Errorf("%v failovers are counted, want 1", got)
+	}
 }
 
 func (s *stage) dial(ctx context.Context, address string, _ mysqld.Passwords) (session, error) {
@@ -213,8 +232,8 @@ func TestSilentClustersDoNotDelayAFailover(t *testing.T) {
 }
 
 func TestASuccessorFinishesAFailoverAfterAnyStatement(t *testing.T) {
-	// Two receivers are stopped, two statements prepare the primary, three the replica, and two open it.
-	for last := 1; last <= 9; last++ {
+	// Two receivers are stopped, two statements prepare the primary, two the replica, and two open it.
+	for last := 1; last <= 8; last++ {
 		synctest.Test(t, func(t *testing.T) {
 			s := newStage(t)
 			first := s.start()
@@ -237,6 +256,102 @@ func TestASuccessorFinishesAFailoverAfterAnyStatement(t *testing.T) {
 	}
 }
 
+func TestAFailoverIsToldAndCountedOnceWhenItsRecordIsStoredAnd(t *testing.T) {
+	for name, dies := range map[string]bool{"the operator dies": true, "the reply is lost": false} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := newStage(t)
+				s.Client = interceptor.NewClient(s.api, interceptor.Funcs{
+					SubResourcePatch: func(ctx context.Context, c client.Client, _ string, o client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+						data, _ := patch.Data(o)
+						if err := c.Status().Patch(ctx, o, patch); err != nil || !strings.Contains(string(data), `"primary":"db-1"`) {
+							return err
+						}
+						if dies {
+							s.die()
+						}
+						return errRefused
+					},
+				})
+				first := s.start()
+				defer first.StopAll()
+				s.await("db-0")
+				s.change(s.model.servers[0].crash)
+				time.Sleep(10 * time.Second)
+				if dies {
+					first.StopAll()
+					defer s.start().StopAll()
+				}
+				s.await("db-1")
+				s.wantOneFailover()
+			})
+		})
+	}
+}
+
+func TestAFailoverTakesFourRequestsThoughTheKubeletWritesTheDeadPod(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStage(t)
+		var requests []string
+		note := func(verb string, name string) { s.change(func() { requests = append(requests, verb+" "+name) }) }
+		pod := &corev1.Pod{}
+		report := func(state corev1.ContainerState) {
+			s.must(s.api.Get(t.Context(), types.NamespacedName{Namespace: db.Namespace, Name: "db-0"}, pod))
+			pod.Status.ContainerStatuses[0].State = state
+			s.must(s.api.Status().Update(t.Context(), pod))
+		}
+		s.Client = interceptor.NewClient(s.api, interceptor.Funcs{
+			Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, _ ...client.GetOption) error {
+				note("get", key.Name)
+				return c.Get(ctx, key, o)
+			},
+			Patch: func(ctx context.Context, c client.WithWatch, o client.Object, patch client.Patch, _ ...client.PatchOption) error {
+				if note("patch", o.GetName()); o.GetName() == pod.Name {
+					report(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}})
+				}
+				return c.Patch(ctx, o, patch)
+			},
+			SubResourcePatch: func(ctx context.Context, c client.Client, _ string, o client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+				note("patch", o.GetName())
+				return c.Status().Patch(ctx, o, patch)
+			},
+		})
+		defer s.start().StopAll()
+		s.await("db-0")
+		time.Sleep(1500 * time.Millisecond)
+		synctest.Wait()
+
+		s.change(func() { s.model.servers[0].crash(); requests = nil })
+		report(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137}})
+		s.await("db-1")
+		// The last of these reports that the cluster is available, and no client waits for it.
+		s.change(func() {
+			if want := []string{"patch db-0", "patch db", "patch db", "patch db-1", "patch db"}; !slices.Equal(requests, want) {
+				t.Errorf("requests %q, want %q", requests, want)
+			}
+		})
+	})
+}
+
+func TestADeposalThatArrivesLateLeavesAReadyPrimaryItsLabel(t *testing.T) {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: "db-0", UID: "uid", Labels: map[string]string{v1.LabelRole: v1.RolePrimary}, Annotations: map[string]string{"a": "b"},
+		},
+		Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: mysqld.Container}}},
+	}
+	want := marks{deposed: "token"}
+	patch := deposal(pod, want)
+	for _, ready := range []bool{false, true} {
+		now := pod.DeepCopy()
+		now.Status.ContainerStatuses[0].Ready = ready
+		err := newAPI(now).Patch(t.Context(), now, patch)
+		if deposed := marksOf(now) == want; deposed == ready || (err != nil) != ready {
+			t.Errorf("ready %t: the marks are %+v, and the error is %v", ready, marksOf(now), err)
+		}
+	}
+}
+
 func TestACacheThatNeverCatchesUpDoesNotHoldUpAFailover(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStage(t)
@@ -254,11 +369,7 @@ func TestACacheThatNeverCatchesUpDoesNotHoldUpAFailover(t *testing.T) {
 
 		s.change(s.model.servers[0].crash)
 		s.await("db-1")
-		s.change(func() {
-			if want := []string{failoverStarted, failoverSucceeded}; !slices.Equal(s.events, want) {
-				t.Errorf("events %v, want %v", s.events, want)
-			}
-		})
+		s.wantOneFailover()
 		if analysis := s.cluster().Status.Analysis; analysis != v1.DeadPrimary {
 			t.Errorf("the loop has changed the analysis to %q", analysis)
 		}

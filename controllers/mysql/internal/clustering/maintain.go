@@ -124,6 +124,7 @@ func (d *decision) tendPrimary() {
 	}
 	if !d.serving() && d.count(backs) >= d.h() {
 		d.do(i, makeWritable, admit)
+		d.opens = true
 		for _, j := range d.replicas(d.good) {
 			if d.members[j].server.Offline {
 				d.do(j, admit)
@@ -205,11 +206,14 @@ func (d *decision) cloneUnderWay() bool {
 // redirect points a replica at the primary once it has applied its relay log,
 // which may hold acknowledged writes and may not survive the change.
 func (d *decision) redirect(i int) {
-	if server := d.members[i].server; !d.fenced(i) || !server.Applied() {
+	switch server := d.members[i].server; {
+	case !d.fenced(i) || !server.Applied():
 		d.fence(i)
-		return
+	case server.Channel.Applying && server.Channel.AutoPosition:
+		d.do(i, repoint, startReceiver)
+	default:
+		d.do(i, repoint, startApplier, startReceiver)
 	}
-	d.do(i, repoint, startApplier, startReceiver)
 }
 
 func (d *decision) keepReplicating(i int) {

@@ -13,6 +13,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
 	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -97,7 +99,7 @@ func TestPauseKeepsAClustersSeriesAndStopDeletesThem(t *testing.T) {
 	m := newManager(t.Context(), metrics, func(ctx context.Context, key types.NamespacedName, _ *triggers) {
 		<-ctx.Done()
 		metrics.countPass(key, time.Second, false)
-		metrics.countPlan(key, plan{})
+		metrics.countPlan(key, plan{}, v1.MySQLClusterStatus{})
 	})
 	defer m.StopAll()
 	start := func(key types.NamespacedName) {

@@ -1,10 +1,13 @@
 package clustering
 
 import (
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 )
 
 // Metrics holds a series of each kind for every cluster. It is a Prometheus collector.
@@ -13,13 +16,19 @@ type Metrics struct {
 	available, healthy, ready, errant      *prometheus.GaugeVec
 	duration                               *prometheus.HistogramVec
 	all                                    []*prometheus.MetricVec
+
+	// counted holds each cluster's handovers as far as its series have them.
+	mu      sync.Mutex
+	counted map[types.NamespacedName]handovers
 }
+
+type handovers struct{ failovers, switchovers int64 }
 
 // NewMetrics returns metrics with no series.
 func NewMetrics() *Metrics {
 	const prefix = "seatrial_mysql_"
 	labels := []string{"namespace", "name"}
-	m := &Metrics{}
+	m := &Metrics{counted: map[types.NamespacedName]handovers{}}
 	counter := func(name, help string) *prometheus.CounterVec {
 		vec := prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + name, Help: help}, labels)
 		m.all = append(m.all, vec.MetricVec)
@@ -65,8 +74,9 @@ func (m *Metrics) countPass(key types.NamespacedName, took time.Duration, failed
 	m.duration.WithLabelValues(key.Namespace, key.Name).Observe(took.Seconds())
 }
 
-// countPlan takes in a plan whose record has been stored.
-func (m *Metrics) countPlan(key types.NamespacedName, p plan) {
+// countPlan takes in a plan whose record has been stored. Handovers are counted
+// in the status, so that those of an earlier leader are included.
+func (m *Metrics) countPlan(key types.NamespacedName, p plan, status v1.MySQLClusterStatus) {
 	var errant float64
 	for _, is := range p.record.errant {
 		errant += oneIf(is)
@@ -75,17 +85,28 @@ func (m *Metrics) countPlan(key types.NamespacedName, p plan) {
 	m.ready.WithLabelValues(key.Namespace, key.Name).Set(float64(p.report.readyReplicas))
 	m.available.WithLabelValues(key.Namespace, key.Name).Set(oneIf(p.report.isAvailable()))
 	m.healthy.WithLabelValues(key.Namespace, key.Name).Set(oneIf(p.report.isHealthy()))
-	m.failovers.WithLabelValues(key.Namespace, key.Name).Add(oneIf(p.announces(failoverSucceeded)))
-	m.switchovers.WithLabelValues(key.Namespace, key.Name).Add(oneIf(p.announces(switchoverSucceeded)))
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	before := m.counted[key]
+	m.counted[key] = handovers{status.Failovers, status.Switchovers}
+	m.failovers.WithLabelValues(key.Namespace, key.Name).Add(float64(max(status.Failovers-before.failovers, 0)))
+	m.switchovers.WithLabelValues(key.Namespace, key.Name).Add(float64(max(status.Switchovers-before.switchovers, 0)))
 }
 
 func (m *Metrics) forget(key types.NamespacedName) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.counted, key)
 	for _, vec := range m.all {
 		vec.DeleteLabelValues(key.Namespace, key.Name)
 	}
 }
 
 func (m *Metrics) forgetAll() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	clear(m.counted)
 	for _, vec := range m.all {
 		vec.Reset()
 	}

@@ -3,6 +3,7 @@ package clustering
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
@@ -18,6 +19,8 @@ type plan struct {
 	events []event
 	// marks are what each member's pod should bear.
 	marks []marks
+	// opens is set if the primary's tasks end with its serving, so that it is then to be labelled.
+	opens bool
 	// tasks run in order on one member, and at once on different members.
 	tasks []task
 	// replace lists the members whose pods are to be deleted.
@@ -35,10 +38,6 @@ func (p plan) describeTasks(members []member) []string {
 		lines = append(lines, members[t.member].name+": "+string(t.op))
 	}
 	return lines
-}
-
-func (p plan) announces(reason string) bool {
-	return slices.ContainsFunc(p.events, func(e event) bool { return e.reason == reason })
 }
 
 // A report is the state of the cluster, for people.
@@ -86,8 +85,11 @@ const (
 // An event is for the cluster's users.
 type event struct{ reason, message string }
 
-func (e event) warns() bool {
-	return slices.Contains([]string{failoverStarted, failoverFailed, switchoverFailed, cloneFailed, memberErrant}, e.reason)
+func eventType(reason string) string {
+	if slices.Contains([]string{failoverStarted, failoverFailed, switchoverFailed, cloneFailed, memberErrant}, reason) {
+		return corev1.EventTypeWarning
+	}
+	return corev1.EventTypeNormal
 }
 
 // The reasons of events.

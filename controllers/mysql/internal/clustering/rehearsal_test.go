@@ -109,6 +109,12 @@ func (r *rehearsal) pass() {
 		failed[task.member] = failed[task.member] || r.hidden[task.member] || s.uuid != seen.members[task.member].server.UUID ||
 			task.perform(r.t.Context(), s, testFailureTimeout) != nil
 	}
+	if p.opens && !failed[p.record.primary] {
+		if p.record.handover.kind != "" || p.record.errant[p.record.primary] {
+			r.failf("member %d is labelled although it is deposed or errant", p.record.primary)
+		}
+		r.next.members[p.record.primary].marks.role = v1.RolePrimary
+	}
 }
 
 func (r *rehearsal) check(seen observation, p plan) {

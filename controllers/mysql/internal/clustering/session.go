@@ -3,6 +3,7 @@ package clustering
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
@@ -34,6 +35,9 @@ type session interface {
 type dialer func(ctx context.Context, address string, passwords mysqld.Passwords) (session, error)
 
 func connect(ctx context.Context, address string, passwords mysqld.Passwords) (session, error) {
+	var warming sync.WaitGroup
+	defer warming.Wait()
+	warming.Go(func() { mysqld.WarmLogin(ctx, address, mysqld.Replication, passwords) })
 	s, err := mysqld.Connect(ctx, address, mysqld.Operator, passwords)
 	if err != nil {
 		return nil, err

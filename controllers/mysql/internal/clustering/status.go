@@ -14,7 +14,8 @@ import (
 const (
 	// annotationDeposed holds marks.deposed.
 	annotationDeposed = "seatrial.dev/deposed"
-	keptRecoveries    = 10
+	// kept is how many recoveries the status holds, and how many notices.
+	kept = 10
 )
 
 func memberCount(cluster *v1.MySQLCluster) int {
@@ -44,7 +45,7 @@ func recordOf(cluster *v1.MySQLCluster) record {
 	return r
 }
 
-func (r record) writeTo(cluster *v1.MySQLCluster, recovery *v1.Recovery) {
+func (r record) writeTo(cluster *v1.MySQLCluster) {
 	status := &cluster.Status
 	status.Primary, status.Size, status.Sound, status.Errant, status.Handover = "", int32(r.size), nil, nil, nil
 	for i := range maxMembers {
@@ -62,11 +63,27 @@ func (r record) writeTo(cluster *v1.MySQLCluster, recovery *v1.Recovery) {
 	if h := r.handover; h.kind != "" {
 		status.Handover = &v1.Handover{Kind: h.kind, Reason: h.reason, Since: metav1.NewMicroTime(time.UnixMicro(h.since))}
 	}
-	if recovery != nil {
-		status.Recoveries = append(status.Recoveries, *recovery)
-		status.Recoveries = status.Recoveries[max(0, len(status.Recoveries)-keptRecoveries):]
+}
+
+// chronicle adds to the status what is to be remembered of a change of the record.
+func (p plan) chronicle(status *v1.MySQLClusterStatus, now time.Time) {
+	if p.recovery != nil {
+		status.Recoveries = latest(append(status.Recoveries, *p.recovery))
+	}
+	for i, e := range p.events {
+		// Their times tell notices apart, and keep them in order.
+		at := metav1.NewMicroTime(now.Add(time.Duration(i) * time.Microsecond))
+		status.Notices = latest(append(status.Notices, v1.Notice{Reason: e.reason, Message: e.message, Time: at}))
+		switch e.reason {
+		case failoverSucceeded:
+			status.Failovers++
+		case switchoverSucceeded:
+			status.Switchovers++
+		}
 	}
 }
+
+func latest[T any](list []T) []T { return list[max(0, len(list)-kept):] }
 
 // writeTo lets Healthy hold for a generation only once the pods run it, so that
 // whoever waits for the condition after a change waits for the change.

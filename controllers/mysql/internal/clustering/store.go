@@ -3,13 +3,18 @@ package clustering
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 	"github.com/seatrial/seatrial/controllers/supervisor"
 )
 
@@ -22,7 +27,10 @@ import (
 func (v *view) store(ctx context.Context, p plan, report, rolledOut bool) error {
 	for {
 		next := v.cluster.DeepCopy()
-		p.record.writeTo(next, p.recovery)
+		if p.record != recordOf(next) {
+			p.chronicle(&next.Status, time.Now())
+		}
+		p.record.writeTo(next)
 		if report {
 			p.report.writeTo(next, rolledOut)
 		}
@@ -50,6 +58,18 @@ func sameGrounds(a, b *v1.MySQLCluster) bool {
 
 // mark gives a member's pod, if it has one, the wanted marks.
 func (v *view) mark(ctx context.Context, i int, want marks) error {
+	if pod := v.pods[i]; pod != nil {
+		if patch := deposal(pod, want); patch != nil {
+			next := pod.DeepCopy()
+			switch err := v.write(ctx, func(ctx context.Context) error { return v.api.Patch(ctx, next, patch) }); {
+			case err == nil:
+				v.pods[i] = next
+			case !apierrors.IsInvalid(err):
+				v.primed = false
+				return fmt.Errorf("mark pod %s: %w", pod.Name, err)
+			}
+		}
+	}
 	for pod := v.pods[i]; pod != nil && marksOf(pod) != want; pod = v.pods[i] {
 		next := pod.DeepCopy()
 		want.writeTo(next)
@@ -64,6 +84,28 @@ func (v *view) mark(ctx context.Context, i int, want marks) error {
 		v.pods[i] = next
 	}
 	return nil
+}
+
+// deposal returns the patch that marks a primary whose server has exited as
+// deposed, or nil for any other change. Its kubelet is busy writing such a pod,
+// so the patch names no version. It requires instead that the pod is still not
+// ready, and so in no Service: then it does no harm however late it arrives. If
+// that no longer holds, the API server calls it invalid.
+func deposal(pod *corev1.Pod, want marks) client.Patch {
+	have := marksOf(pod)
+	server := slices.IndexFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == mysqld.Container })
+	if server < 0 || mysqld.Running(pod) || pod.Annotations == nil ||
+		have.role != v1.RolePrimary || want.role != "" || want.deposed == have.deposed || want.demote != have.demote {
+		return nil
+	}
+	escape := strings.NewReplacer("/", "~1").Replace
+	return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[
+		{"op": "test", "path": "/metadata/uid", "value": %q},
+		{"op": "test", "path": "/status/containerStatuses/%d/ready", "value": false},
+		{"op": "test", "path": "/metadata/labels/%[3]s", "value": %[4]q},
+		{"op": "remove", "path": "/metadata/labels/%[3]s"},
+		{"op": "add", "path": "/metadata/annotations/%[5]s", "value": %[6]q}]`,
+		pod.UID, server, escape(v1.LabelRole), v1.RolePrimary, escape(annotationDeposed), want.deposed))
 }
 
 // replace deletes a member's pod if the API server agrees that it is outdated:
