@@ -59,6 +59,9 @@ func (p *plan) family() string {
 	return p.fault
 }
 
+// restarts is true of a fault that ends the client's process.
+func (p *plan) restarts() bool { return p.family() == crash || p.fault == apiproxy.Rewind }
+
 // String names the fault and its place in the scenario.
 func (p *plan) String() string {
 	text := p.fault + " on " + p.target
@@ -122,9 +125,9 @@ func (s *subject) plans(baselines []*baseline) []*plan {
 	}
 	return slices.DeleteFunc(plans, func(p *plan) bool {
 		// These end by starting the controller, whether or not the scenario wants it running.
-		restarts := p.fault == kill || p.fault == apiproxy.Rewind
+		starts := p.fault == kill || p.fault == apiproxy.Rewind
 		stages := records[0].stages
-		return !s.canSuffer(p) || restarts && (stages[p.stage].faulted[p.client] || p.spans && stages[p.stage+1].faulted[p.client])
+		return !s.canSuffer(p) || starts && (stages[p.stage].faulted[p.client] || p.spans && stages[p.stage+1].faulted[p.client])
 	})
 }
 
@@ -170,7 +173,7 @@ func (s *subject) canSuffer(p *plan) bool {
 	}
 	for _, controller := range s.Scenario.Controllers {
 		if controller.Name == p.client {
-			return controller.Spec.Preview().Restart || p.family() != crash && p.fault != apiproxy.Rewind
+			return controller.Spec.Preview().Restart || !p.restarts()
 		}
 	}
 	return false

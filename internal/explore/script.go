@@ -120,12 +120,13 @@ func (p *plan) script(hold time.Duration, omit map[int]bool) (acts []act, err er
 	rest := func(stage int) {
 		span.To = s.stages[stage].checkpoint
 		acts = append(acts, act{stage: stage, own: -1, span: new(span), endsFault: pending})
-		span, pending = outcome.Span{From: span.To}, false
+		span, pending = outcome.Span{From: span.To, Restarted: span.Restarted}, false
 	}
 	plant := func(stage int) {
 		add(stage, p.step(hold), true)
 		armed, pending = true, true
 		span.Stale = p.fault == apiproxy.Lag || p.fault == apiproxy.Skip || rewinds
+		span.Restarted = p.restarts()
 	}
 	for i, stage := range s.stages {
 		switch {

@@ -17,6 +17,8 @@ type Span struct {
 	Over int
 	// Stale says that the controller's view was out of date in the span.
 	Stale bool
+	// Restarted says that the fault has put a new process in the controller's place, in the span or before.
+	Restarted bool
 }
 
 // comparison is one call of Compare.

@@ -9,13 +9,19 @@ import (
 
 // link joins two fields whose values are random, and yet equal in every baseline:
 // a generated name and a reference to it, or a password and its copy.
-type link [2]spot
+type link struct {
+	ends [2]spot
+	// lasting is set if the value is a name, a UID or a Secret's. Any other may be
+	// only the mark of the process that wrote both fields, such as its id.
+	lasting bool
+}
 
 // shortestLinked keeps small numbers from seeming linked by coincidence.
 const shortestLinked = 5
 
 func learnLinks(states []state) (links []link) {
-	first := map[string]spot{}
+	var order []string
+	holders, lasting := map[string][]spot{}, map[string]bool{}
 	for _, c := range classesOf(states[0]) {
 		o := states[0].only(c)
 		if o == nil || o.derived {
@@ -27,10 +33,18 @@ func learnLinks(states []state) (links []link) {
 			if !ok || incidental(c.resource.Group, at) {
 				continue
 			}
-			if other, seen := first[values]; !seen {
-				first[values] = here
-			} else if other.class != c {
-				links = append(links, link{other, here})
+			if holders[values] == nil {
+				order = append(order, values)
+			}
+			holders[values] = append(holders[values], here)
+			lasting[values] = lasting[values] || at == "metadata.name" || at == "metadata.uid" || o.isSecret(at)
+		}
+	}
+	for _, values := range order {
+		first := holders[values][0]
+		for _, other := range holders[values] {
+			if other.class != first.class {
+				links = append(links, link{ends: [2]spot{first, other}, lasting: lasting[values]})
 			}
 		}
 	}
@@ -60,7 +74,11 @@ func (s state) field(at spot) (_ field, has bool) {
 }
 
 func (c *comparison) compareLinks() {
-	for _, l := range c.links[c.To] {
+	for _, link := range c.links[c.To] {
+		if c.Restarted && !link.lasting {
+			continue
+		}
+		l := link.ends
 		left, hasLeft := c.after.field(l[0])
 		right, hasRight := c.after.field(l[1])
 		if !hasLeft || !hasRight || left.text == right.text {

@@ -237,6 +237,19 @@ var harmful = []comparison{
 		want: []string{"configmap/a data.password differs from secret/a data.password"},
 	},
 	{
+		name: "a copy of another password, after a restart", span: outcome.Span{To: 1, Restarted: true},
+		clean: "Secret/a {data: {password: $B}}\nConfigMap/a {data: {password: $R}}", faulty: "Secret/a {data: {password: $B}}\nConfigMap/a {data: {password: other}}",
+		want: []string{"configmap/a data.password differs from secret/a data.password"},
+	},
+	{
+		name: "two ids from one process", clean: "ConfigMap/a {data: {id: $R}}\nConfigMap/b {data: {id: $R}}", faulty: "ConfigMap/a {data: {id: $R}}\nConfigMap/b {data: {id: other}}",
+		want: []string{"configmap/a data.id differs from configmap/b data.id"},
+	},
+	{
+		name: "the marks of two processes", span: outcome.Span{To: 1, Restarted: true},
+		clean: "ConfigMap/a {data: {by: $R}}\nConfigMap/b {data: {by: $R}}", faulty: "ConfigMap/a {data: {by: $R}}\nConfigMap/b {data: {by: other}}",
+	},
+	{
 		name: "a reference to nothing", clean: "Secret/a-$R {}\nWidget/a {status: {secret: a-$R}}", faulty: "Secret/a-$R {}\nWidget/a {status: {secret: a-other}}",
 		want: []string{"secret/a-* metadata.name differs from widget/a status.secret"},
 	},
