@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
@@ -18,7 +19,9 @@ type feed struct {
 	// revision is the last that every follower has been given.
 	revision int64
 	// objects holds the latest change to each object, by its key in etcd.
-	objects   map[string]*history.Change
+	objects map[string]*history.Change
+	// carried is the size of the objects in all changes so far.
+	carried   atomic.Int64
 	reader    reader
 	followers []*follower
 	// moved is closed when revision next grows. It is nil while nobody waits.
@@ -61,8 +64,12 @@ func (f *feed) deliver(events []*mvccpb.Event) error {
 			return err
 		}
 		f.revision = event.Kv.ModRevision
+		if change == nil {
+			continue
+		}
+		f.carried.Add(int64(len(change.Object)))
 		for _, follower := range f.followers {
-			if change != nil && follower.wants(change) {
+			if follower.wants(change) {
 				follower.put(change)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,6 +72,19 @@ func TestAPlaneOfOnesOwn(t *testing.T) {
 		collectorHasBegun(t, func() { g.Expect(server.Start(t.Context())).To(Succeed()) })
 		collectsChildrenOf(t, cluster.Plane, namespace, "Late", "lates")
 		g.Expect(cluster.Err()).To(Succeed())
+	})
+	t.Run("it is worn once 64 MB have changed", func(t *testing.T) {
+		g, big := NewWithT(t), endpoints("default", "big")
+		big.Annotations = map[string]string{"ballast": strings.Repeat("x", 1<<20)}
+		wornAfter := func(writes int) bool {
+			for range writes {
+				g.Expect(cluster.Put(t.Context(), big)).To(Succeed())
+			}
+			must(cluster.Flush(t.Context()))
+			return cluster.Worn()
+		}
+		g.Expect(wornAfter(56)).To(BeFalse())
+		g.Expect(wornAfter(8)).To(BeTrue())
 	})
 	t.Run("Stop leaves nothing", func(t *testing.T) {
 		g := NewWithT(t)

@@ -227,6 +227,13 @@ func (p *Plane) Flush(ctx context.Context) (int64, error) {
 	}
 }
 
+// wornAfter is how many bytes of changes make a plane worn. Each costs the API server some six of memory.
+const wornAfter = 64 << 20
+
+// Worn reports whether new runs should get a new plane. The API server's watch cache
+// grows to hold at least 75 s of changes, however many that is, and no flag limits it.
+func (p *Plane) Worn() bool { return p.feed.carried.Load() > wornAfter }
+
 // Done is closed once the plane has been stopped, or a part of it has died unbidden.
 func (p *Plane) Done() <-chan struct{} { return p.ctx.Done() }
 
