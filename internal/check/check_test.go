@@ -28,7 +28,7 @@ func (kinds) Resolve(word string) (check.Kind, error) {
 		kind.Kind = "Pod"
 	case "cm":
 		kind.Kind = "ConfigMap"
-		kind.Shape = &check.Shape{Fields: map[string]*check.Shape{"data": {Open: true, Values: &check.Shape{Scalar: true}}}}
+		kind.Shape = &check.Shape{Fields: map[string]*check.Shape{"k": {Scalar: check.Integer}, "data": {Open: true, Values: &check.Shape{Scalar: check.String}}}}
 	default:
 		return kind, fmt.Errorf("unknown kind %q", word)
 	}
@@ -116,7 +116,10 @@ func judgeInvariant(entries []history.Entry, item scenario.Invariant, never bool
 			return err
 		}
 	}
-	return invariant.Finish()
+	if err := invariant.Finish(); err != nil || invariant.Doubt() == nil {
+		return err
+	}
+	return fmt.Errorf("warning: %s", invariant.Doubt().Message)
 }
 
 func TestInvariantsAreJudgedAtEveryRevision(t *testing.T) {
@@ -185,6 +188,25 @@ func TestInvariantsAreJudgedAtEveryRevision(t *testing.T) {
 			want: `invalid: match on a ConfigMap: there is no field date; did you mean "data"?`},
 		"a list where a map is": {never: true, condition: condition{Ref: scenario.Ref{Kind: "cm"}, Match: fields(t, "{data: [a]}")},
 			want: "data is a map, not a list"},
+		"a type that no schema gives": {never: true, condition: condition{Ref: pods, Match: fields(t, "{l: [{k: '3'}]}")},
+			history: []string{"Pod/a {l: [{k: 2}]}", "Pod/a {l: [{k: 3}]}"}, want: `invalid: match on pod/a: l: want an element {"k":"3"}, got [{"k":3}]; only the type differs`},
+		"a wrong type behind a guard": {never: true, condition: condition{Ref: pods, CEL: cel(t, "has(self.k) && self.k > 1")},
+			history: []string{"Pod/a", "Pod/a {k: '2'}"}, want: `invalid: in "has(self.k) && self.k > 1", > does not take string and int`},
+		"a condition in another case": {never: true, condition: condition{Ref: podA, Type: "ready", Status: "True"},
+			history: []string{ready(1, 1)}, want: "held at revision 1"},
+		"a mistyped condition": {never: true, condition: condition{Ref: podA, Type: "Redy", Status: "True"},
+			history: []string{ready(1, 1)}, want: `warning: never expect pod/a with Redy=True: no object ever had the condition Redy; did you mean "Ready"?`},
+		"a condition that never comes": {never: true, condition: condition{Ref: podA, Type: "Failed", Status: "True"},
+			history: []string{ready(1, 1)}, want: "pass"},
+		"options for a mistyped name": {never: true, condition: condition{Ref: podA, Match: fields(t, "{bad: true}")},
+			history: []string{"Pod/aa {bad: true}"}, want: "warning: never expect pod/a: it never had an object to judge"},
+		"options for a name that may not come": {never: true, mayBeEmpty: true, condition: condition{Ref: podA, Match: fields(t, "{bad: true}")},
+			history: []string{"Pod/b"}, want: "pass"},
+		"a name that must not come": {never: true, condition: condition{Ref: podA}, history: []string{"Pod/b"}, want: "pass"},
+		"a check that reads no object": {never: true, condition: condition{Check: cel(t, "'pod' == 'primary'")},
+			history: []string{"Pod/a"}, want: "it never had an object to judge"},
+		"a condition with a name": {never: true, condition: condition{Name: "a stray pod", Ref: pods},
+			history: []string{"Pod/a"}, want: `fail: never "a stray pod": held at revision 1`},
 		"a mistyped kind that is never reached": {condition: condition{Check: cel(t, "true || objects('pud').size() > 0")},
 			want: `invalid: unknown kind "pud"`},
 	} {
@@ -252,7 +274,7 @@ func TestChangedCountsFromTheFirstOfAStepsWritesAndPassesOverTheRest(t *testing.
 }
 
 func TestMatchIsASubset(t *testing.T) {
-	shape := &check.Shape{Open: true, Fields: map[string]*check.Shape{"size": {Scalar: true, Quantity: true}}}
+	shape := &check.Shape{Open: true, Fields: map[string]*check.Shape{"size": {Scalar: check.Quantity}, "port": {Scalar: check.IntOrString}}}
 	for _, c := range []struct{ pattern, object, want string }{
 		{"{a: {b: 1}}", "{a: {b: 1, c: 2}, d: 3}", ""},
 		{"{l: [{k: 2}]}", "{l: [{k: 1}, {k: 2, m: 1}, {k: 3}]}", ""},
@@ -260,6 +282,8 @@ func TestMatchIsASubset(t *testing.T) {
 		{"{a: {l: [], b: null}}", "{}", ""},
 		{"{size: 1Gi}", "{size: 1024Mi}", ""},
 		{"{size: 0.5}", "{size: 500m}", ""},
+		{"{port: '80'}", "{port: 80}", ""},
+		{"{port: 80}", "{port: http}", `port: want 80, got "http"`},
 		{"{text: 1Gi}", "{text: 1024Mi}", `text: want "1Gi", got "1024Mi"`},
 		{"{l: [1, 1]}", "{l: [1, 2]}", "l: want an element 1, got [1,2]"},
 		{"{l: []}", "{l: [1]}", "l: want [], got [1]"},

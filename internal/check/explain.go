@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,11 +12,15 @@ import (
 
 	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-// Describe names a condition for people.
-func Describe(c scenario.Condition) string {
+// describe names a condition for people.
+func describe(c scenario.Condition) string {
+	if c.Name != "" {
+		return strconv.Quote(c.Name)
+	}
 	if c.Check != nil {
 		return "check " + c.Check.String()
 	}
@@ -55,8 +60,10 @@ func (p *Probe) nothingThere() string {
 	switch {
 	case len(names) > most:
 		return fmt.Sprintf("%s; of that kind there are %s and %d more", line, strings.Join(names[:most], ", "), len(names)-most)
-	case len(names) > 0:
-		return line + "; of that kind there is " + strings.Join(names, ", ")
+	case len(names) > 1:
+		return line + "; of that kind there are " + phrase.List(names, "and")
+	case len(names) == 1:
+		return line + "; of that kind there is " + names[0]
 	}
 	return line
 }
@@ -67,23 +74,26 @@ func Presence(object *Object) string {
 	if err := object.Decode(&partial); err != nil || partial.DeletionTimestamp == nil {
 		return "is there"
 	}
-	if len(partial.Finalizers) == 0 {
+	switch len(partial.Finalizers) {
+	case 0:
 		return "is being deleted"
+	case 1:
+		return "is being deleted, and held by the finalizer " + partial.Finalizers[0]
 	}
 	return "is being deleted, and held by the finalizers " + strings.Join(partial.Finalizers, ", ")
 }
 
 func lastChanged(object *Object, entries []history.Entry, now time.Time) string {
 	line := fmt.Sprintf("last changed %.1fs ago", now.Sub(object.At).Seconds())
-	if writer := Writer(entries, object.Seq); writer != "" {
+	if writer := writerOf(entries, object.Seq); writer != "" {
 		return line + " by " + writer
 	}
 	return line
 }
 
-// Writer names who made the change at entries[seq]: the party whose request it
+// writerOf names who made the change at entries[seq]: the party whose request it
 // was, or else the field manager that wrote last. It is "" if neither is known.
-func Writer(entries []history.Entry, seq int) string {
+func writerOf(entries []history.Entry, seq int) string {
 	changed := entries[seq]
 	// A request and its change are recorded within moments of each other, in either order.
 	const nearby = 200

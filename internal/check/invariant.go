@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -27,6 +28,11 @@ func NewInvariant(state *State, item scenario.Invariant, never bool, context Con
 	probe, err := NewProbe(state, item.Condition, context)
 	if err != nil {
 		return nil, err
+	}
+	if never {
+		if err := probe.admitStatusCondition(); err != nil {
+			return nil, err
+		}
 	}
 	return &Invariant{probe: probe, never: never, mayBeEmpty: item.MayBeEmpty}, nil
 }
@@ -67,15 +73,15 @@ func (i *Invariant) Judge(entries []history.Entry, seq int) error {
 
 func (i *Invariant) violation(entries []history.Entry, seq int) *Violation {
 	at := entries[seq]
-	message := "always " + Describe(i.probe.condition) + ": did not hold"
+	message := i.name() + ": did not hold"
 	if i.never {
-		message = "never " + Describe(i.probe.condition) + ": held"
+		message = i.name() + ": held"
 	}
 	details := i.probe.Explain(entries, at.At)
 	if change := at.Change; change != nil && change.Type != history.Existing && i.probe.concerns(change) {
 		message += fmt.Sprintf(" at revision %d", change.Revision)
 		cause := fmt.Sprintf("%s had just been %s", change.Key, change.Type)
-		if writer := Writer(entries, seq); writer != "" && change.Type != history.Deleted {
+		if writer := writerOf(entries, seq); writer != "" && change.Type != history.Deleted {
 			cause += " by " + writer
 		}
 		details = append(slices.DeleteFunc(details, func(line string) bool { return strings.HasPrefix(line, "last changed ") }), cause)
@@ -83,12 +89,15 @@ func (i *Invariant) violation(entries []history.Entry, seq int) *Violation {
 	return &Violation{Position: i.probe.condition.Position, Message: message, Details: details, Seq: seq}
 }
 
-// demandsPresence is true of `always expect`, and of its mirror, `never absent`.
-// `count: 0` is another way to write `absent`.
-func (i *Invariant) demandsPresence() bool {
-	c := i.probe.condition
-	return i.never == (c.Absent || c.Count != nil && *c.Count == 0)
+func (i *Invariant) name() string {
+	if i.never {
+		return "never " + describe(i.probe.condition)
+	}
+	return "always " + describe(i.probe.condition)
 }
+
+// demandsPresence is true of `always expect`, and of its mirror, `never absent`.
+func (i *Invariant) demandsPresence() bool { return i.never == wantsNone(i.probe.condition) }
 
 // begun is false while the invariant waits for an object that it is about, or
 // for a name that a step has yet to bind.
@@ -112,17 +121,33 @@ func (i *Invariant) bound() bool {
 	})
 }
 
-// Doubt returns an *Inconclusive if the expression had a value only while there
-// was nothing to look at, as exists() has of an empty list. That is worth a warning.
+// Doubt returns an *Inconclusive if a mistake in the invariant may be why it was
+// never broken. That is worth a warning.
 func (i *Invariant) Doubt() *Inconclusive {
-	p := i.probe
-	if p.tested || p.untested == nil {
-		return nil
+	if why := i.doubt(); why != "" {
+		return &Inconclusive{Position: i.probe.condition.Position, Message: why}
 	}
-	return &Inconclusive{
-		Position: p.condition.Position,
-		Message:  fmt.Sprintf("%s had no value whenever there was an object to judge: %v; if the field may rightly be missing, guard it with has()", p.program(), p.untested),
+	return nil
+}
+
+func (i *Invariant) doubt() string {
+	p, c := i.probe, i.probe.condition
+	hasOptions := len(c.Match) > 0 || c.Type != "" || c.CEL != nil
+	switch {
+	case !p.tested && p.untested != nil:
+		// It had a value only while there was nothing to look at, as exists() has of an empty list.
+		return fmt.Sprintf("%s had no value whenever there was an object to judge: %v; if the field may rightly be missing, guard it with has()", p.program(), p.untested)
+	case i.demandsPresence():
+		return ""
+	case !i.mayBeEmpty && (hasOptions && !p.chose || c.Check != nil && len(p.world.read) == 0):
+		return i.name() + ": it never had an object to judge; if that is expected, add mayBeEmpty: true"
 	}
+	had := slices.Sorted(maps.Keys(p.conditionTypes))
+	slip := slices.IndexFunc(had, func(other string) bool { return phrase.OneSlipApart(other, c.Type) })
+	if slip >= 0 && !slices.ContainsFunc(had, func(other string) bool { return strings.EqualFold(other, c.Type) }) {
+		return fmt.Sprintf("%s: no object ever had the condition %s; did you mean %q?", i.name(), c.Type, had[slip])
+	}
+	return ""
 }
 
 // Finish returns an *Inconclusive if the invariant never had anything to judge.
@@ -137,13 +162,9 @@ func (i *Invariant) Finish() error {
 	case i.mayBeEmpty:
 		return nil
 	}
-	word := "always"
-	if i.never {
-		word = "never"
-	}
 	return &Inconclusive{
 		Position: p.condition.Position,
-		Message:  fmt.Sprintf("%s %s: %s, so it showed nothing", word, Describe(p.condition), why),
+		Message:  fmt.Sprintf("%s: %s, so it showed nothing", i.name(), why),
 		Details:  []string{"if that is expected, add mayBeEmpty: true"},
 	}
 }

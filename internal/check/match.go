@@ -17,10 +17,21 @@ func Mismatches(pattern, object map[string]any, shape *Shape) []string {
 	if len(pattern) == 0 {
 		return nil
 	}
-	return mismatches("", pattern, object, shape)
+	return matcher{}.mismatches("", pattern, object, shape)
 }
 
-func mismatches(path string, want, got any, shape *Shape) []string {
+// matchesButForQuotes reports whether an object would match if "3" were 3, and
+// "true" true, in the fields to which the schema gives no type.
+func matchesButForQuotes(pattern, object map[string]any, shape *Shape) bool {
+	return len(matcher{byText: true}.mismatches("", pattern, object, shape)) == 0
+}
+
+type matcher struct {
+	// byText compares single values of no known type by how they are spelled.
+	byText bool
+}
+
+func (m matcher) mismatches(path string, want, got any, shape *Shape) []string {
 	switch want := want.(type) {
 	case map[string]any:
 		fields, isMap := got.(map[string]any)
@@ -30,7 +41,7 @@ func mismatches(path string, want, got any, shape *Shape) []string {
 		}
 		var found []string
 		for _, name := range slices.Sorted(maps.Keys(want)) {
-			found = append(found, mismatches(join(path, name), want[name], fields[name], shape.field(name))...)
+			found = append(found, m.mismatches(join(path, name), want[name], fields[name], shape.field(name))...)
 		}
 		return found
 	case []any:
@@ -38,12 +49,12 @@ func mismatches(path string, want, got any, shape *Shape) []string {
 		if !isList && got != nil || len(want) == 0 && len(elements) > 0 {
 			break
 		}
-		if unmatched := assign(want, elements, shape.item()); unmatched >= 0 {
+		if unmatched := m.assign(want, elements, shape.item()); unmatched >= 0 {
 			return []string{fmt.Sprintf("%s: want an element %s, got %s", path, show(want[unmatched]), show(got))}
 		}
 		return nil
 	default:
-		if sameScalar(want, got, shape) {
+		if m.sameScalar(want, got, shape) {
 			return nil
 		}
 	}
@@ -53,11 +64,11 @@ func mismatches(path string, want, got any, shape *Shape) []string {
 // assign gives each pattern an element of its own, and returns the index of one
 // that is left without, or -1. Taking the first fit is not enough: a loose pattern
 // could take the only element that a stricter one matches.
-func assign(patterns, elements []any, shape *Shape) int {
+func (m matcher) assign(patterns, elements []any, shape *Shape) int {
 	fits := make([][]int, len(patterns))
 	for p, pattern := range patterns {
 		for e, element := range elements {
-			if len(mismatches("", pattern, element, shape)) == 0 {
+			if len(m.mismatches("", pattern, element, shape)) == 0 {
 				fits[p] = append(fits[p], e)
 			}
 		}
@@ -85,11 +96,14 @@ func assign(patterns, elements []any, shape *Shape) int {
 	return -1
 }
 
-func sameScalar(want, got any, shape *Shape) bool {
+func (m matcher) sameScalar(want, got any, shape *Shape) bool {
 	if want == nil || got == nil {
 		return want == nil && got == nil
 	}
-	if shape != nil && shape.Quantity {
+	if shape == nil && m.byText || shape != nil && shape.Scalar == IntOrString {
+		return !isComposite(got) && expr.Text(want) == expr.Text(got)
+	}
+	if shape != nil && shape.Scalar == Quantity {
 		a, errA := resource.ParseQuantity(expr.Text(want))
 		b, errB := resource.ParseQuantity(expr.Text(got))
 		if errA == nil && errB == nil {
@@ -103,6 +117,14 @@ func sameScalar(want, got any, shape *Shape) bool {
 	// Numbers are compared as JSON writes them, so that 3 is 3 whatever Go type holds it.
 	_, isString := got.(string)
 	return !isString && expr.Text(want) == expr.Text(got)
+}
+
+func isComposite(value any) bool {
+	switch value.(type) {
+	case []any, map[string]any:
+		return true
+	}
+	return false
 }
 
 // show gives a value on one line. Strings are never cut, since part of a

@@ -105,5 +105,5 @@ func (o *Order) waitingFor(i int, entries []history.Entry, now time.Time) []stri
 }
 
 func (o *Order) name(i int) string {
-	return fmt.Sprintf("item %d (%s)", i+1, Describe(o.probes[i].condition))
+	return fmt.Sprintf("item %d (%s)", i+1, describe(o.probes[i].condition))
 }

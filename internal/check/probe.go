@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/expr"
@@ -39,6 +38,8 @@ type Probe struct {
 
 	// chose is set once the reference has chosen an object.
 	chose bool
+	// conditionTypes holds those that the chosen objects have had, if `condition` asks for one.
+	conditionTypes map[string]bool
 	// evaluated is set once the expression has had a value; lacking is why it has none now.
 	evaluated bool
 	lacking   error
@@ -49,36 +50,11 @@ type Probe struct {
 
 // NewProbe judges a condition in the state as it is.
 func NewProbe(state *State, condition scenario.Condition, context Context) (*Probe, error) {
-	p := &Probe{condition: condition, state: state, world: newWorld(state)}
-	if err := p.resolve(); err != nil {
-		return nil, condition.Position.Errorf("%w", err)
+	p := &Probe{condition: condition, state: state, world: newWorld(state), conditionTypes: map[string]bool{}}
+	if err := p.admit(); err != nil {
+		return nil, err
 	}
 	return p, p.Rejudge(context)
-}
-
-func (p *Probe) resolve() (err error) {
-	// An expression may not reach a mistyped kind until long after it has been accepted.
-	if program := p.program(); program != nil {
-		for _, reference := range program.Refs() {
-			ref, err := scenario.ParseRef(reference)
-			if err != nil {
-				return err
-			}
-			if _, err := p.state.kinds.Resolve(ref.Kind); err != nil {
-				return err
-			}
-		}
-	}
-	if p.condition.Check != nil {
-		return nil
-	}
-	if p.selection, err = p.state.selection(p.condition.Ref); err != nil {
-		return err
-	}
-	if err := p.selection.kind.Shape.Admits(p.condition.Match); err != nil {
-		return fmt.Errorf("match on a %s: %w", p.selection.kind.Kind, err)
-	}
-	return nil
 }
 
 func (p *Probe) program() *expr.Program {
@@ -156,8 +132,15 @@ func (p *Probe) shortcomings(object *Object) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	reasons = append(reasons, Mismatches(c.Match, content, p.selection.kind.Shape)...)
+	departures := Mismatches(c.Match, content, p.selection.kind.Shape)
+	if len(departures) > 0 && matchesButForQuotes(c.Match, content, p.selection.kind.Shape) {
+		return nil, c.Position.Errorf("match on %s: %s; only the type differs, so add or remove quotes", object, departures[0])
+	}
+	reasons = append(reasons, departures...)
 	if c.Type != "" {
+		for _, condition := range statusConditions(content) {
+			p.conditionTypes[text(condition, "type")] = true
+		}
 		if reason := ConditionMismatch(content, c.Type, c.Status); reason != "" {
 			reasons = append(reasons, reason)
 		}
@@ -239,11 +222,8 @@ func (p *Probe) Unevaluated() error {
 		return nil
 	}
 	advice := "if the field may rightly be missing, guard it with has()"
-	switch {
-	case p.world.missed != "":
+	if p.world.missed != "" {
 		advice = "if the object may rightly be missing, compare it with null first"
-	case strings.Contains(p.lacking.Error(), "no such overload"):
-		advice = "an operator or a function was given the wrong type; int(), double() and string() convert"
 	}
 	return &Inconclusive{
 		Position: p.condition.Position,

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/phrase"
 )
 
 // Stirs reports whether an entry counts against settling. Leases and events
@@ -40,10 +41,10 @@ func Restless(entries []history.Entry, from, to int) []string {
 	var lines []string
 	for _, key := range keys[:min(mostObjects, len(keys))] {
 		seqs := changes[key]
-		lines = append(lines, fmt.Sprintf("%s changed %d times%s", key, len(seqs), churn(entries, seqs[max(0, len(seqs)-lastChanges):])))
+		lines = append(lines, fmt.Sprintf("%s changed %s%s", key, phrase.Count(len(seqs), "time"), churn(entries, seqs[max(0, len(seqs)-lastChanges):])))
 	}
 	if len(keys) > mostObjects {
-		lines = append(lines, fmt.Sprintf("and %d more objects", len(keys)-mostObjects))
+		lines = append(lines, "and "+phrase.Count(len(keys)-mostObjects, "more object"))
 	}
 	return lines
 }
@@ -61,7 +62,7 @@ func churn(entries []history.Entry, seqs []int) string {
 			differences("", before, after, fields)
 		}
 		before = after
-		if writer := Writer(entries, seq); writer != "" {
+		if writer := writerOf(entries, seq); writer != "" {
 			writers[writer] = true
 		}
 	}

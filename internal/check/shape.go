@@ -1,15 +1,21 @@
 package check
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
+	"math"
+	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/phrase"
 )
 
-// Shape is as much of a kind's schema as `match` needs. A nil Shape allows anything.
+// Shape is as much of a kind's schema as it takes to compare values, and to refuse
+// a condition that no object could meet. A nil Shape allows anything.
 type Shape struct {
 	// Fields are an object's known fields.
 	Fields map[string]*Shape
@@ -19,9 +25,27 @@ type Shape struct {
 	// List marks a list, whose elements have the shape Items.
 	List  bool
 	Items *Shape
-	// Scalar marks a string, number or boolean; Quantity, one such as "1Gi".
-	Scalar, Quantity bool
+	// Scalar is empty for a map or a list.
+	Scalar Scalar
+	// Enum holds all that a string may be, if that is known.
+	Enum []string
+	// OmitsZero marks a field that is left out while it is 0, false or "".
+	OmitsZero bool
 }
+
+// Scalar is a type of single value, as a message names it.
+type Scalar string
+
+// The types of single values.
+const (
+	String      Scalar = "a string"
+	Integer     Scalar = "an integer"
+	Number      Scalar = "a number"
+	Boolean     Scalar = "a boolean"
+	IntOrString Scalar = "an integer or a string"
+	Quantity    Scalar = "a quantity"
+	Bytes       Scalar = "base64"
+)
 
 func (s *Shape) field(name string) *Shape {
 	if s == nil {
@@ -49,7 +73,7 @@ func (s *Shape) admit(path string, pattern any) error {
 	}
 	switch pattern := pattern.(type) {
 	case map[string]any:
-		if s.List || s.Scalar {
+		if s.List || s.Scalar != "" {
 			return fmt.Errorf("%s is %s, not a map", path, s.noun())
 		}
 		for _, name := range slices.Sorted(maps.Keys(pattern)) {
@@ -65,40 +89,115 @@ func (s *Shape) admit(path string, pattern any) error {
 			return fmt.Errorf("%s is %s, not a list", path, s.noun())
 		}
 		for _, element := range pattern {
-			if err := s.Items.admit(path+"[]", element); err != nil {
+			if err := s.Items.admit(path+expr.Each, element); err != nil {
 				return err
 			}
 		}
 	default:
-		if !s.Scalar {
-			return fmt.Errorf("%s is %s, not a single value", path, s.noun())
+		if err := s.admitValue(path, pattern); err != nil || !s.omits(pattern) {
+			return err
+		}
+		return fmt.Errorf("%s is left out while it is %s; write null to match that", path, show(pattern))
+	}
+	return nil
+}
+
+// admitRead refuses a field in CEL that the shape lacks, or a value that it cannot have.
+func (s *Shape) admitRead(read expr.Read) error {
+	var path string
+	for _, name := range read.Path {
+		if name == expr.Each {
+			s, path = s.item(), path+name
+			continue
+		}
+		if err := s.admit(path, map[string]any{name: nil}); err != nil {
+			return err
+		}
+		s, path = s.field(name), join(path, name)
+	}
+	if s == nil || path == "" {
+		return nil
+	}
+	for _, value := range read.Compared {
+		// To compare with "" is a way to ask whether a field has been set.
+		if value == "" && s.Scalar == String && !read.Bare {
+			continue
+		}
+		if err := s.admitValue(path, value); err != nil {
+			return err
+		}
+		if read.Bare && s.omits(value) {
+			return fmt.Errorf("%s is left out while it is %s; test that with !has()", path, show(value))
 		}
 	}
 	return nil
+}
+
+func (s *Shape) admitValue(path string, value any) error {
+	text, isText := value.(string)
+	switch {
+	case s.Scalar == "":
+		return fmt.Errorf("%s is %s, not a single value", path, s.noun())
+	case s.Scalar == Quantity && !s.Scalar.holds(value):
+		return fmt.Errorf("%s is a quantity such as 500m or 1Gi, and %s is not", path, show(value))
+	case !s.Scalar.holds(value):
+		return fmt.Errorf("%s is %s, and %s is not%s", path, s.Scalar, show(value), s.Scalar.advice(isText))
+	case len(s.Enum) == 0 || slices.Contains(s.Enum, text):
+		return nil
+	}
+	if hint := Suggest(text, s.Enum); hint != "" {
+		return fmt.Errorf("%s is never %q%s", path, text, hint)
+	}
+	return fmt.Errorf("%s is never %q: it is %s", path, text, phrase.List(s.Enum, "or"))
+}
+
+func (s *Shape) omits(value any) bool { return s.OmitsZero && reflect.ValueOf(value).IsZero() }
+
+func (t Scalar) holds(value any) bool {
+	if t == Quantity {
+		_, err := resource.ParseQuantity(expr.Text(value))
+		return err == nil
+	}
+	switch value := value.(type) {
+	case string:
+		_, notBase64 := base64.StdEncoding.DecodeString(value)
+		return t == String || t == IntOrString || t == Bytes && notBase64 == nil
+	case bool:
+		return t == Boolean
+	case float64:
+		if value != math.Trunc(value) {
+			return t == Number
+		}
+	}
+	return t == Integer || t == Number || t == IntOrString
+}
+
+func (t Scalar) advice(givenText bool) string {
+	switch {
+	case t == String:
+		return "; put quotes around it"
+	case givenText && t != Bytes:
+		return "; it takes no quotes"
+	}
+	return ""
 }
 
 func (s *Shape) noun() string {
 	switch {
 	case s.List:
 		return "a list"
-	case s.Scalar:
-		return "a single value"
+	case s.Scalar != "":
+		return string(s.Scalar)
 	}
 	return "a map"
 }
 
 // Suggest gives `; did you mean "x"?` for the nearest of the known words, or nothing if none is near.
 func Suggest(word string, known []string) string {
-	best, limit := "", len(word)/3+2
-	for _, candidate := range known {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance < limit {
-			best, limit = candidate, distance
-		}
+	if best, near := phrase.Nearest(word, known); near {
+		return fmt.Sprintf("; did you mean %q?", best)
 	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf("; did you mean %q?", best)
+	return ""
 }
 
 func join(path, name string) string {

@@ -8,15 +8,13 @@ import (
 )
 
 // ConditionMismatch says why an object's status condition is not as wanted, or "" if it is.
-// A condition that was observed at an earlier generation does not count.
+// A condition that was observed at an earlier generation does not count. As with
+// `kubectl wait`, case does not matter.
 func ConditionMismatch(object map[string]any, conditionType, status string) string {
 	wanted := fmt.Sprintf("condition %s: want %s, got ", conditionType, status)
-	listed, _, _ := unstructured.NestedFieldNoCopy(object, "status", "conditions")
-	conditions, _ := listed.([]any)
 	var others []string
-	for _, item := range conditions {
-		condition, _ := item.(map[string]any)
-		if found := text(condition, "type"); found != conditionType {
+	for _, condition := range statusConditions(object) {
+		if found := text(condition, "type"); !strings.EqualFold(found, conditionType) {
 			others = append(others, found)
 			continue
 		}
@@ -34,6 +32,16 @@ func ConditionMismatch(object map[string]any, conditionType, status string) stri
 		return wanted + "no conditions"
 	}
 	return wanted + "only " + strings.Join(others, ", ")
+}
+
+func statusConditions(object map[string]any) []map[string]any {
+	listed, _, _ := unstructured.NestedFieldNoCopy(object, "status", "conditions")
+	items, _ := listed.([]any)
+	conditions := make([]map[string]any, len(items))
+	for i, item := range items {
+		conditions[i], _ = item.(map[string]any)
+	}
+	return conditions
 }
 
 func observedGeneration(object, condition map[string]any) (int64, bool) {

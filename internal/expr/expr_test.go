@@ -67,10 +67,11 @@ func TestNamesAndRefsAreThoseThatTheUserMustSupply(t *testing.T) {
 
 func TestBadExpressionsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"${{ ns":         "never closed",
-		"${{ }}":         "empty",
-		"${{ 1 + }}":     "Syntax error",
-		"${{ sise(1) }}": "undeclared reference to 'sise'",
+		"${{ ns":          "never closed",
+		"${{ }}":          "empty",
+		"${{ 1 + }}":      "Syntax error",
+		"${{ 1 +\n  * }}": "(at character 3 of its line 2)",
+		"${{ sise(1) }}":  "undeclared reference to 'sise'",
 	} {
 		if _, err := expr.Template(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
@@ -93,6 +94,27 @@ func TestOnlyAMissingValueIsWorthTryingAgain(t *testing.T) {
 		_, err = program.Holds(scope)
 		if missing := new(expr.EvalError); err == nil || errors.As(err, &missing) != again {
 			t.Errorf("%s: got %#v", text, err)
+		}
+	}
+}
+
+func TestAWrongTypeIsNamedUnlessItIsNull(t *testing.T) {
+	scope := scope.With("value", 2.0)
+	for text, want := range map[string]string{
+		"value + 1 > 2":                     `in "value + 1 > 2", + does not take double and int; CEL's arithmetic does not mix them, so write 1 as 1.0`,
+		"true && [1].all(n, n * value > 2)": "* does not take int and double",
+		"ns > 1":                            "> does not take string and int; int(), double()",
+		"vars.size.startsWith('a')":         "startsWith() does not take int and string",
+		"object(vars.size) == null":         "object() does not take int",
+		"size(object('pod/b')) > 0":         "",
+	} {
+		program, err := expr.Compile(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = program.Holds(scope)
+		if _, again := errors.AsType[*expr.EvalError](err); err == nil || again != (want == "") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %#v, want %q", text, err, want)
 		}
 	}
 }

@@ -17,14 +17,21 @@ import (
 	"k8s.io/apiserver/pkg/cel/library"
 )
 
-// CostLimit bounds one evaluation, in CEL's units: roughly, operations.
-const CostLimit = 2_000_000
+// The limits of an expression. CostLimit bounds one evaluation, in CEL's units: roughly, operations.
+const (
+	MaxLength  = 100_000
+	MaxNesting = 250
+	CostLimit  = 2_000_000
+)
 
 // Program is a compiled expression. It is safe for concurrent use.
 type Program struct {
 	text    string
 	names   []string
 	refs    []string
+	reads   []Read
+	env     *cel.Env
+	checked *cel.Ast
 	program cel.Program
 
 	findOperands sync.Once
@@ -41,6 +48,8 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(append(scopeFunctions(),
 		cel.CrossTypeNumericComparisons(true),
 		cel.DefaultUTCTimeZone(true),
+		cel.ParserExpressionSizeLimit(MaxLength),
+		cel.ParserRecursionLimit(MaxNesting),
 		cel.OptionalTypes(),
 		cel.EnableMacroCallTracking(),
 		ext.Strings(), ext.Sets(), ext.Lists(), ext.Math(), ext.Encoders(), ext.Bindings(), ext.TwoVarComprehensions(),
@@ -83,7 +92,10 @@ func Compile(text string) (*Program, error) {
 		return nil, fmt.Errorf("invalid CEL %q: %w", text, err)
 	}
 	// Only the checked tree tells a function's namespace, as in sets.contains, from a variable.
-	p := &Program{text: text, names: freeNames(checked), refs: literalRefs(checked), program: program}
+	p := &Program{
+		text: text, names: freeNames(checked), refs: literalRefs(checked), reads: traceReads(checked.NativeRep()),
+		env: env, checked: checked, program: program,
+	}
 	compiled.Store(text, p)
 	return p, nil
 }
@@ -91,7 +103,17 @@ func Compile(text string) (*Program, error) {
 func describe(text string, issues *cel.Issues) error {
 	first := issues.Errors()[0]
 	message := strings.TrimSuffix(first.Message, " (in container '')")
-	return fmt.Errorf("invalid CEL %q: %s (at character %d)", text, message, first.Location.Column()+1)
+	const quoted = 200
+	if runes := []rune(text); len(runes) > quoted {
+		text = string(runes[:quoted]) + "..."
+	}
+	switch at := first.Location; {
+	case at.Line() > 1:
+		message += fmt.Sprintf(" (at character %d of its line %d)", at.Column()+1, at.Line())
+	case at.Column() >= 0:
+		message += fmt.Sprintf(" (at character %d)", at.Column()+1)
+	}
+	return fmt.Errorf("invalid CEL %q: %s", text, message)
 }
 
 // String gives the expression as it was written.
@@ -135,10 +157,14 @@ func (p *Program) eval(scope Scope) (ref.Val, error) {
 		return nil, call.err
 	case errors.As(err, &cancelled):
 		return nil, fmt.Errorf("%q is too costly: one evaluation may take %d operations", p.text, CostLimit)
-	case err != nil:
-		return nil, &EvalError{cause: err}
+	case err == nil:
+		return value, nil
+	case strings.Contains(err.Error(), noOverload):
+		if mistake := p.mistyped(scope); mistake != nil {
+			return nil, mistake
+		}
 	}
-	return value, nil
+	return nil, &EvalError{cause: err}
 }
 
 var typeNames = []string{"bool", "bytes", "double", "int", "list", "map", "null_type", "optional_type", "string", "type", "uint"}

@@ -19,7 +19,8 @@ import (
 // would lose its zero, is refused.
 func Fields(n *yamlfile.Node, kind string) (map[string]any, error) {
 	c := converter{kind: strings.ToLower(kind)}
-	return c.fields(n, nil), errors.Join(c.errs...)
+	fields := c.fields(n, nil)
+	return fields, errors.Join(c.errs...)
 }
 
 type converter struct {

@@ -223,7 +223,7 @@ func slug(name string) string {
 // Write writes report.json, junit.xml and index.html, each whole or not at all.
 func (d *Directory) Write(r Report) error {
 	r = r.clone()
-	r.Version, r.Errors = Version, r.problems()
+	r.Version, r.Errors = formatVersion, r.problems()
 	return d.failed(errors.Join(
 		d.replace(jsonFile, func(w io.Writer) error {
 			encoder := json.NewEncoder(w)

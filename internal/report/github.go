@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
@@ -138,7 +139,7 @@ func stepSummary(r Report) string {
 		block(open, "\n")
 	}
 	if len(folded) > 0 {
-		fmt.Fprintf(&b, "<details><summary>%s passed</summary>\n\n", plural(len(folded), "run"))
+		fmt.Fprintf(&b, "<details><summary>%s passed</summary>\n\n", phrase.Count(len(folded), "run"))
 		block(folded, "")
 		b.WriteString("</details>\n\n")
 	}

@@ -108,8 +108,8 @@ func read(dir string) (Report, error) {
 	var r Report
 	err = json.Unmarshal(content, &r)
 	switch {
-	case r.Version > Version:
-		return Report{}, fmt.Errorf("%s has version %d and this Seatrial reads up to %d: upgrade it", file, r.Version, Version)
+	case r.Version > formatVersion:
+		return Report{}, fmt.Errorf("%s has version %d and this Seatrial reads up to %d: upgrade it", file, r.Version, formatVersion)
 	case err != nil:
 		return Report{}, fmt.Errorf("%s is not a Seatrial report: %w", file, err)
 	case r.Version < 1 || r.Runs == nil && r.Exploration == nil:
@@ -179,7 +179,7 @@ func checkShards(parts []part) (kept []part, problems []string) {
 }
 
 func join(parts []part, problems []string) Report {
-	merged := Report{Version: Version, Seed: parts[0].Seed, Errors: problems}
+	merged := Report{Version: formatVersion, Seed: parts[0].Seed, Errors: problems}
 	taken := map[string]bool{}
 	for _, p := range parts {
 		origin := p.dir

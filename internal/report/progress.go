@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/text/width"
+
+	"github.com/seatrial/seatrial/internal/phrase"
 )
 
 // ExplorationProgress is how far an exploration has come.
@@ -51,7 +53,7 @@ func (p *progress) line() string {
 		if e.Limit > 0 {
 			goal = min(goal, e.Limit)
 		}
-		parts = append(parts, fmt.Sprintf("%d/%d plans, %d fired, %s", e.Ran, goal, e.Fired, plural(e.Findings, "finding")))
+		parts = append(parts, fmt.Sprintf("%d/%d plans, %d fired, %s", e.Ran, goal, e.Fired, phrase.Count(e.Findings, "finding")))
 		left = estimate(time.Since(p.since), e.Ran-p.ranBefore, goal-e.Ran)
 		if !e.Deadline.IsZero() {
 			left = min(left, time.Until(e.Deadline))

@@ -7,8 +7,8 @@ import (
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
-// Version is the version of report.json. Fields are added without changing it.
-const Version = 1
+// formatVersion is the version of report.json. Fields are added without changing it.
+const formatVersion = 1
 
 // Report is the outcome of one command. Its JSON form is report.json.
 type Report struct {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
@@ -190,7 +191,7 @@ func (t *Terminal) Exploring(now ExplorationProgress) {
 			return ""
 		}
 		t.progress.since, t.progress.ranBefore = time.Now(), now.Ran
-		return "exploring " + plural(now.Planned-now.Ran, "plan") + "\n"
+		return "exploring " + phrase.Count(now.Planned-now.Ran, "plan") + "\n"
 	})
 }
 

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
@@ -21,9 +21,6 @@ import (
 // RunText renders a run as a terminal shows it, without colour. Out is the
 // output directory, or empty if there is none to point at.
 func RunText(run verdict.Run, out string) string { return prose{out: out}.run(run) }
-
-// FindingText renders a finding as RunText renders a run.
-func FindingText(finding Finding, out string) string { return prose{out: out}.finding(finding) }
 
 // colour is the parameter of an ANSI "select graphic rendition" sequence.
 type colour string
@@ -93,7 +90,7 @@ func trafficLine(t verdict.Traffic) string {
 		lost = "not checked for loss"
 	}
 	line := fmt.Sprintf("traffic to %s: %s acknowledged, %s, longest outage %s",
-		t.Service, plural(t.Acknowledged, "write"), lost, seconds(t.OutageSeconds))
+		t.Service, phrase.Count(t.Acknowledged, "write"), lost, seconds(t.OutageSeconds))
 	if t.Refused+t.Unknown > 0 {
 		line += fmt.Sprintf(" (%d refused, %d unknown)", t.Refused, t.Unknown)
 	}
@@ -124,7 +121,7 @@ func (p prose) findingBody(finding Finding) string {
 	const shown = 3
 	for i, fault := range finding.Alike {
 		if i == shown {
-			text += fmt.Sprintf("  and after %s\n", plural(len(finding.Alike)-shown, "more fault"))
+			text += fmt.Sprintf("  and after %s\n", phrase.Count(len(finding.Alike)-shown, "more fault"))
 			break
 		}
 		text += hang("  also after: ", fault)
@@ -146,9 +143,9 @@ func (r Report) totals() string {
 		}
 	}
 	if e := r.Exploration; e != nil {
-		parts = append(parts, plural(len(e.Findings), "finding"),
+		parts = append(parts, phrase.Count(len(e.Findings), "finding"),
 			fmt.Sprintf("%d planned, %d ran, %d fired", e.Planned, e.Ran, e.Fired))
-		add(count.failed, plural(count.failed, "run")+" failed without a fault")
+		add(count.failed, phrase.Count(count.failed, "run")+" failed without a fault")
 	} else {
 		parts = append(parts, fmt.Sprintf("%d passed", count.passed))
 		add(count.failed, fmt.Sprintf("%d failed", count.failed))
@@ -156,7 +153,7 @@ func (r Report) totals() string {
 	add(count.invalid, fmt.Sprintf("%d invalid", count.invalid))
 	add(count.errored, fmt.Sprintf("%d inconclusive", count.errored))
 	add(r.Skipped, fmt.Sprintf("%d not run", r.Skipped))
-	add(count.warnings, plural(count.warnings, "warning"))
+	add(count.warnings, phrase.Count(count.warnings, "warning"))
 	line := strings.Join(parts, ", ")
 	if r.Interrupted {
 		line = "interrupted: " + line
@@ -179,7 +176,7 @@ func (r Report) remainder() string {
 			kinds = append(kinds, fmt.Sprintf("%d %s", e.Left[kind], kind))
 		}
 	}
-	line := plural(e.Planned-e.Ran, "plan") + " not run"
+	line := phrase.Count(e.Planned-e.Ran, "plan") + " not run"
 	if len(kinds) > 0 {
 		line += ": " + strings.Join(kinds, ", ")
 	}
@@ -193,13 +190,6 @@ func located(file string, line int, message string) string {
 		return message
 	}
 	return place + ": " + message
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }
 
 // seconds gives a time to the precision that a reader cares about.

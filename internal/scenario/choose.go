@@ -113,8 +113,15 @@ func (ref *Ref) narrowing() []key {
 	}
 }
 
+// otherNamespace is never the run's own at load, when ${{ ns }} is not expanded.
+var otherNamespace = textThat("text", func(r *reader, _ *yamlfile.Node, _ string) {
+	if r.outline != nil {
+		r.outline.leavesNamespace = true
+	}
+})
+
 func (ref *Ref) namespaceKey() key {
-	return someText.key("namespace", &ref.Namespace, "Looks in this namespace instead of the run's.")
+	return otherNamespace.key("namespace", &ref.Namespace, "Looks in this namespace instead of the run's. That implies `isolation: cluster`.")
 }
 
 // checkNarrowing refuses the named options beside what is not an object.

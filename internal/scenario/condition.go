@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -37,10 +38,14 @@ func (c *Condition) readStatus(r *reader, n *yamlfile.Node, text string) {
 	if found {
 		c.Status = strings.TrimSpace(status)
 	}
-	for _, usual := range []string{"True", "False", "Unknown"} {
-		if strings.EqualFold(c.Status, usual) {
-			c.Status = usual
-		}
+	usual, near := phrase.Nearest(c.Status, []string{"True", "False", "Unknown"})
+	switch _, isBoolean := yamlfile.OldBool(c.Status); {
+	case strings.EqualFold(c.Status, usual):
+		c.Status = usual
+	case near:
+		r.failf(n, "unknown status %q; did you mean %q?", c.Status, usual)
+	case isBoolean:
+		r.failf(n, "unknown status %q; write True or False", c.Status)
 	}
 	if c.Type == "" || c.Status == "" || strings.ContainsAny(c.Type, " !,") || strings.ContainsAny(c.Status, " =,") {
 		r.want(n, "one condition, such as Ready or Ready=False")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -96,12 +97,12 @@ var controller = form[Controller]{
 		given := slices.DeleteFunc(slices.Clone(launchKeys), func(name string) bool { return n.Get(name) == nil })
 		switch {
 		case len(given) > 1:
-			r.exclude(n, given[0], given[1], "a controller has one of "+enumerate(launchKeys, "and"))
+			r.exclude(n, given[0], given[1], "a controller has one of "+phrase.List(launchKeys, "and"))
 		case len(given) == 1:
 			c.Dir = r.workingDirectory(c.Dir, n.Get(given[0]))
 			anchor(c.Command, c.Dir)
 		case sound && (r.outline == nil || !r.outline.open):
-			r.report(n.Position.Errorf("a controller needs one of %s", enumerate(launchKeys, "and")))
+			r.report(n.Position.Errorf("a controller needs one of %s", phrase.List(launchKeys, "and")))
 		}
 		return c
 	},

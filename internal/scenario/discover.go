@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -78,8 +79,8 @@ func seemsOurs(text string) bool {
 func plainlyOurs(n *yamlfile.Node) bool {
 	version, kind := headerValue(n, "apiVersion"), headerValue(n, "kind")
 	group, _, _ := strings.Cut(version, "/")
-	_, nearGroup := nearest(group, []string{"seatrial.dev", "seatrial"})
-	_, nearKind := nearest(kind, []string{kindScenario, kindSetup})
+	_, nearGroup := phrase.Nearest(group, []string{"seatrial.dev", "seatrial"})
+	_, nearKind := phrase.Nearest(kind, []string{kindScenario, kindSetup})
 	isObject := n.Get("metadata") != nil || n.Get("spec") != nil
 	hasVerbs := slices.ContainsFunc(asList(n.Get("steps")), func(step *yamlfile.Node) bool {
 		// Many CI systems have steps that `run`.
@@ -102,7 +103,7 @@ func headerValue(n *yamlfile.Node, name string) string {
 		return n.GetText(name)
 	}
 	for _, f := range n.Fields {
-		if _, near := nearest(f.Key.Text, []string{name}); near {
+		if _, near := phrase.Nearest(f.Key.Text, []string{name}); near {
 			return f.Value.Text
 		}
 	}
@@ -145,6 +146,6 @@ func (r *reader) checkHeader(n *yamlfile.Node) bool {
 }
 
 func isSetup(n *yamlfile.Node) bool {
-	name, near := nearest(headerValue(n, "kind"), []string{kindScenario, kindSetup})
+	name, near := phrase.Nearest(headerValue(n, "kind"), []string{kindScenario, kindSetup})
 	return near && name == kindSetup
 }

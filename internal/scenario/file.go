@@ -75,6 +75,8 @@ func exploreKeys(masks *[]string) []key {
 func (s *Scenario) read(r *reader, n *yamlfile.Node) {
 	keys := s.keys()
 	r.fill(withoutNulls(n, keys), "a scenario", keys)
+	// A run that shares its control plane sees no other namespace, so all would be absent there.
+	s.Isolated = s.Isolated || r.outline.leavesNamespace
 	seen := set{}
 	s.Tags = slices.DeleteFunc(s.Tags, func(tag string) bool {
 		defer func() { seen[tag] = true }()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -57,11 +58,11 @@ func oneOf(words ...string) form[string] {
 		if slices.Contains(words, text) {
 			return
 		}
-		if name, near := nearest(text, words); near {
+		if name, near := phrase.Nearest(text, words); near {
 			r.failf(n, "unknown value %q; did you mean %q?", text, name)
 			return
 		}
-		r.want(n, enumerate(words, "or"))
+		r.want(n, phrase.List(words, "or"))
 	})
 	f.schema = &schema{Enum: words}
 	return f
@@ -141,6 +142,8 @@ var pattern = form[*regexp.Regexp]{
 		compiled, err := regexp.Compile(anyText.read(r, n))
 		if err != nil {
 			r.failf(n, "%w", err)
+		} else if n.IsScalar() && n.Text == "" {
+			r.failf(n, "an empty regular expression matches any text; write ^$ for none, or .* for any")
 		}
 		return compiled
 	},

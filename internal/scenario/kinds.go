@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -51,7 +52,7 @@ func (r *reader) checkKind(n *yamlfile.Node, kind string) {
 		return
 	}
 	known := slices.Concat(r.outline.kinds.sorted(), builtInKinds().sorted())
-	if meant, near := nearest(word, known); near {
+	if meant, near := phrase.Nearest(word, known); near {
 		r.failf(n, "unknown kind %q; did you mean %q? If not, name its definition under crds, or write it with its group", kind, meant)
 	}
 }

@@ -216,3 +216,16 @@ func TestSetupGivesControllersAndPodsWithDefaults(t *testing.T) {
 	always := resolve(t, s, s.Always...)[0]
 	same(t, []any{"one primary", true, 9}, []any{always.Name, always.MayBeEmpty, always.Position.Line})
 }
+
+func TestAReferenceToAnotherNamespaceImpliesIsolation(t *testing.T) {
+	for text, want := range map[string]bool{
+		"never: {expect: secret, namespace: default}":     true,
+		"steps: {absent: secret, namespace: default}":     true,
+		"steps: {absent: secret, namespace: '${{ ns }}'}": false,
+	} {
+		scenarios, err := scenario.Parse([]byte(text), source.Position{}, scenario.Options{})
+		if err != nil || scenarios[0].Isolated != want {
+			t.Errorf("%s: want isolated to be %t; error %v", text, want, err)
+		}
+	}
+}

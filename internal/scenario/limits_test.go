@@ -84,7 +84,7 @@ func TestPastALimitAFileIsRefusedWithinACapOnMemoryAndTime(t *testing.T) {
 		},
 		"a matrix of a long scenario": {
 			scenarioOf("steps:\n" + lines(10_000, "  - sleep: 1s") + "matrix:\n  a:\n" + lines(900, "    - %[1]d")),
-			"a.yaml:10005:3: matrix: 900 runs of so long a scenario hold more than the limit of 2000000 values",
+			"a.yaml:10005:3: matrix: with 900 runs, so long a scenario holds more than the limit of 2000000 values",
 		},
 		"vars": {scenarioOf(steps + "vars:\n" + lines(1001, "  a%[1]d: 1")), "a.yaml:5:3: vars: there are more than the limit of 1000 names"},
 		"a manifest many times": {
@@ -105,6 +105,21 @@ func TestPastALimitAFileIsRefusedWithinACapOnMemoryAndTime(t *testing.T) {
 		"the cost of CEL": {
 			scenarioOf(steps + "description: ${{ lists.range(9999).all(a, lists.range(9999).all(b, a + b >= 0)) }}"),
 			"is too costly: one evaluation may take 2000000 operations",
+		},
+		"the length of CEL":  {scenarioOf("steps:\n  - check: " + strings.Repeat("1+", 1<<20) + "1"), "limit 100000"},
+		"the nesting of CEL": {scenarioOf("steps:\n  - check: " + strings.Repeat("(", 40_000) + "1"), "limit exceeded: 250"},
+		"a range in CEL":     {scenarioOf(steps + "description: ${{ lists.range(2000000000).size() }}"), "exceeds maximum"},
+		"a text that CEL doubles": {
+			scenarioOf(steps + "description: ${{ ['x']" + strings.Repeat(".map(a, a + a)", 40) + " }}"),
+			"is too costly: one evaluation may take 2000000 operations",
+		},
+		"a text that CEL multiplies": {
+			scenarioOf(steps + "description: ${{ 'x'" + strings.Repeat(".replace('x', 'xxxxxxxxxx')", 12) + " }}"),
+			"is too costly: one evaluation may take 2000000 operations",
+		},
+		"a list that CEL doubles": {
+			scenarioOf(steps + "description: ${{ [[1]]" + strings.Repeat(".map(a, a + a)", 40) + " }}"),
+			"limit of 1000000 elements",
 		},
 		"a value that CEL doubles": {
 			scenarioOf(steps + "description: ${{ [1]" + strings.Repeat(".map(a, [a, a])", 40) + " }}"),

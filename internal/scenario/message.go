@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/source"
 )
 
@@ -55,34 +53,10 @@ func join(errs []error) error {
 	return errors.Join(listed...)
 }
 
-// nearest returns the candidate most like word, and whether it is near enough to
-// have been meant.
-func nearest(word string, candidates []string) (best string, near bool) {
-	const longest = 64
-	word = strings.ToLower(word[:min(len(word), longest)])
-	least := -1
-	for _, candidate := range candidates {
-		lower := strings.ToLower(candidate[:min(len(candidate), longest)])
-		distance := 2 * levenshtein.ComputeDistance(word, lower)
-		if distance == 4 && sameLetters(word, lower) {
-			// Two letters swapped are one slip, though two edits.
-			distance = 1
-		}
-		if least < 0 || distance < least {
-			best, least = candidate, distance
-		}
-	}
-	return best, least >= 0 && least/2 <= max(1, len(word)/3)
-}
-
-func sameLetters(a, b string) bool {
-	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
-}
-
 // suggest ends a message about a word that is not among the candidates.
 func suggest(word string, candidates []string) string {
 	const listed = 12
-	name, near := nearest(word, candidates)
+	name, near := phrase.Nearest(word, candidates)
 	switch {
 	case len(candidates) == 0:
 		return ""
@@ -93,13 +67,5 @@ func suggest(word string, candidates []string) string {
 	case len(candidates) > listed:
 		return fmt.Sprintf("; the nearest is %q", name)
 	}
-	return "; there are " + enumerate(candidates, "and")
-}
-
-// enumerate gives "a, b and c".
-func enumerate(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
+	return "; there are " + phrase.List(candidates, "and")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -28,6 +29,8 @@ type outline struct {
 	mentioned set
 	// kinds holds the words for custom kinds; nil unless kinds are checked.
 	kinds set
+	// leavesNamespace is set once a reference has named another namespace.
+	leavesNamespace bool
 }
 
 type set map[string]bool
@@ -149,7 +152,7 @@ func (r *reader) checkController(n *yamlfile.Node, name, replica string) {
 	case len(names) == 0:
 		r.failf(n, "the scenario has no controllers; declare one under `controllers`, or name a process as pod/NAME")
 	case name == "" && len(names) > 1:
-		r.failf(n, "name the controller: there are %s", enumerate(names, "and"))
+		r.failf(n, "name the controller: there are %s", phrase.List(names, "and"))
 	case name != "" && !declared:
 		r.failf(n, "no controller is named %q%s", name, suggest(name, names))
 	case err == nil && replicas > 0 && index >= replicas:

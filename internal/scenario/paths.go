@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -66,8 +67,8 @@ func suggestSibling(path, written string) string {
 	}
 	// The extension, which most files share, must not make two names seem alike.
 	stem := func(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
-	name, _ := nearest(filepath.Base(path), names)
-	if _, near := nearest(stem(filepath.Base(path)), []string{stem(name)}); near && name != "" && name != filepath.Base(path) {
+	name, _ := phrase.Nearest(filepath.Base(path), names)
+	if _, near := phrase.Nearest(stem(filepath.Base(path)), []string{stem(name)}); near && name != "" && name != filepath.Base(path) {
 		return "; did you mean " + filepath.Join(filepath.Dir(written), name) + "?"
 	}
 	if filepath.IsAbs(written) {
@@ -88,7 +89,7 @@ func manifestPath(kinds ...string) form[Path] {
 			r.report(err)
 			r.learnKinds(objects)
 			if err == nil && len(kinds) > 0 && !slices.ContainsFunc(objects, func(o manifest.Object) bool { return slices.Contains(kinds, o.GetKind()) }) {
-				r.failf(n, "%s holds no %s", path, enumerate(kinds, "or"))
+				r.failf(n, "%s holds no %s", path, phrase.List(kinds, "or"))
 			}
 		}
 		return Path{Path: path, Position: n.Position}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -148,7 +149,7 @@ func keyNames(keys []key) []string {
 // found no mistake. what names the map in messages.
 func (r *reader) fill(n *yamlfile.Node, what string, keys []key) bool {
 	if n.Kind != yamlfile.Map {
-		r.want(n, "a map with keys such as "+enumerate(keyNames(keys[:min(3, len(keys))]), "and"))
+		r.want(n, "a map with keys such as "+phrase.List(keyNames(keys[:min(3, len(keys))]), "and"))
 		return false
 	}
 	mistakes := len(r.errs)
@@ -179,7 +180,7 @@ func (r *reader) fill(n *yamlfile.Node, what string, keys []key) bool {
 // unknownKey reports a key that is not among known, and returns the one that
 // was probably meant, if any.
 func (r *reader) unknownKey(written *yamlfile.Node, what string, known []string) string {
-	name, near := nearest(written.Text, known)
+	name, near := phrase.Nearest(written.Text, known)
 	message := fmt.Sprintf("unknown key %q for %s", written.Text, what)
 	if before, _, found := strings.Cut(written.Text, ":"); found && slices.Contains(known, before) {
 		r.report(written.Position.Errorf("%s; put a space after the colon", message))
@@ -190,7 +191,7 @@ func (r *reader) unknownKey(written *yamlfile.Node, what string, known []string)
 		return name
 	}
 	if verbs := verbsWith(written.Text); len(verbs) > 0 && isVerb(what) {
-		message = fmt.Sprintf("%s: it goes with %s", message, enumerate(verbs, "and"))
+		message = fmt.Sprintf("%s: it goes with %s", message, phrase.List(verbs, "and"))
 	}
 	r.report(written.Position.Errorf("%s; the nearest is %q, of %s", message, name, strings.Join(known, ", ")))
 	return ""

@@ -81,7 +81,7 @@ func referencePage() (string, error) {
 	for name, limit := range map[string]int{
 		"Size": yamlfile.MaxSize >> 20, "Expanded": yamlfile.MaxExpanded >> 20, "FileValues": yamlfile.MaxValues, "Depth": yamlfile.MaxDepth,
 		"ExtendsDepth": maxExtendsDepth, "Setups": maxSetups, "Combinations": maxCombinations, "Vars": maxVars, "Values": maxValues,
-		"Cost": expr.CostLimit, "Elements": expr.MaxElements, "Text": expr.MaxText >> 20, "Errors": maxErrors,
+		"Length": expr.MaxLength, "Nesting": expr.MaxNesting, "Cost": expr.CostLimit, "Elements": expr.MaxElements, "Text": expr.MaxText >> 20, "Errors": maxErrors,
 	} {
 		parts[name] = message.NewPrinter(language.English).Sprint(limit)
 	}

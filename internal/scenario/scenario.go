@@ -27,7 +27,7 @@ type Scenario struct {
 	Steps         []Step
 
 	Timeout time.Duration
-	// Isolated is true for `isolation: cluster`.
+	// Isolated is true for `isolation: cluster`, and if a reference names another namespace.
 	Isolated bool
 	// Masks are the fields that exploration leaves out of its comparisons, as "Kind:field.path".
 	Masks []string

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
@@ -61,7 +62,7 @@ func (r *reader) verbOf(n *yamlfile.Node, what string, allowed []string) string 
 	}
 	for _, f := range n.Fields {
 		if isVerb(f.Key.Text) {
-			r.failf(f.Key, "%q is not %s; want %s", f.Key.Text, what, enumerate(allowed, "or"))
+			r.failf(f.Key, "%q is not %s; want %s", f.Key.Text, what, phrase.List(allowed, "or"))
 			return ""
 		}
 		if len(verbsWith(f.Key.Text)) == 0 {
@@ -69,7 +70,7 @@ func (r *reader) verbOf(n *yamlfile.Node, what string, allowed []string) string 
 			return ""
 		}
 	}
-	r.report(n.Position.Errorf("%s needs a verb: %s", what, enumerate(allowed, "or")))
+	r.report(n.Position.Errorf("%s needs a verb: %s", what, phrase.List(allowed, "or")))
 	return ""
 }
 

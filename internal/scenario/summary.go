@@ -3,6 +3,8 @@ package scenario
 import (
 	"fmt"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/phrase"
 )
 
 // String sums the condition up: "expect mysqlcluster/db".
@@ -90,7 +92,7 @@ func (a *Patch) String() string    { return "patch " + a.Ref.String() }
 func (a *Delete) String() string   { return "delete " + a.Ref.String() }
 func (a *Settle) String() string   { return "settle " + a.Quiet.String() }
 func (a *Mark) String() string     { return "mark " + a.Name }
-func (a *Order) String() string    { return fmt.Sprintf("order of %d conditions", len(a.Conditions)) }
+func (a *Order) String() string    { return "order of " + phrase.Count(len(a.Conditions), "condition") }
 func (a *Requests) String() string { return "requests " + a.Ref.String() }
 func (a *Metric) String() string   { return "metric " + a.Series + " of " + a.Ref.String() }
 func (a *Log) String() string      { return "log " + a.Ref.String() }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
@@ -61,7 +62,7 @@ func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) 
 			r.failf(axis.Key, "there are more than the limit of %d combinations", maxCombinations)
 			return nil
 		} else if runs*size > maxValues {
-			r.failf(axis.Key, "%d runs of so long a scenario hold more than the limit of %d values", runs, maxValues)
+			r.failf(axis.Key, "with %s, so long a scenario holds more than the limit of %d values", phrase.Count(runs, "run"), maxValues)
 			return nil
 		}
 		var next []combination

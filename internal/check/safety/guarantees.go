@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/phrase"
 )
 
 // NoLostWrites requires every acknowledged write to be on the final primary.
@@ -16,7 +17,7 @@ func NoLostWrites(r *Record) *check.Violation {
 		return nil
 	}
 	return &check.Violation{
-		Message: fmt.Sprintf("lost %d of %s", len(lost), plural(r.count(history.Acknowledged), "acknowledged write")),
+		Message: fmt.Sprintf("lost %d of %s", len(lost), phrase.Count(r.count(history.Acknowledged), "acknowledged write")),
 		Details: byServer(lost, func(server, rows string) string {
 			return fmt.Sprintf("%s acknowledged %s, which the final primary, %s, lacks", server, rows, r.primary.Server)
 		}),
@@ -39,7 +40,7 @@ func NoRefusedWrites(r *Record) *check.Violation {
 		return nil
 	}
 	return &check.Violation{
-		Message: fmt.Sprintf("%s took effect", plural(len(kept), "refused write")),
+		Message: fmt.Sprintf("%s took effect", phrase.Count(len(kept), "refused write")),
 		Details: append(byServer(kept, func(server, rows string) string {
 			return fmt.Sprintf("%s refused %s, which the final primary, %s, holds", server, rows, r.primary.Server)
 		}), "the first refusal: "+kept[0].Error),
@@ -55,7 +56,7 @@ func NoVanishedReads(r *Record) *check.Violation {
 		return nil
 	}
 	return &check.Violation{
-		Message: fmt.Sprintf("%s vanished after being read", plural(len(rowsOf(vanished)), "row")),
+		Message: fmt.Sprintf("%s vanished after being read", phrase.Count(len(rowsOf(vanished)), "row")),
 		Details: byServer(vanished, func(server, rows string) string {
 			return fmt.Sprintf("%s showed %s, which the final primary, %s, lacks", server, rows, r.primary.Server)
 		}),
@@ -77,7 +78,7 @@ func NoDeposedWrites(r *Record) *check.Violation {
 		return nil
 	}
 	return &check.Violation{
-		Message: fmt.Sprintf("a deposed primary acknowledged %s that its successor lacks", plural(len(stray), "write")),
+		Message: fmt.Sprintf("a deposed primary acknowledged %s that its successor lacks", phrase.Count(len(stray), "write")),
 		Details: byServer(stray, func(server, rows string) string {
 			first := stray[slices.IndexFunc(stray, func(w operation) bool { return w.Server == server })]
 			return fmt.Sprintf("%s acknowledged %s after the Service had moved to %s", server, rows, first.Successor)

@@ -58,10 +58,3 @@ func nameRows(rows []int64) string {
 	}
 	return named
 }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
