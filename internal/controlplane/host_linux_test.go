@@ -1,7 +1,6 @@
 package controlplane_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -9,34 +8,14 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"github.com/prometheus/procfs"
 
 	"github.com/seatrial/seatrial/internal/controlplane"
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 )
 
-//nolint:staticcheck // reading /proc/net/tcp is deprecated for being slow, which does no harm here
 func TestOnlyTheAPIServerListensForTCPAndOnlyOnLoopback(t *testing.T) {
-	plane := planetest.Plane(t)
-	sockets := map[string]bool{}
-	for _, process := range must(procfs.AllProcs()) {
-		if stat, err := process.Stat(); err == nil && (stat.PID == os.Getpid() || stat.PPID == os.Getpid()) {
-			targets, _ := process.FileDescriptorTargets() // A child of another test may have ended.
-			for _, target := range targets {
-				sockets[target] = true
-			}
-		}
-	}
-	host := must(procfs.NewDefaultFS())
-	overIPv6, _ := host.NetTCP6() // The host may have none.
-	var listeners []string
-	for _, socket := range append(must(host.NetTCP()), overIPv6...) {
-		const listening = 10
-		if socket.St == listening && sockets[fmt.Sprintf("socket:[%d]", socket.Inode)] {
-			listeners = append(listeners, fmt.Sprintf("https://%s:%d", socket.LocalAddr, socket.LocalPort))
-		}
-	}
-	NewWithT(t).Expect(listeners).To(ConsistOf(And(Equal(plane.Config().Host), HavePrefix("https://127.0.0.1:"))))
+	address := strings.TrimPrefix(planetest.Plane(t).Config().Host, "https://")
+	NewWithT(t).Expect(planetest.Listeners(t)).To(ConsistOf(And(Equal(address), HavePrefix("127.0.0.1:"))))
 }
 
 // inOwnMounts runs a test again in a process that may mount file systems, and reports whether this is that process.
