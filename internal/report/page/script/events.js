@@ -20,7 +20,7 @@ class EventList {
   /** @param {View} view */
   render(view) {
     const [first, end] = view.range(view.matching);
-    byId("count").textContent = `${(end - first).toLocaleString("en")} of ${view.run.timeline.events.length.toLocaleString("en")} events`;
+    byId("count").textContent = `${(end - first).toLocaleString("en")} of ${formatCount(view.run.timeline.events.length, "event")}`;
     this.extent.style.height = `${(end - first) * EVENT_ROW}px`;
     if (view !== this.view) this.scroller.scrollTop = 0;
     if (view !== this.view || view.query() !== this.revealed) {

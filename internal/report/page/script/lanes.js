@@ -12,7 +12,7 @@ const TICK_COLOURS = {change: "accent", write: "write", read: "muted", routine: 
 function drawLanes(surface, view, scroller) {
   byId("lane-extent").style.height = `${view.lanes.length * ROW}px`;
   surface.begin(view, scroller.clientWidth, scroller.clientHeight);
-  surface.canvas.ariaLabel = `${view.lanes.length} lanes. Their events are listed below.`;
+  surface.canvas.ariaLabel = `${formatCount(view.lanes.length, "lane")}. The events are listed below.`;
   surface.backdrop(view, 0);
   const scrolled = scroller.scrollTop;
   for (let i = Math.floor(scrolled / ROW); i < view.lanes.length && i * ROW < scrolled + surface.height; i++) {

@@ -1,4 +1,12 @@
-// Wording and searching times, which are in microseconds.
+// Wording counts, and wording and searching times, which are in microseconds.
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function formatCount(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
 
 /** @param {number} at */
 function formatTime(at) {
