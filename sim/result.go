@@ -19,9 +19,9 @@ type Verdict string
 
 // The verdicts. Error means that nothing could be concluded.
 const (
-	Pass  = Verdict(verdict.Pass)
-	Fail  = Verdict(verdict.Fail)
-	Error = Verdict(verdict.Error)
+	Pass  Verdict = "pass"
+	Fail  Verdict = "fail"
+	Error Verdict = "error"
 )
 
 // Result is the outcome of one run. The values of its Secrets are redacted.
