@@ -1,7 +1,6 @@
 package simtest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -16,19 +15,34 @@ import (
 	"github.com/seatrial/seatrial/internal/inline"
 	"github.com/seatrial/seatrial/internal/kinds"
 	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
 // HaveCondition is the option `condition`: "Ready" or "Ready=False". A condition
 // that was observed at an earlier generation does not count.
 func HaveCondition(condition string) types.GomegaMatcher {
-	conditionType, status, _ := strings.Cut(condition, "=")
+	wanted, parseErr := parseCondition(condition, inline.Caller())
 	return &matcher{wanted: "have the condition " + condition, judge: func(_ client.Object, content map[string]any) ([]string, error) {
-		if why := check.ConditionMismatch(content, conditionType, cmp.Or(status, "True")); why != "" {
+		if parseErr != nil {
+			return nil, parseErr
+		}
+		if why := check.ConditionMismatch(content, wanted.Type, wanted.Status); why != "" {
 			return []string{why}, nil
 		}
 		return nil, nil
 	}}
+}
+
+// parseCondition reads a condition as a scenario's would be read. One that is
+// mistyped must be an error, or its negation would always hold.
+func parseCondition(condition string, at source.Position) (scenario.Condition, error) {
+	steps, err := scenario.ParseSteps(fmt.Appendf(nil, "{expect: object, condition: %q}", condition), at)
+	if err != nil {
+		return scenario.Condition{}, err
+	}
+	return steps[0].Action.Preview().(*scenario.Wait).Condition, nil
 }
 
 // HaveSubset is the option `match`, written in YAML: maps match by key, and each

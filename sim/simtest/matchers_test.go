@@ -29,6 +29,8 @@ func TestMatchersJudgeAsTheOptionsDo(t *testing.T) {
 		want    string
 	}{
 		{simtest.HaveCondition("Ready=False"), "matches"},
+		{simtest.HaveCondition("Ready = false"), "matches"},
+		{simtest.HaveCondition("Ready!=True"), "one condition, such as Ready or Ready=False"},
 		{simtest.HaveCondition("Ready"), "want True, got False (Starting)"},
 		{simtest.HaveCondition("Initialized"), "for generation 1 of 2"},
 		{simtest.HaveSubset("spec: {containers: [{resources: {limits: {memory: 1024Mi}}}]}"), "matches"},
