@@ -39,23 +39,29 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	})
 	flags.StringSliceVar(&f.filter.Tags, "tags", nil, "run only the scenarios with one of these `TAGS`; !TAG leaves some out")
 	registerSet(cmd, &f.plan.Set)
-	flags.IntVar(&f.plan.Repeat, "repeat", 1, "run each scenario this often, each time with the next seed")
+	f.plan.Repeat = 1
 	flags.Int64Var(&f.plan.Seed, "seed", 0, "the seed of every random choice (default: a new one)")
-	flags.BoolVar(&f.failFast, "fail-fast", false, "start no run once one has not passed")
-	flags.Func("shard", "do part `I/N` of the work, counting from 0", func(value string) (err error) {
-		f.plan.Shard, err = parseShard(value)
-		return err
-	})
 	flags.StringVar(&f.out, "out", defaultOut, "write reports, histories and logs to `DIR`")
 	flags.StringVar(&f.mysql, "mysql", "", "`WHERE` MySQL runs: auto, local or container (default $SEATRIAL_MYSQL, or auto)")
 	registerKubernetes(cmd, &f.tools)
 	flags.BoolVar(&f.pause, "pause", false, "on failure, keep everything up and print a kubeconfig")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show each step")
 
 	cmd.ValidArgsFunction = completeYAML
 	// These fail only for a flag that does not exist.
 	_ = cmd.MarkFlagDirname("out")
 	_ = cmd.RegisterFlagCompletionFunc("mysql", cobra.FixedCompletions([]string{"auto", "local", "container"}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// registerMany adds the flags that shrink, which has one scenario and one seed, has no use for.
+func (f *runFlags) registerMany(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.IntVar(&f.plan.Repeat, "repeat", 1, "run each scenario this often, each time with the next seed")
+	flags.BoolVar(&f.failFast, "fail-fast", false, "start no run once one has not passed")
+	flags.Func("shard", "do part `I/N` of the work, counting from 0", func(value string) (err error) {
+		f.plan.Shard, err = parseShard(value)
+		return err
+	})
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show each step")
 }
 
 func registerSet(cmd *cobra.Command, set *map[string]string) {

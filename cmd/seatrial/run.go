@@ -31,6 +31,7 @@ func newRunCommand() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
+	flags.registerMany(cmd)
 	return cmd
 }
 

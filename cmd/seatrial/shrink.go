@@ -28,8 +28,5 @@ away for as long as it fails at the same place. The result goes to findings/ und
 		},
 	}
 	flags.register(cmd)
-	for _, name := range []string{"fail-fast", "repeat", "shard", "verbose"} {
-		cmd.Flag(name).Hidden = true
-	}
 	return cmd
 }
