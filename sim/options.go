@@ -72,11 +72,25 @@ func (o Options) harness() (*harness, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The pool lasts as long as the process, and a test may write new CRDs where others stood.
+	pool := poolFor(programs)
+	pool.Reread()
 	return &harness{
-		pool:    poolFor(programs),
+		pool:    pool,
 		options: runner.RunOptions{Seed: seed, MySQL: mysql, Funcs: launcherFuncs(o.Funcs)},
 		out:     cmp.Or(o.Out, os.Getenv("SEATRIAL_OUT")),
 	}, nil
+}
+
+// flags are what `seatrial run` needs to choose the same programs.
+func (o Options) flags() (flags []string) {
+	if o.Kubernetes != "" {
+		flags = append(flags, "--kubernetes", o.Kubernetes)
+	}
+	if o.MySQL != "" {
+		flags = append(flags, "--mysql", o.MySQL)
+	}
+	return flags
 }
 
 func (o Options) seed() (int64, error) {

@@ -3,10 +3,7 @@ package sim
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/seatrial/seatrial/internal/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -42,7 +39,7 @@ func Load(options Options, paths ...string) ([]*Scenario, error) {
 	for i, s := range loaded {
 		replay := goTestReplay(h.options.Seed)
 		if !slices.ContainsFunc(s.Controllers, func(c scenario.NamedController) bool { return c.Spec.Preview().Func != "" }) {
-			replay = batch.Plan{Set: options.Set}.Replay(s, h.options.Seed)
+			replay = batch.Plan{Set: options.Set, Flags: options.flags()}.Replay(s, h.options.Seed)
 		}
 		scenarios[i] = &Scenario{Name: s.Name, File: s.File, Tags: slices.Clone(s.Tags), loaded: s, harness: h, replay: replay}
 	}
@@ -58,21 +55,20 @@ func (s *Scenario) Run(ctx context.Context) Result {
 	return s.harness.conclude(result)
 }
 
-// Run loads the scenarios in files and directories, runs them side by side, and
-// returns their results in order. The error is [Load]'s: a scenario that fails is a result.
+// Run loads the scenarios in files and directories, runs them side by side as
+// `seatrial run` does, and returns their results in order. The error is [Load]'s: a
+// scenario that fails is a result.
 func Run(ctx context.Context, options Options, paths ...string) ([]Result, error) {
 	scenarios, err := Load(options, paths...)
 	if err != nil {
 		return nil, err
 	}
-	results := make([]Result, len(scenarios))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	results, loaded := make([]Result, len(scenarios)), make([]*scenario.Scenario, len(scenarios))
 	for i, s := range scenarios {
-		group.Go(func() error {
-			results[i] = s.Run(ctx)
-			return nil
-		})
+		loaded[i] = s.loaded
 	}
-	return results, group.Wait()
+	// Each scenario has a result, if only that it was interrupted.
+	all := &batch.Batch{Pool: scenarios[0].harness.pool}
+	all.Each(context.WithoutCancel(ctx), loaded, nil, func(i int) { results[i] = scenarios[i].Run(ctx) })
+	return results, nil
 }

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/redact"
@@ -41,24 +39,15 @@ func (b *Batch) Run(ctx context.Context, jobs []Job) report.Report {
 	b.Terminal.Planned(len(jobs))
 	runs, errs := make([]*verdict.Run, len(jobs)), make([]error, len(jobs))
 	var failed atomic.Bool
-	var running sync.WaitGroup
-	room, weights := semaphore.NewWeighted(int64(b.AtOnce(false))), map[*scenario.Scenario]int64{}
+	scenarios := make([]*scenario.Scenario, len(jobs))
 	for i, job := range jobs {
-		if weights[job.Scenario] == 0 {
-			weights[job.Scenario] = b.weight(job.Scenario)
-		}
-		weight := weights[job.Scenario]
-		if room.Acquire(ctx, weight) != nil || b.FailFast && failed.Load() {
-			break
-		}
-		running.Go(func() {
-			defer room.Release(weight)
-			if runs[i], errs[i] = b.runOne(ctx, job); runs[i] != nil && runs[i].Verdict != verdict.Pass {
-				failed.Store(true)
-			}
-		})
+		scenarios[i] = job.Scenario
 	}
-	running.Wait()
+	b.Each(ctx, scenarios, func() bool { return b.FailFast && failed.Load() }, func(i int) {
+		if runs[i], errs[i] = b.runOne(ctx, jobs[i]); runs[i] != nil && runs[i].Verdict != verdict.Pass {
+			failed.Store(true)
+		}
+	})
 
 	var result report.Report
 	for i, run := range runs {

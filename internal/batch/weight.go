@@ -2,12 +2,15 @@ package batch
 
 import (
 	"cmp"
-	"encoding/json"
-	"regexp"
+	"context"
 	"runtime"
 	"slices"
+	"strings"
+	"sync"
 
-	"github.com/seatrial/seatrial/internal/runner"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -23,29 +26,72 @@ func (b *Batch) AtOnce(heavy bool) int {
 	return cmp.Or(b.Jobs, RunsPerCore*runtime.GOMAXPROCS(0))
 }
 
+// Each calls run for every index of scenarios, in order and as many at once as suit them.
+// It starts no more once ctx has ended, or stop, unless it is nil, says so.
+func (b *Batch) Each(ctx context.Context, scenarios []*scenario.Scenario, stop func() bool, run func(i int)) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	room, weights := semaphore.NewWeighted(int64(b.AtOnce(false))), map[*scenario.Scenario]int64{}
+	for i, s := range scenarios {
+		if weights[s] == 0 {
+			weights[s] = b.weight(s)
+		}
+		weight := weights[s]
+		if room.Acquire(ctx, weight) != nil || stop != nil && stop() {
+			return
+		}
+		running.Go(func() {
+			defer room.Release(weight)
+			run(i)
+		})
+	}
+}
+
 // weight is how many light runs a run of the scenario takes the place of.
 func (b *Batch) weight(s *scenario.Scenario) int64 {
-	if b.Jobs == 0 && IsHeavy(s) {
+	if b.Jobs == 0 && b.IsHeavy(s) {
 		return RunsPerCore
 	}
 	return 1
 }
 
 // IsHeavy is true of a scenario each of whose runs starts servers.
-func IsHeavy(s *scenario.Scenario) bool { return UsesMySQL(s) || runner.NeedsOwnPlane(s) }
+func (b *Batch) IsHeavy(s *scenario.Scenario) bool { return UsesMySQL(s) || b.Pool.NeedsOwnPlane(s) }
 
-var mentionsMySQL = regexp.MustCompile(`(?i)mysql`)
-
-// UsesMySQL is a guess, since it is a controller that decides which pods there are.
+// UsesMySQL foresees whether a run has MySQL pods: the scenario talks to one, has a rule
+// for one, or applies an object whose kind or image is MySQL's. It is the controller that
+// decides which pods there are, so nothing but the number of runs at once may depend on this.
 func UsesMySQL(s *scenario.Scenario) bool {
-	return slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
-		switch action := step.Action.Preview().(type) {
-		case *scenario.SQL, *scenario.Traffic:
-			return true
-		case *scenario.Apply:
-			objects, err := json.Marshal(action.Objects)
-			return err == nil && mentionsMySQL.Match(objects)
+	return slices.ContainsFunc(s.Pods, func(rule scenario.Lazy[scenario.PodRule]) bool { return rule.Preview().Runtime == "mysql" }) ||
+		slices.ContainsFunc(s.Before, func(before scenario.Lazy[scenario.Manifests]) bool { return anyMySQL(before.Preview()) }) ||
+		slices.ContainsFunc(s.Steps, func(step scenario.Step) bool {
+			switch action := step.Action.Preview().(type) {
+			case *scenario.SQL, *scenario.Traffic:
+				return true
+			case *scenario.Apply:
+				return anyMySQL(action.Objects)
+			}
+			return false
+		})
+}
+
+func anyMySQL(objects scenario.Manifests) bool {
+	return slices.ContainsFunc(objects, func(o manifest.Object) bool { return namesMySQL("", o.Object) })
+}
+
+// namesMySQL looks at each `kind` and `image` in a JSON value that stands under key.
+func namesMySQL(key string, value any) bool {
+	switch value := value.(type) {
+	case string:
+		return (key == "kind" || key == "image") && strings.Contains(strings.ToLower(value), "mysql")
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return namesMySQL(key, item) })
+	case map[string]any:
+		for key, field := range value {
+			if namesMySQL(key, field) {
+				return true
+			}
 		}
-		return false
-	})
+	}
+	return false
 }

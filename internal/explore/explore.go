@@ -106,7 +106,7 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 }
 
 func (e *explorer) size() {
-	heavy := slices.ContainsFunc(e.subjects, func(s *subject) bool { return batch.IsHeavy(s.Scenario) })
+	heavy := slices.ContainsFunc(e.subjects, func(s *subject) bool { return e.IsHeavy(s.Scenario) })
 	jobs := e.AtOnce(heavy)
 	e.frugal = heavy || jobs == 1
 	e.slots, e.parking, e.inquiries = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))

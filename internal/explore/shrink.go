@@ -62,7 +62,7 @@ func (s *shrinker) shrink(ctx context.Context) (*verdict.Run, error) {
 	if first.Verdict != verdict.Fail {
 		return asItWas(fmt.Errorf("it did not fail with --seed %d, so there is nothing to shrink", s.job.Seed))
 	}
-	s.failure, s.slots = first.Failure, make(slots, s.AtOnce(batch.IsHeavy(s.job.Scenario)))
+	s.failure, s.slots = first.Failure, make(slots, s.AtOnce(s.IsHeavy(s.job.Scenario)))
 
 	var err error
 	if s.steps, err = unroll(s.job.Scenario, first.History); err != nil {

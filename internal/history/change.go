@@ -55,7 +55,8 @@ type Change struct {
 	UID      string            `json:"uid,omitempty"`
 	Labels   map[string]string `json:"labels,omitempty"`
 	// Object is the JSON that etcd holds, which has no resourceVersion.
-	// For a deletion it is the last value that was stored.
+	// For a deletion it is the last value that was stored. A finished run keeps only the
+	// kind and the name of an Existing object outside its namespace that never changed.
 	Object json.RawMessage `json:"object"`
 }
 

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -9,9 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/proc"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 )
@@ -91,9 +94,8 @@ func (c *controller) findProgram(ctx context.Context) (err error) {
 	case c.spec.Go != nil:
 		c.program, err = c.options.Builder.Build(ctx, *c.spec.Go, c.spec.Dir)
 	case len(c.spec.Command) > 0:
-		if c.program, err = lookPath(c.spec.Command[0], c.spec.Dir, c.options.Path); err != nil {
-			err = c.obstacle(fmt.Sprintf("controller %s: %v", c.name, err))
-		}
+		c.program, err = proc.LookPath(c.spec.Command[0], c.spec.Dir, c.options.Path)
+		err = explainMissing(err)
 	case len(c.options.Funcs) == 0:
 		err = c.position.Errorf("controller %s is the func %q, which only a Go test can register; elsewhere use `go` or `command`", c.name, c.spec.Func)
 	case c.options.Funcs[c.spec.Func] == nil:
@@ -105,12 +107,12 @@ func (c *controller) findProgram(ctx context.Context) (err error) {
 }
 
 // choose gives the replicas that the last part of a reference stands for.
-func (c *controller) choose(ctx context.Context, which string) ([]*replica, error) {
+func (c *controller) choose(ctx context.Context, which string, began time.Time, within time.Duration) ([]*replica, error) {
 	switch which {
 	case "":
 		return c.replicas, nil
 	case "leader":
-		leader, err := c.awaitLeader(ctx)
+		leader, err := c.awaitLeader(ctx, began, within)
 		return []*replica{leader}, err
 	}
 	index, err := strconv.Atoi(which)
@@ -127,6 +129,14 @@ func (c *controller) failure(message string, details ...string) error {
 // obstacle is for what keeps a controller from running through no fault of its own.
 func (c *controller) obstacle(message string, details ...string) error {
 	return &check.Inconclusive{Position: c.position, Message: message, Details: details}
+}
+
+// locate gives an error the place of the controller, unless it has one or comes of ctx's end.
+func (c *controller) locate(ctx context.Context, err error) error {
+	if ctx.Err() != nil || errors.As(err, new(*source.Error)) || errors.As(err, new(*check.Inconclusive)) {
+		return err
+	}
+	return c.obstacle(fmt.Sprintf("controller %s: %v", c.name, err))
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/node/projection"
+	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // kubebuilderCertDir is where controller-runtime looks for certificates, under the temporary directory.
@@ -70,11 +71,9 @@ func mirrorHome(dir string) error {
 // inherited is the user's environment, less all that could lead to their own cluster.
 func inherited() map[string]string {
 	env := map[string]string{}
-	for _, pair := range os.Environ() {
+	for _, pair := range proc.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
-		if !strings.HasPrefix(name, "KUBERNETES_") && !strings.HasPrefix(name, "HELM_KUBE") && name != "KUBECACHEDIR" {
-			env[name] = value
-		}
+		env[name] = value
 	}
 	// `go run` must find its caches under their usual names, and a directory in which programs may be run.
 	if home := env["HOME"]; home != "" {

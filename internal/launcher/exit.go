@@ -40,8 +40,11 @@ func (r *replica) afterExit(i *incarnation, code int, stuck error, exits int) {
 	if i.failure != nil {
 		r.fail(i.failure)
 	}
+	if cause != "" && !r.spec.Restart {
+		r.claim(true)
+	}
 	close(i.ended)
-	if i.failure != nil || cause != "" && !r.spec.Restart {
+	if i.failure != nil {
 		return
 	}
 
@@ -81,7 +84,7 @@ func (r *replica) faultBehindExit(i *incarnation) string {
 			lingering = request.Fault + " on its lease"
 		case renews(request):
 			leads, lingering = true, ""
-		case !leads && succeeded(request):
+		case !leads && request.Accepted():
 			// A leader may go on working for a while before it finds that its lease is gone.
 			lingering = ""
 		}

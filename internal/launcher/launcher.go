@@ -90,19 +90,11 @@ type Launcher struct {
 // once their webhooks answer and they have opened their watches. ctx bounds only
 // Start itself.
 func Start(ctx context.Context, options Options) (*Launcher, error) {
-	config := rest.CopyConfig(options.Config)
-	config.WarningHandler, config.QPS = rest.NoWarnings{}, -1
-	client, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return nil, fmt.Errorf("make the launcher's client: %w", err)
-	}
-	options.Config = config
-	serving, err := certificate.New("seatrial-webhook", "*."+options.Namespace+".svc", "*."+options.Namespace+".svc."+clusterDomain)
-	if err != nil {
-		return nil, err
-	}
-	l := &Launcher{options: options, client: client, serving: serving}
+	l := &Launcher{options: options}
 	l.life, l.end = context.WithCancel(context.Background())
+	if len(options.Controllers)+len(options.Webhooks) == 0 {
+		return l, nil
+	}
 	if err := l.start(ctx); err != nil {
 		// What went wrong first is what the user needs to see.
 		_ = l.Close()
@@ -111,7 +103,17 @@ func Start(ctx context.Context, options Options) (*Launcher, error) {
 	return l, nil
 }
 
-func (l *Launcher) start(ctx context.Context) error {
+func (l *Launcher) start(ctx context.Context) (err error) {
+	config := rest.CopyConfig(l.options.Config)
+	config.WarningHandler, config.QPS = rest.NoWarnings{}, -1
+	l.options.Config = config
+	if l.client, err = kubernetes.NewForConfig(config); err != nil {
+		return fmt.Errorf("make the launcher's client: %w", err)
+	}
+	services := "*." + l.options.Namespace + ".svc"
+	if l.serving, err = certificate.New("seatrial-webhook", services, services+"."+clusterDomain); err != nil {
+		return err
+	}
 	for _, named := range l.options.Controllers {
 		c, err := l.describe(named)
 		if err != nil {
@@ -122,7 +124,7 @@ func (l *Launcher) start(ctx context.Context) error {
 	l.assumeWebhook()
 	for _, c := range l.controllers {
 		if err := c.prepare(ctx); err != nil {
-			return err
+			return c.locate(ctx, err)
 		}
 	}
 	if err := l.reservePorts(ctx); err != nil {
@@ -169,15 +171,20 @@ func (l *Launcher) Close() error {
 }
 
 // Resolve gives the parties that a controller reference stands for. With no name
-// that is every controller. For `leader` it waits until a living replica leads.
+// that is every controller. For `leader` it waits as long as an election may take.
 func (l *Launcher) Resolve(ctx context.Context, ref scenario.Ref) ([]string, error) {
+	return l.ResolveWithin(ctx, ref, time.Now(), electionLimit+l.Resync())
+}
+
+// ResolveWithin is Resolve for a step that began at some time, and has a limit of its own.
+func (l *Launcher) ResolveWithin(ctx context.Context, ref scenario.Ref, began time.Time, within time.Duration) ([]string, error) {
 	var parties, names []string
 	for _, c := range l.controllers {
 		names = append(names, c.name)
 		if ref.Name != "" && ref.Name != c.name {
 			continue
 		}
-		replicas, err := c.choose(ctx, ref.Replica)
+		replicas, err := c.choose(ctx, ref.Replica, began, within)
 		if err != nil {
 			return nil, err
 		}
@@ -221,6 +228,11 @@ func (l *Launcher) Start(ctx context.Context, party string) error {
 		}
 		return r.awaitWebhook(ctx)
 	})
+}
+
+// IsDown reports whether a party is a replica that does not run, and will not until Start.
+func (l *Launcher) IsDown(party string) bool {
+	return slices.ContainsFunc(l.replicas(), func(r *replica) bool { return r.party == party && (r.current.Load() == nil || r.isDown()) })
 }
 
 // Freeze suspends a replica.

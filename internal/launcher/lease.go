@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 )
 
@@ -28,10 +28,6 @@ const (
 
 func isLease(request *history.Request) bool {
 	return request.Group == coordinationv1.GroupName && request.Resource == "leases" && request.Name != ""
-}
-
-func succeeded(request *history.Request) bool {
-	return request.Code >= http.StatusOK && request.Code < http.StatusMultipleChoices
 }
 
 // renews reports whether a request took or kept a lease, or gave it up.
@@ -113,12 +109,11 @@ func isAsWritten(lease *coordinationv1.Lease, use *leaseUse) bool {
 }
 
 // awaitLeader returns the living replica that holds the controller's lease. A sole replica leads by default.
-func (c *controller) awaitLeader(ctx context.Context) (*replica, error) {
+func (c *controller) awaitLeader(ctx context.Context, began time.Time, within time.Duration) (*replica, error) {
 	if len(c.replicas) == 1 {
 		return c.replicas[0], nil
 	}
-	limit := electionLimit + c.spec.Resync
-	expired := time.After(limit)
+	expired := time.After(time.Until(began.Add(within)))
 	var leaders []string
 	for seq := 0; ; {
 		entries, grown := c.options.History.Since(seq)
@@ -137,7 +132,7 @@ func (c *controller) awaitLeader(ctx context.Context) (*replica, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-expired:
-			return nil, c.leaderless(leaders, limit)
+			return nil, c.leaderless(leaders, within)
 		}
 	}
 }
@@ -149,7 +144,7 @@ func (c *controller) leaderless(leaders []string, waited time.Duration) error {
 	case len(c.leases()) == 0:
 		return fmt.Errorf("controller %s has no leader: it has not asked for a Lease; is leader election turned on in its `args`?", c.name)
 	}
-	return c.failure(fmt.Sprintf("no replica of controller %s has become leader within %s", c.name, waited))
+	return &check.Violation{Message: fmt.Sprintf("no replica of controller %s has become leader within %s", c.name, waited)}
 }
 
 // leaders lists the living replicas that hold a lease. Where some leases are

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
 	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 // ports are the TCP ports of one replica. They are its own until the run ends,
@@ -149,10 +150,8 @@ func (r *replica) awaitPort(ctx context.Context, port int) error {
 		if time.Since(claimed) > handover || time.Since(began) > longestTurn {
 			return r.obstacle(r.party + " cannot start: " + portAdvice(fmt.Sprint(port)))
 		}
-		select {
-		case <-time.After(poll):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := sleep.For(ctx, poll); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -3,10 +3,6 @@ package launcher
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -74,32 +70,13 @@ func explainStart(err error) error {
 	return err
 }
 
-// lookPath finds a program as a shell would that ran in dir with the given PATH.
-func lookPath(name, dir, path string) (string, error) {
-	if strings.ContainsRune(name, filepath.Separator) {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(dir, name)
-		}
-		switch info, err := os.Stat(name); {
-		case errors.Is(err, fs.ErrNotExist):
-			return "", fmt.Errorf("there is no program %s; build it first, or name its main package with `go`", name)
-		case err != nil:
-			return "", err
-		case info.IsDir():
-			return "", fmt.Errorf("%s is a directory; to build a Go package, name it with `go`", name)
-		}
-		if _, err := exec.LookPath(name); err != nil {
-			return "", fmt.Errorf("%s is not executable", name)
-		}
-		return name, nil
+// explainMissing says what to write instead of a `command` that names no program.
+func explainMissing(err error) error {
+	switch {
+	case errors.Is(err, proc.ErrNoFile):
+		return fmt.Errorf("%w; build it first, or name its main package with `go`", err)
+	case errors.Is(err, proc.ErrDirectory):
+		return fmt.Errorf("%w; to build a Go package, name it with `go`", err)
 	}
-	for _, entry := range filepath.SplitList(path) {
-		if found, err := exec.LookPath(filepath.Join(entry, name)); err == nil && filepath.IsAbs(found) {
-			return found, nil
-		}
-	}
-	if _, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-		return "", fmt.Errorf("there is no program %q beside seatrial or on PATH; for the one in %s, write ./%[1]s", name, dir)
-	}
-	return "", fmt.Errorf("there is no program %q beside seatrial or on PATH", name)
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/sandbox"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
@@ -221,6 +223,12 @@ func (r *replica) setFrozen(frozen bool) error {
 	if r.function != nil {
 		return source.Position{}.Errorf("%s is a func, and only a process can be frozen; use `partition`, or run it with `go`", r.party)
 	}
+	if frozen && r.current.Load() != nil {
+		// One that is between two lives would otherwise come back unfrozen.
+		if err := r.restart(0); err != nil {
+			return err
+		}
+	}
 	i := r.current.Load()
 	switch {
 	case i.alive() && frozen:
@@ -237,3 +245,6 @@ func (r *replica) note(format string, args ...any) {
 }
 
 const notePrefix = "seatrial: "
+
+// IsNote tells a line that the harness added to a replica's log from what the replica wrote.
+func IsNote(line logbook.Line) bool { return strings.HasPrefix(line.Text, notePrefix) }

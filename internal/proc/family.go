@@ -34,7 +34,11 @@ func (f family) kill() { f.signalUntil(syscall.SIGKILL, func(member) bool { retu
 
 func (f family) freeze() { f.signalUntil(syscall.SIGSTOP, func(m member) bool { return m.halted }) }
 
-func (f family) resume() { f.signalUntil(syscall.SIGCONT, func(member) bool { return true }) }
+func (f family) resume() { f.signalOnce(syscall.SIGCONT) }
+
+func (f family) signalOnce(signal syscall.Signal) {
+	f.signalUntil(signal, func(member) bool { return true })
+}
 
 // signalUntil signals every member, and again while any lives that is not yet
 // settled, since one may have forked meanwhile. The kernel has no event for a

@@ -119,7 +119,8 @@ func (p *Process) Terminate() {
 
 // Kill kills the child and its descendants, frozen or not, and waits for Done.
 func (p *Process) Kill() {
-	p.whileAlive(p.family.kill)
+	// The child's exit is an event, and what is left of its family is killed then.
+	p.whileAlive(func() { p.family.signalOnce(syscall.SIGKILL) })
 	<-p.done
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 // chaos picks a fault at every interval. The number of picks and their order
@@ -20,7 +21,7 @@ func (r *Run) chaos(ctx context.Context, chaos *scenario.Chaos) error {
 	}
 	began := time.Now()
 	for at := time.Duration(0); at < chaos.For; at += chaos.Every {
-		if err := sleep(ctx, time.Until(began.Add(at))); err != nil {
+		if err := sleep.For(ctx, time.Until(began.Add(at))); err != nil {
 			return err
 		}
 		if active := r.stillInForce(picked); len(active) >= chaos.AtOnce {
@@ -40,7 +41,7 @@ func (r *Run) chaos(ctx context.Context, chaos *scenario.Chaos) error {
 			return locate(err, pick.Position, pick.action.String())
 		}
 	}
-	if err := sleep(ctx, time.Until(began.Add(chaos.For))); err != nil {
+	if err := sleep.For(ctx, time.Until(began.Add(chaos.For))); err != nil {
 		return err
 	}
 	if err := endOf(picked...); err != nil {

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/proc"
@@ -27,7 +24,7 @@ func (r *Run) command(ctx context.Context, action *scenario.Run) error {
 	if err != nil {
 		return err
 	}
-	program, err := lookPath(action.Command[0], action.Dir, r.site.path)
+	program, err := proc.LookPath(action.Command[0], action.Dir, r.site.path)
 	if err != nil {
 		return err
 	}
@@ -60,38 +57,15 @@ func matchesOutput(action *scenario.Run, stdout string) bool {
 	return action.Stdout.MatchString(stdout) || action.Stdout.MatchString(strings.TrimSuffix(stdout, "\n"))
 }
 
-// commandEnvironment is the user's, less all that could lead to their own cluster.
+// commandEnvironment leads a command to the run's cluster, and to no other.
 func (r *Run) commandEnvironment(kubeconfig string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return strings.HasPrefix(pair, "KUBERNETES_") || strings.HasPrefix(pair, "HELM_KUBE")
-	})
-	return append(env,
+	return append(proc.Environ(),
 		"PATH="+r.site.path,
 		"KUBECONFIG="+kubeconfig,
 		"KUBECACHEDIR="+filepath.Join(r.dir, "kubectl-cache"),
 		"KUBERC=off",
 		"SEATRIAL_NAMESPACE="+r.namespace,
 	)
-}
-
-// lookPath finds a program as a shell would that ran in dir with the given PATH.
-func lookPath(name, dir, path string) (string, error) {
-	candidates := []string{name}
-	switch {
-	case !strings.ContainsRune(name, '/'):
-		candidates = nil
-		for _, entry := range filepath.SplitList(path) {
-			candidates = append(candidates, filepath.Join(entry, name))
-		}
-	case !filepath.IsAbs(name):
-		candidates = []string{filepath.Join(dir, name)}
-	}
-	for _, candidate := range candidates {
-		if _, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(candidate) {
-			return candidate, nil
-		}
-	}
-	return "", fmt.Errorf("there is no program %q to run", name)
 }
 
 // boundedBuffer keeps the first maxOutput bytes.

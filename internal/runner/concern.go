@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/history"
@@ -45,4 +47,27 @@ func isMachinery(change *history.Change) bool {
 		return change.Kind == "RangeAllocation"
 	}
 	return false
+}
+
+// abridged is the history without the content of what is no part of the run's story:
+// objects outside its namespace, such as CRDs, that were there before it and never changed.
+func (r *Run) abridged() []history.Entry {
+	entries := slices.Clone(r.history.Entries())
+	untouched := map[history.Key]int{}
+	for i, entry := range entries {
+		switch change := entry.Change; {
+		case change == nil || change.Namespace == r.namespace:
+		// A Secret's values are needed to redact them.
+		case change.Type == history.Existing && change.Kind != "Secret":
+			untouched[change.Key] = i
+		default:
+			delete(untouched, change.Key)
+		}
+	}
+	for key, i := range untouched {
+		named := *entries[i].Change
+		named.Object = fmt.Appendf(nil, `{"kind":%q,"metadata":{"name":%q}}`, key.Kind, key.Name)
+		entries[i].Change = &named
+	}
+	return entries
 }

@@ -21,9 +21,18 @@ type point struct {
 }
 
 func (r *Run) wait(ctx context.Context, s *step, wait *scenario.Wait) error {
-	probe, err := check.NewProbe(r.view.state, wait.Condition, r.context)
+	probe, err := r.await(ctx, wait, func(probe *check.Probe) { r.warnIfPremature(s, probe) })
 	if err != nil {
 		return err
+	}
+	return r.bind(wait.Binding, probe.Met())
+}
+
+// await returns once a condition has been met. atOnce is told if that took no waiting.
+func (r *Run) await(ctx context.Context, wait *scenario.Wait, atOnce func(*check.Probe)) (*check.Probe, error) {
+	probe, err := check.NewProbe(r.view.state, wait.Condition, r.context)
+	if err != nil {
+		return nil, err
 	}
 	until := func(holds bool) observer {
 		return func(entry history.Entry) (bool, error) {
@@ -41,30 +50,27 @@ func (r *Run) wait(ctx context.Context, s *step, wait *scenario.Wait) error {
 		err := r.follow(ctx, r.view, within, until(true))
 		if errors.Is(err, errExpired) {
 			if err := probe.Unevaluated(); err != nil {
-				return err
+				return nil, err
 			}
-			return explain(fmt.Sprintf("not met within %s", within))
+			return nil, explain(fmt.Sprintf("not met within %s", within))
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	} else if wait.For == 0 {
-		r.warnIfPremature(s, probe)
+		atOnce(probe)
 	}
 
 	if wait.For > 0 {
 		began := time.Now()
 		switch err := r.follow(ctx, r.view, wait.For, until(false)); {
 		case err == nil:
-			return explain(fmt.Sprintf("held for %.1fs of %s", time.Since(began).Seconds(), wait.For))
+			return nil, explain(fmt.Sprintf("held for %.1fs of %s", time.Since(began).Seconds(), wait.For))
 		case !errors.Is(err, errExpired):
-			return err
+			return nil, err
 		}
 	}
-	if err := probe.Unevaluated(); err != nil {
-		return err
-	}
-	return r.bind(wait.Binding, probe.Met())
+	return probe, probe.Unevaluated()
 }
 
 // Holds reports whether a step is a condition that holds now. It neither waits nor decides the run.

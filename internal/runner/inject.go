@@ -29,24 +29,24 @@ func (r *Run) inject(ctx context.Context, s *step, inject *scenario.Inject) erro
 		return err
 	}
 	armed.ID = f.record.ID
-	arm := func() error {
+	arm := func() {
 		f.armed = r.apiFaults.Arm(armed)
-		return nil
-	}
-	f.undo = func(ctx context.Context) error {
-		// A stalled watch must have been offered every change before it can be said not to have fired.
-		_, err := r.site.plane.Sync(ctx)
-		f.armed.Heal()
-		return err
+		f.undo = func(ctx context.Context) error {
+			// A stalled watch must have been offered every change before it can be said not to have fired.
+			_, err := r.site.plane.Sync(ctx)
+			f.armed.Heal()
+			return err
+		}
 	}
 	if inject.Fault == apiproxy.Rewind {
 		if err = r.whileDown(ctx, parties, arm); err == nil {
 			err = r.awaitStaleList(ctx, f)
 		}
 	} else {
-		err = arm()
+		arm()
 	}
 	if err != nil {
+		f.missed = f.armed == nil
 		return err
 	}
 	r.endAfter(f, inject.For)
@@ -95,9 +95,10 @@ func (r *Run) rewindsTo(inject *scenario.Inject) (int64, error) {
 }
 
 // whileDown kills the parties, does something, and starts them again.
-func (r *Run) whileDown(ctx context.Context, parties []string, do func() error) error {
+func (r *Run) whileDown(ctx context.Context, parties []string, do func()) error {
 	if len(parties) == 0 {
-		return do()
+		do()
+		return nil
 	}
 	victim, err := r.process(parties[0])
 	if err != nil {

@@ -33,6 +33,9 @@ func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, effe
 			uid = pods[i].UID
 		}
 		r.impose(f, effect, uid)
+		if effect != keptDown && !s.chaotic && r.launcher.IsDown(party) {
+			r.warn(s.Position, f.record.Summary+": it was not running, so the fault changed nothing")
+		}
 		if err = hit(party, f); errors.Is(err, node.ErrNotRunning) {
 			// One of several pods may be unscheduled, or gone since it was chosen.
 			f.missed = true

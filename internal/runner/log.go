@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -22,44 +25,58 @@ func (r *Run) log(ctx context.Context, action *scenario.Log) error {
 		}
 		after = start.at
 	}
-	within := r.within(action.Within)
+	began, within := time.Now(), r.within(action.Within)
+	matches := func(line logbook.Line) bool {
+		return !line.At.Before(after) && !launcher.IsNote(line) && action.Matches.MatchString(line.Text)
+	}
 	expired := time.After(within)
 	read := map[string]int{}
-	for {
+	for lastLook := false; ; {
 		grown := r.logs.Grown()
-		sources, pods, err := r.logSources(ctx, action.Ref)
+		parties, pods, changed, err := r.logParties(ctx, action.Ref, began, within)
 		if err != nil {
 			return err
 		}
+		sources := slices.DeleteFunc(r.logs.Sources(), func(source string) bool {
+			return !slices.ContainsFunc(parties, func(party string) bool { return writes(party, source) })
+		})
 		for _, source := range sources {
 			var lines []logbook.Line
 			lines, read[source], _ = r.logs.Follow(source, read[source])
-			if slices.ContainsFunc(lines, func(line logbook.Line) bool { return !line.At.Before(after) && action.Matches.MatchString(line.Text) }) {
+			if slices.ContainsFunc(lines, matches) {
 				return r.bind(action.Binding, slices.DeleteFunc(pods, func(pod *check.Object) bool { return !writes(r.podParty(pod), source) }))
 			}
 		}
+		if lastLook {
+			return violated(fmt.Sprintf("no line matched /%s/ within %s", action.Matches, within), r.logEnds(sources)...)
+		}
 		select {
 		case <-grown:
+		case <-changed:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-expired:
-			return violated(fmt.Sprintf("no line matched /%s/ within %s", action.Matches, within), r.logEnds(sources)...)
+			lastLook = true
 		}
 	}
 }
 
-// logSources returns the logs of what a reference chooses now. A named pod need not exist any more, or yet.
-func (r *Run) logSources(ctx context.Context, ref scenario.Ref) ([]string, []*check.Object, error) {
+// logParties returns whom a reference stands for now and, if they are pods, a channel that
+// is closed once it may choose others. A named pod need not exist any more, or yet.
+func (r *Run) logParties(ctx context.Context, ref scenario.Ref, began time.Time, within time.Duration) (parties []string, pods []*check.Object, changed <-chan struct{}, err error) {
+	if ref.Kind == scenario.KindController {
+		parties, err = r.launcher.ResolveWithin(ctx, ref, began, within)
+		return parties, nil, nil, err
+	}
+	_, changed = r.history.Since(r.view.next)
 	if _, err := r.catchUp(ctx); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	parties, pods, err := r.parties(ctx, ref)
-	if nothing := new(nothingChosen); errors.As(err, &nothing) {
-		parties, err = []string{"pod/" + ref.Name}, nil
+	parties, pods, err = r.parties(ctx, ref)
+	if errors.As(err, new(*nothingChosen)) {
+		parties, err = []string{"pod/" + r.podName(history.Key{Namespace: cmp.Or(ref.Namespace, r.namespace), Name: ref.Name})}, nil
 	}
-	return slices.DeleteFunc(r.logs.Sources(), func(source string) bool {
-		return !slices.ContainsFunc(parties, func(party string) bool { return writes(party, source) })
-	}), pods, err
+	return parties, pods, changed, err
 }
 
 // writes reports whether a log's source is the party or one of its containers.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -17,14 +18,18 @@ import (
 )
 
 func (r *Run) metric(ctx context.Context, action *scenario.Metric) error {
-	within := r.within(action.Within)
+	began, within := time.Now(), r.within(action.Within)
 	var seen []string
 	var scraped bool
 	var unanswered error
-	err := poll(ctx, within, func(ctx context.Context) (bool, error) {
-		samples, err := r.scrape(ctx, action.Ref)
+	err := poll(ctx, within, func(bounded context.Context) (bool, error) {
+		parties, err := r.launcher.ResolveWithin(ctx, action.Ref, began, within)
+		if err != nil {
+			return true, err
+		}
+		samples, err := r.scrape(bounded, parties)
 		if down := new(scrapeError); errors.As(err, &down) {
-			if ctx.Err() == nil || unanswered == nil {
+			if bounded.Err() == nil || unanswered == nil {
 				unanswered = err
 			}
 			// A sample can only be said to be missing from a replica that answers.
@@ -32,7 +37,7 @@ func (r *Run) metric(ctx context.Context, action *scenario.Metric) error {
 				return false, nil
 			}
 		} else if err != nil {
-			return false, err
+			return true, err
 		}
 		scraped = true
 		var met bool
@@ -92,11 +97,7 @@ func hasLabels(sample *model.Sample, labels map[string]string) bool {
 type scrapeError struct{ error }
 
 // scrape returns the samples of the replicas that answer; nil if none does.
-func (r *Run) scrape(ctx context.Context, ref scenario.Ref) (samples model.Vector, unanswered error) {
-	parties, err := r.launcher.Resolve(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
+func (r *Run) scrape(ctx context.Context, parties []string) (samples model.Vector, unanswered error) {
 	for _, party := range parties {
 		body, err := r.launcher.Scrape(ctx, party)
 		if invalid := new(source.Error); errors.As(err, &invalid) {

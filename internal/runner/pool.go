@@ -44,7 +44,8 @@ type Result struct {
 	verdict.Run
 	// Namespace is empty if the run did not get as far as having one.
 	Namespace string
-	// History ends with the last step: it has nothing of the teardown.
+	// History ends with the last step: it has nothing of the teardown. Of an object that
+	// was there before, outside the run's namespace, and never changed, it has only the name.
 	History []history.Entry
 	Logs    *logbook.Book
 	// Interrupted is true if it was the caller's context that ended the run.
@@ -60,6 +61,7 @@ type Pool struct {
 	options Options
 	builder launcher.Builder
 	local   *MySQL
+	crds    crdCache
 
 	mu sync.Mutex
 	// shared is ordered by last use.
@@ -74,10 +76,12 @@ type loan struct {
 	key   string
 	users int
 	// ready is closed once site or err is set.
-	ready  chan struct{}
-	site   *site
-	err    error
-	linger *time.Timer
+	ready chan struct{}
+	site  *site
+	err   error
+	// abandoned says that the run which was starting the site ended meanwhile.
+	abandoned bool
+	linger    *time.Timer
 }
 
 // New returns a pool that has started nothing yet.
@@ -110,7 +114,7 @@ func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, e
 		if err != nil {
 			return nil, nil, err
 		}
-		return s, s.stop, nil
+		return s, s.close, nil
 	}
 	l, first := p.join(needs.key)
 	giveBack := func() error {
@@ -119,6 +123,7 @@ func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, e
 	}
 	if first {
 		l.site, l.err = startSite(ctx, p.options.Tools, needs.crds)
+		l.abandoned = ctx.Err() != nil
 		close(l.ready)
 	}
 	select {
@@ -131,7 +136,7 @@ func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, e
 	}
 	p.leave(l)
 	// The run that was starting it gave up, which is no reason for this one to.
-	if !first && errors.Is(l.err, context.Canceled) && ctx.Err() == nil {
+	if l.abandoned && ctx.Err() == nil {
 		return p.borrow(ctx, needs)
 	}
 	return nil, nil, l.err
@@ -190,7 +195,7 @@ func (p *Pool) retire(l *loan) {
 		return
 	}
 	p.stopping.Go(func() {
-		err := l.site.stop()
+		err := l.site.close()
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.errs = append(p.errs, err)

@@ -45,6 +45,9 @@ func (r *Run) Kubeconfig() (string, error) {
 }
 
 func (r *Run) startOwnProxy() (*apiproxy.Proxy, error) {
+	if r.closed() {
+		return nil, errPassed
+	}
 	options := r.proxyOptions(commandParty)
 	options.Wrap, options.Faults = nil, nil
 	proxy, err := apiproxy.Start(options)

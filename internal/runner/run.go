@@ -54,6 +54,8 @@ type Run struct {
 	ownProxy  func() (*apiproxy.Proxy, error)
 	monitor   *monitor
 	faults    faults
+	// resync is the controllers' longest timer, once they have started.
+	resync time.Duration
 
 	// stepping guards the rest, which belongs to the step that is running.
 	stepping sync.Mutex
@@ -178,7 +180,7 @@ var errPassed = errors.New("the run is over")
 
 // SoFar is the result as things stand.
 func (r *Run) SoFar() Result {
-	return Result{Run: r.Verdict(), Namespace: r.namespace, History: r.history.Entries(), Logs: r.logs, Interrupted: r.interrupted()}
+	return Result{Run: r.Verdict(), Namespace: r.namespace, History: r.abridged(), Logs: r.logs, Interrupted: r.interrupted()}
 }
 
 func (r *Run) interrupted() bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
@@ -96,6 +97,52 @@ func TestScenariosThatDoNotHoldSayWhy(t *testing.T) {
 				t.Errorf("the output differs from %s (-want +got):\n%s", golden, diff)
 			}
 		})
+	}
+}
+
+func TestAHistoryHasOnlyTheNamesOfWhatWasThereBeforeAndNeverChanged(t *testing.T) {
+	t.Parallel()
+	scenarios, err := scenario.Parse([]byte("steps: [{expect: namespace/default, match: {status: {phase: Active}}}]"), source.Position{File: "s.yaml"}, scenario.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := run(t, scenarios[0], 1)
+	objects := map[string]string{}
+	for _, entry := range result.History {
+		if entry.Change != nil {
+			objects[entry.Change.Key.String()] = string(entry.Change.Object)
+		}
+	}
+	if got, want := objects["namespace/default"], `{"kind":"Namespace","metadata":{"name":"default"}}`; got != want || result.Verdict != verdict.Pass {
+		t.Errorf("got %s and %s, want a pass and %s", result.Verdict, got, want)
+	}
+	if got := objects["configmap/kube-root-ca.crt"]; !strings.Contains(got, "CERTIFICATE") {
+		t.Errorf("an object of the run's namespace has lost its content: %s", got)
+	}
+}
+
+func TestCRDsAreReadOnceUntilThePoolIsToldToRereadThem(t *testing.T) {
+	t.Parallel()
+	namespaced, err := os.ReadFile("testdata/gizmos.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, idle := filepath.Join(t.TempDir(), "crd.yaml"), runner.New(runner.Options{})
+	needsOwnPlane := func(scope string) bool {
+		if err := os.WriteFile(file, []byte(strings.Replace(string(namespaced), "Namespaced", scope, 1)), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		scenarios, err := scenario.Parse(fmt.Appendf(nil, "{crds: [%q], steps: [{delete: gizmo/g}]}", file), source.Position{File: "s.yaml"}, scenario.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return idle.NeedsOwnPlane(scenarios[0])
+	}
+	if needsOwnPlane("Namespaced") || needsOwnPlane("Cluster") {
+		t.Error("the file was read again")
+	}
+	if idle.Reread(); !needsOwnPlane("Cluster") {
+		t.Error("the file was not read again")
 	}
 }
 

@@ -19,14 +19,14 @@ import (
 
 // setUp brings a run to its first step. Each stage leaves its undoing with atClose.
 func (r *Run) setUp(p *Pool) error {
-	needs, err := needsOf(r.scenario)
+	needs, err := p.needsOf(r.scenario)
 	if err != nil {
 		return err
 	}
 	r.isolated = needs.isolated
 	site, giveBack, err := p.borrow(r.ctx, needs)
 	if err != nil {
-		return err
+		return needs.blame(err)
 	}
 	r.site = site
 	r.atClose(giveBack)
@@ -153,7 +153,7 @@ func (r *Run) startControllers(builder *launcher.Builder, needs *needs) error {
 	if err != nil {
 		return err
 	}
-	r.launcher = started
+	r.launcher, r.resync = started, started.Resync()
 	r.atClose(started.Close)
 	_, err = r.catchUp(r.ctx)
 	return err

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/dynamic"
@@ -38,7 +36,7 @@ func startSite(ctx context.Context, programs tools.Options, crds []*apiextension
 	s := &site{}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, s.stop())
+			err = errors.Join(err, s.close())
 		}
 	}()
 	dir, remove, err := proc.Scratch()
@@ -77,8 +75,6 @@ func startSite(ctx context.Context, programs tools.Options, crds []*apiextension
 	return s, s.kinds.Load()
 }
 
-func (s *site) stop() error { return s.close() }
-
 // searchPath links kubectl alone into dir, since its own directory may hold anything.
 func searchPath(ctx context.Context, programs tools.Options, dir string) (string, error) {
 	kubectl, err := tools.Find(ctx, tools.Kubectl, programs)
@@ -94,35 +90,4 @@ func searchPath(ctx context.Context, programs tools.Options, dir string) (string
 	}
 	path := strings.Join([]string{dir, filepath.Dir(self), os.Getenv("PATH")}, string(filepath.ListSeparator))
 	return path, os.Symlink(kubectl, filepath.Join(dir, "kubectl"))
-}
-
-// cleanup undoes what was set up, last first.
-type cleanup struct {
-	mu    sync.Mutex
-	undos []func() error
-}
-
-func (c *cleanup) atClose(undo func() error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.undos = append(c.undos, undo)
-}
-
-func (c *cleanup) close() error {
-	c.mu.Lock()
-	undos := c.undos
-	c.undos = nil
-	c.mu.Unlock()
-	var errs []error
-	for _, undo := range slices.Backward(undos) {
-		errs = append(errs, undo())
-	}
-	return errors.Join(errs...)
-}
-
-func infallible(undo func()) func() error {
-	return func() error {
-		undo()
-		return nil
-	}
 }

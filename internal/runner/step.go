@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/kinds"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/sleep"
 	"github.com/seatrial/seatrial/internal/source"
 )
 
@@ -113,7 +114,7 @@ func (r *Run) handle(ctx context.Context, s *step) error {
 	case *scenario.Run:
 		return r.command(ctx, action)
 	case *scenario.Sleep:
-		return sleep(ctx, action.For)
+		return sleep.For(ctx, action.For)
 	case *scenario.Kill:
 		return r.kill(ctx, s, action)
 	case *scenario.Stop:
@@ -179,7 +180,7 @@ func invalidf(format string, args ...any) error {
 // within is how long a step waits: what it says, or else a default that allows
 // for the controllers' longest timer.
 func (r *Run) within(written time.Duration) time.Duration {
-	return cmp.Or(written, defaultWithin+r.launcher.Resync())
+	return cmp.Or(written, defaultWithin+r.resync)
 }
 
 // choose returns what a reference chooses now, which must be something.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 // errExpired ends a wait whose time is up.
@@ -91,19 +92,8 @@ func poll(ctx context.Context, within time.Duration, try func(context.Context) (
 		if done || err != nil && ctx.Err() == nil {
 			return err
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := sleep.For(ctx, pollInterval); err != nil {
 			return err
 		}
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	timer := time.NewTimer(duration)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return context.Cause(ctx)
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

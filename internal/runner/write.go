@@ -103,7 +103,7 @@ func (r *Run) awaitCRD(ctx context.Context, name string, within time.Duration) e
 		Condition: scenario.Condition{Ref: scenario.Ref{Kind: "crd", Name: name}, Type: "Established", Status: "True"},
 		Within:    within,
 	}
-	if err := r.wait(ctx, &step{action: established}, established); err != nil {
+	if _, err := r.await(ctx, established, func(*check.Probe) {}); err != nil {
 		return err
 	}
 	return r.site.kinds.Load()

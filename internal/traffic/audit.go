@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 const (
@@ -60,11 +61,15 @@ func (t *Traffic) Audit(ctx context.Context, members []string) (behind []string,
 			for _, member := range sound {
 				if still {
 					t.recordAudit(member, false)
+				} else {
+					behind = append(behind, member.party)
 				}
 			}
 			return behind, nil
 		}
-		sleep(ctx, auditInterval)
+		if err := sleep.For(ctx, auditInterval); err != nil {
+			return nil, err
+		}
 	}
 }
 
@@ -123,7 +128,7 @@ func (t *Traffic) recordAudit(s snapshot, primary bool) {
 // retry returns nil once try does, or else its last error before ctx ended.
 func retry(ctx context.Context, try func() error) error {
 	last := try()
-	for last != nil && sleep(ctx, auditInterval) {
+	for last != nil && sleep.For(ctx, auditInterval) == nil {
 		if err := try(); err == nil || ctx.Err() == nil {
 			last = err
 		}

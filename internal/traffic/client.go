@@ -13,6 +13,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 // client is one writer or the reader.
@@ -32,7 +33,7 @@ func (c *client) follow(work func(backend, *sql.Conn), failed func(to backend, b
 		_, found := open.Load(b)
 		return found
 	}
-	for turn := c.number; c.shift.working.Err() == nil; sleep(c.shift.working, pace) {
+	for turn := c.number; c.shift.working.Err() == nil; _ = sleep.For(c.shift.working, pace) {
 		switch backends := c.traffic.service.backends(); {
 		case len(backends) == 0:
 			failed(backend{}, time.Now(), errNoEndpoints)
@@ -75,10 +76,9 @@ func (c *client) connect(b backend, work func(backend, *sql.Conn)) error {
 func (c *client) atPace(statement func(began time.Time) (goOn bool)) {
 	for c.shift.working.Err() == nil {
 		began := time.Now()
-		if !statement(began) {
+		if !statement(began) || sleep.For(c.shift.working, pace-time.Since(began)) != nil {
 			return
 		}
-		sleep(c.shift.working, pace-time.Since(began))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 const (
@@ -96,7 +97,7 @@ func (t *Traffic) Start(ctx context.Context) {
 			writer := &client{traffic: t, shift: s, number: n}
 			s.clients.Go(func() {
 				// Spread over the pace, the writers time an outage more finely.
-				if sleep(s.working, pace*time.Duration(n)/time.Duration(t.options.Clients)) {
+				if sleep.For(s.working, pace*time.Duration(n)/time.Duration(t.options.Clients)) == nil {
 					writer.follow(writer.write, writer.refuse)
 				}
 			})
@@ -163,7 +164,7 @@ func (t *Traffic) prepare(s *shift) bool {
 			break
 		}
 		(&client{traffic: t, shift: s}).refuse(backend{}, began, err)
-		if !sleep(s.working, 5*pace) {
+		if sleep.For(s.working, 5*pace) != nil {
 			return false
 		}
 	}
@@ -204,13 +205,4 @@ func (t *Traffic) asRoot(ctx context.Context, party string, use func(context.Con
 		return fmt.Errorf("%s does not answer", party)
 	}
 	return fmt.Errorf("%s: %w", party, err)
-}
-
-// sleep reports whether ctx is still alive.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -2,7 +2,9 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 name: a-cluster-of-its-own-outlives-its-api-server
 extends: ../copier.yaml
+before: [../gizmos.yaml]
 steps:
+  - apply: {apiVersion: example.com/v1, kind: Gizmo, metadata: {name: g}}
   - apply:
       - {apiVersion: v1, kind: Namespace, metadata: {name: other}}
       - {apiVersion: v1, kind: ConfigMap, metadata: {name: far, namespace: other}}

@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/seatrial/seatrial/internal/controlplane"
+	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
+)
+
+// definitions are what a scenario's `crds` hold. Runs share them, so they are never modified.
+type definitions struct {
+	crds []*apiextensionsv1.CustomResourceDefinition
+	// key is equal for scenarios whose CRDs are identical.
+	key string
+	// written is where each CRD stands, by name.
+	written map[string]source.Position
+}
+
+// crdCache reads each list of paths once. Its zero value is ready, and it is safe for concurrent use.
+type crdCache struct {
+	mu      sync.Mutex
+	byPaths map[string]*definitions
+}
+
+// Reread has later runs read their CRDs afresh. A pool otherwise reads each scenario's once.
+func (p *Pool) Reread() {
+	p.crds.mu.Lock()
+	defer p.crds.mu.Unlock()
+	clear(p.crds.byPaths)
+}
+
+func (c *crdCache) read(paths []scenario.Path) (*definitions, error) {
+	var key string
+	for _, path := range paths {
+		absolute, err := filepath.Abs(path.Path)
+		if err != nil {
+			return nil, path.Position.Errorf("%w", err)
+		}
+		key += absolute + "\x00"
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.byPaths[key]; known != nil {
+		return known, nil
+	}
+	read, err := readCRDs(paths)
+	if err != nil {
+		return nil, err
+	}
+	if c.byPaths == nil {
+		c.byPaths = map[string]*definitions{}
+	}
+	c.byPaths[key] = read
+	return read, nil
+}
+
+func readCRDs(paths []scenario.Path) (*definitions, error) {
+	d := &definitions{written: map[string]source.Position{}}
+	// As with kubectl, the last definition of a name is the one that stays.
+	byName := map[string]*apiextensionsv1.CustomResourceDefinition{}
+	for _, path := range paths {
+		objects, err := manifest.Read(path.Path)
+		if err != nil {
+			return nil, path.Position.Errorf("%w", err)
+		}
+		objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return o.GetKind() != "CustomResourceDefinition" })
+		if len(objects) == 0 {
+			return nil, path.Position.Errorf("%s holds no CustomResourceDefinition", path.Path)
+		}
+		for _, object := range objects {
+			if version := apiextensionsv1.SchemeGroupVersion.String(); object.GetAPIVersion() != version {
+				return nil, object.Position.Errorf("a CustomResourceDefinition must be %s, not %s", version, object.GetAPIVersion())
+			}
+			crd := &apiextensionsv1.CustomResourceDefinition{}
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd); err != nil {
+				return nil, object.Position.Errorf("invalid CustomResourceDefinition: %w", err)
+			}
+			byName[crd.Name], d.written[crd.Name] = crd, object.Position
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		d.crds = append(d.crds, byName[name])
+	}
+	hash := sha256.New()
+	if err := json.NewEncoder(hash).Encode(d.crds); err != nil {
+		return nil, err
+	}
+	d.key = string(hash.Sum(nil))
+	return d, nil
+}
+
+// blame gives the API server's refusal of a CRD the place where that is written.
+func (d *definitions) blame(err error) error {
+	if refused, ok := errors.AsType[*controlplane.CRDError](err); ok && (apierrors.IsInvalid(refused) || apierrors.IsBadRequest(refused)) {
+		return d.written[refused.Name].Errorf("%w", refused)
+	}
+	return err
+}
