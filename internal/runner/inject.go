@@ -33,7 +33,7 @@ func (r *Run) inject(ctx context.Context, s *step, inject *scenario.Inject) erro
 		f.armed = r.apiFaults.Arm(armed)
 		f.undo = func(ctx context.Context) error {
 			// A stalled watch must have been offered every change before it can be said not to have fired.
-			_, err := r.site.plane.Sync(ctx)
+			_, err := r.site.plane.Flush(ctx)
 			f.armed.Heal()
 			return err
 		}

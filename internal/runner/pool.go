@@ -145,7 +145,7 @@ func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, e
 func (p *Pool) join(key string) (l *loan, first bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	i := slices.IndexFunc(p.shared, func(l *loan) bool { return l.key == key && !l.broken() })
+	i := slices.IndexFunc(p.shared, func(l *loan) bool { return l.key == key && !l.spent() })
 	if i < 0 {
 		l = &loan{key: key, ready: make(chan struct{})}
 	} else {
@@ -166,7 +166,7 @@ func (p *Pool) leave(l *loan) {
 	if l.users--; l.users > 0 {
 		return
 	}
-	if l.broken() {
+	if l.spent() {
 		p.retire(l)
 		return
 	}
@@ -202,11 +202,11 @@ func (p *Pool) retire(l *loan) {
 	})
 }
 
-// broken is true of a site that failed to start, or of which a part has died.
-func (l *loan) broken() bool {
+// spent is true of a site that takes no more runs: it failed to start, a part of it has died, or it is worn.
+func (l *loan) spent() bool {
 	select {
 	case <-l.ready:
-		return l.err != nil || l.site.plane.Err() != nil
+		return l.err != nil || l.site.plane.Err() != nil || l.site.plane.Worn()
 	default:
 		return false
 	}

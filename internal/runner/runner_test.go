@@ -110,7 +110,7 @@ func TestAHistoryHasOnlyTheNamesOfWhatWasThereBeforeAndNeverChanged(t *testing.T
 	objects := map[string]string{}
 	for _, entry := range result.History {
 		if entry.Change != nil {
-			objects[entry.Change.Key.String()] = string(entry.Change.Object)
+			objects[entry.Change.String()] = string(entry.Change.Object)
 		}
 	}
 	if got, want := objects["namespace/default"], `{"kind":"Namespace","metadata":{"name":"default"}}`; got != want || result.Verdict != verdict.Pass {

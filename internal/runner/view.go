@@ -62,7 +62,7 @@ func (r *Run) follow(ctx context.Context, v *view, within time.Duration, observe
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-timer.C:
-			if _, err := r.site.plane.Sync(ctx); err != nil {
+			if _, err := r.site.plane.Flush(ctx); err != nil {
 				return err
 			}
 			expired = true

@@ -58,3 +58,11 @@ controllers:
   copier: {func: copier, autostart: false}
 steps:
   - kill: controller/copier
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: log-that-only-a-note-matches
+controllers:
+  noted: {command: [sh, -c, "echo 'seatrial: a note'; exec sleep 600"]}
+steps:
+  - {log: controller/noted, matches: a note, within: 50ms}
