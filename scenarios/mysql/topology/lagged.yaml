@@ -15,3 +15,5 @@ steps:
   - {sql: pod/db-1, query: "${{ vars.release }}"}
   - expect: endpoints/db-replica
     cel: self.subsets[0].addresses.size() == 2
+  - expect: mysqlcluster/db
+    match: {status: {members: [{name: db-1, conditions: [{type: Lagged, status: "False"}]}]}}
