@@ -141,11 +141,11 @@ func (d *decision) sound(i int) bool { return d.record.sound[i] != "" }
 func (d *decision) votes(i int) bool { return i < d.record.size && d.answers(i) && d.sound(i) }
 
 // linked reports whether a replica receives from the primary, and acknowledges
-// if and only if it counts towards the quorum.
+// if and only if it should.
 func (d *decision) linked(i int) bool {
 	s := d.members[i].server
 	return s != nil && !d.record.errant[i] && !d.ahead[i] &&
-		s.Hears(d.primary().address) && s.Channel.Acknowledges == (i < d.record.size)
+		s.Hears(d.primary().address) && s.Channel.Acknowledges == d.acknowledges(i)
 }
 
 // good reports whether a replica does all that it should.
@@ -164,7 +164,7 @@ func (d *decision) do(i int, ops ...operation) {
 		case repoint, clone:
 			t.source = d.primary().address
 		case startReceiver:
-			t.acknowledge = i < d.record.size
+			t.acknowledge = d.acknowledges(i)
 		}
 		d.tasks = append(d.tasks, t)
 	}

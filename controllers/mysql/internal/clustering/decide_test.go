@@ -120,6 +120,20 @@ func TestGrowthRaisesTheQuorumBeforeTheNewcomersCount(t *testing.T) {
 	r.want(v1.StateHealthy, 0)
 }
 
+func TestNoCommitOfALonePrimaryWaitsWhileItGrows(t *testing.T) {
+	r := healthy(t, 1)
+	r.grow(4)
+	for range 40 {
+		r.servers[0].write()
+		r.flow()
+		if len(r.servers[0].waiting) > 0 {
+			r.failf("a commit waits for replicas that have it")
+		}
+		r.pass()
+	}
+	r.want(v1.StateHealthy, 0)
+}
+
 func TestOutdatedPodsGoOneAtATimeAndThePrimaryLast(t *testing.T) {
 	r := healthy(t, 3)
 	for i := range r.next.members {

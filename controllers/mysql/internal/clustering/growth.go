@@ -7,6 +7,13 @@ package clustering
 //  2. The primary waits for one more acknowledgement, which only old members give.
 //  3. Once that many replicas also hold every earlier write, the new size is recorded.
 //  4. The newcomers acknowledge.
+//
+// A lone primary has no old member to wait for and no replica to fence, so its
+// first two newcomers acknowledge from the start. Otherwise its commits would
+// wait from step 2 for replicas that already hold them, and could seem stalled.
+
+// acknowledges reports whether a replica is to acknowledge what it receives.
+func (d *decision) acknowledges(i int) bool { return i < max(d.record.size, 3) }
 
 // quorum returns how many acknowledgements the primary should wait for.
 func (d *decision) quorum() int {
@@ -17,7 +24,6 @@ func (d *decision) quorum() int {
 }
 
 // readyToGrow reports whether step 1 is done and step 2 would not block writes.
-// A lone primary has no old member to wait for, so its writes pause until step 4.
 func (d *decision) readyToGrow() bool {
 	size := d.record.size
 	return size+2 <= len(d.members) && d.serving() && d.good(size) && d.good(size+1) &&
