@@ -60,7 +60,9 @@ func parseCall(party string, r *http.Request) (*call, error) {
 	if c.Group == "" && c.Resource == "pods" && (c.Subresource == "exec" || c.Subresource == "attach" || c.Subresource == "portforward") {
 		c.Verb = "exec"
 	}
-	c.streamedList = c.Verb == "watch" && isTrue(c.query, "sendInitialEvents")
+	if c.Verb == "watch" {
+		c.streamedList, c.LabelSelector = isTrue(c.query, "sendInitialEvents"), c.query.Get("labelSelector")
+	}
 	if !c.stores() {
 		return c, nil
 	}

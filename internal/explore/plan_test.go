@@ -38,6 +38,7 @@ const (
 // recorded makes a baseline of lines such as "create secret a". A line is the
 // controller's write, or with "user" before it somebody else's. After it may come
 // "409" for a refusal, "noop", or "tick" for a new time and no more. "--" ends a stage, and $R is a random word.
+// An object has its name as the label "name", and a watch may have a selector in place of a name.
 func recorded(t *testing.T, number int, script string) *baseline {
 	t.Helper()
 	b, a := &baseline{}, newActivity("ns", nil, nil)
@@ -61,6 +62,9 @@ func recorded(t *testing.T, number int, script string) *baseline {
 		}
 		kind, subresource, _ := strings.Cut(words[1], "/")
 		request := &history.Request{Party: party, Verb: words[0], Resource: kind + "s", Subresource: subresource, Name: words[2], Code: 200}
+		if strings.Contains(request.Name, "=") {
+			request.Name, request.LabelSelector = "", request.Name
+		}
 		changeType := map[string]history.ChangeType{"create": history.Created, "update": history.Updated, "delete": history.Deleted}[words[0]]
 		if words[3] == "409" {
 			request.Code = 409
@@ -72,6 +76,7 @@ func recorded(t *testing.T, number int, script string) *baseline {
 			object := fmt.Sprintf(`{"kind":%q,"metadata":{"name":%q},"spec":{"n":%d,"at":%q}}`, kind, words[2], content, time.Unix(int64(len(b.History)), 0).Format(time.RFC3339))
 			record(history.Entry{Change: &history.Change{
 				Revision: int64(len(b.History)), Type: changeType, Key: history.Key{Kind: kind, Namespace: "ns", Name: words[2]}, Resource: request.Resource, Object: json.RawMessage(object),
+				Labels: map[string]string{"name": words[2]},
 			}})
 		}
 		if request.Revision = revisions[kind+words[2]]; !byUser {
@@ -187,6 +192,20 @@ func TestViewsGoStaleAroundWhatTheControllerReactedTo(t *testing.T) {
 	rewind := plans[slices.IndexFunc(plans, func(p *plan) bool { return p.fault == "rewind" })]
 	if got := rewind.String(); got != "rewind to before secret/key was deleted, after apply widget/a (line 4)" {
 		t.Errorf("the likeliest rewind is %q", got)
+	}
+}
+
+func TestNoStallIsPlannedAtAChangeThatTheWatchLeavesOut(t *testing.T) {
+	for watch, want := range map[string][]string{
+		"":       {"0 secrets", "0 secrets named q"},
+		"q":      {"0 secrets"},
+		"name=q": {"0 secrets"},
+		"name=z": nil,
+	} {
+		plans := planned(t, load(t, apply, expect), "watch secret "+watch+"\ncreate secret p\ncreate secret q")
+		if diff := cmp.Diff(want, aims(plans, "lag")); diff != "" {
+			t.Errorf("watch %q (-want +got):\n%s", watch, diff)
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ func (s *subject) watchPlans(r *record) (plans []*plan) {
 
 func (s *subject) stalls(r *record, client string, stage int, resource schema.GroupResource) (plans []*plan) {
 	of := func(stage int) []change {
-		return slices.DeleteFunc(slices.Clone(r.stages[stage].changes), func(c change) bool { return c.resource() != resource })
+		return slices.DeleteFunc(slices.Clone(r.stages[stage].changes), func(c change) bool { return c.resource() != resource || !r.seen[client][c.Key] })
 	}
 	changes := of(stage)
 	if !slices.ContainsFunc(changes, func(c change) bool { return !c.idle }) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
@@ -17,6 +18,8 @@ type record struct {
 	stages []stageRecord
 	// watched holds what each client watches.
 	watched map[string][]schema.GroupResource
+	// seen holds the objects that a watch of each client chose, at some time in the run.
+	seen map[string]map[history.Key]bool
 	// glob and ref name an object so that the name holds in every run.
 	glob func(resource schema.GroupResource, name string) string
 	ref  func(change *history.Change) string
@@ -67,6 +70,7 @@ func (s *subject) read(b *baseline) *record {
 	groups := map[string][]string{}
 	r := &record{
 		watched: map[string][]schema.GroupResource{},
+		seen:    map[string]map[history.Key]bool{},
 		glob:    func(resource schema.GroupResource, name string) string { return s.norm.Glob(end, resource, name) },
 		ref:     func(change *history.Change) string { return s.norm.Ref(end, change) },
 		spell: func(resource schema.GroupResource) string {
@@ -76,6 +80,7 @@ func (s *subject) read(b *baseline) *record {
 			return resource.Resource
 		},
 	}
+	scopes := map[scope]bool{}
 	for _, entry := range b.History {
 		request := entry.Request
 		if request == nil || apiproxy.IsChatter(request.Group, request.Resource) {
@@ -84,7 +89,11 @@ func (s *subject) read(b *baseline) *record {
 		groups[request.Resource] = appendNew(groups[request.Resource], request.Group)
 		if client := r.client(request); request.Verb == "watch" && request.Accepted() {
 			r.watched[client] = appendNew(r.watched[client], resourceOf(request))
+			scopes[scope{watch{client, resourceOf(request)}, request.Name, request.LabelSelector}] = true
 		}
+	}
+	for within := range scopes {
+		r.see(within, b.History)
 	}
 	for _, resources := range r.watched {
 		slices.SortFunc(resources, func(a, b schema.GroupResource) int { return strings.Compare(a.String(), b.String()) })
@@ -95,6 +104,29 @@ func (s *subject) read(b *baseline) *record {
 		r.stages = append(r.stages, stage)
 	}
 	return r
+}
+
+// scope is a watch, with the name and the labels that it asks for, if any.
+type scope struct {
+	watch
+	name, labels string
+}
+
+// see notes the objects that a watch chooses.
+func (r *record) see(within scope, entries []history.Entry) {
+	selector, err := labels.Parse(within.labels)
+	if err != nil {
+		selector = labels.Everything() // The API server took it, so it may choose anything.
+	}
+	if r.seen[within.client] == nil {
+		r.seen[within.client] = map[history.Key]bool{}
+	}
+	for _, entry := range entries {
+		c := change{Change: entry.Change}
+		if c.Change != nil && c.resource() == within.resource && (within.name == "" || within.name == c.Name) && selector.Matches(labels.Set(c.Labels)) {
+			r.seen[within.client][c.Key] = true
+		}
+	}
 }
 
 // faulted gives the controllers whose running the scenario has a hand in, from that entry on.

@@ -39,6 +39,8 @@ type Request struct {
 	// GenerateName is the prefix from which a create had its name generated.
 	GenerateName string `json:"generateName,omitempty"`
 	DryRun       bool   `json:"dryRun,omitempty"`
+	// LabelSelector is a watch's, as the client gave it.
+	LabelSelector string `json:"labelSelector,omitempty"`
 	// Code is the status that the client was given, or 0 if it was given none.
 	Code int `json:"code"`
 	// Revision is the resourceVersion in the API server's reply to a write, if it had one.
