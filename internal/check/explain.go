@@ -1,6 +1,8 @@
 package check
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -113,11 +115,32 @@ func writerOf(entries []history.Entry, seq int) string {
 	}
 	slices.SortStableFunc(managers, func(a, b metav1.ManagedFieldsEntry) int { return b.Time.Compare(a.Time.Time) })
 	// Managers' times are in whole seconds, so several may have an equal claim.
+	latest := managers[0].Time
+	managers = slices.DeleteFunc(managers, func(m metav1.ManagedFieldsEntry) bool { return !m.Time.Equal(latest) })
+	// Only a write to the status subresource changes a status, and it changes nothing else.
+	if ofStatus, known := changesStatus(entries, seq); known {
+		if fitting := slices.DeleteFunc(slices.Clone(managers), func(m metav1.ManagedFieldsEntry) bool { return (m.Subresource == "status") != ofStatus }); len(fitting) > 0 {
+			managers = fitting
+		}
+	}
 	var names []string
 	for _, manager := range managers {
-		if manager.Time.Equal(managers[0].Time) && !slices.Contains(names, manager.Manager) {
+		if !slices.Contains(names, manager.Manager) {
 			names = append(names, manager.Manager)
 		}
 	}
 	return strings.Join(names, " or ")
+}
+
+// changesStatus compares the change at entries[seq] with the object's last before it, if there is one.
+func changesStatus(entries []history.Entry, seq int) (changes, known bool) {
+	change := entries[seq].Change
+	for _, entry := range slices.Backward(entries[:seq]) {
+		if entry.Change != nil && entry.Change.Key == change.Key {
+			var before, after struct{ Status json.RawMessage }
+			known = json.Unmarshal(entry.Change.Object, &before) == nil && json.Unmarshal(change.Object, &after) == nil
+			return !bytes.Equal(before.Status, after.Status), known
+		}
+	}
+	return false, false
 }
