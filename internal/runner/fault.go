@@ -25,6 +25,8 @@ type fault struct {
 	seq   int
 	// idle is set for a link fault until a connection meets it.
 	idle atomic.Bool
+	// expired is set if it was its `for` that ended it.
+	expired atomic.Bool
 	// missed is set if its pod turned out not to be running.
 	missed bool
 	// effect is what it keeps its party in, guarded by faults.mu; pod is the UID of that party, if it has one.
@@ -114,6 +116,7 @@ func (r *Run) endAfter(f *fault, lasts time.Duration) {
 		}
 		select {
 		case <-expired:
+			f.expired.Store(true)
 		case <-spent:
 		case <-f.ended:
 		case <-r.ctx.Done():
@@ -167,6 +170,9 @@ func (r *Run) unfired() *check.Inconclusive {
 			continue
 		}
 		details := nearest(inject.When, r.history.Entries()[f.seq:], "the nearest requests after it was armed:")
+		if f.expired.Load() {
+			details = append([]string{fmt.Sprintf("its `for` of %s counts from this step, and ran out; `heal` can end it at a later one", inject.For)}, details...)
+		}
 		return &check.Inconclusive{Position: f.record.Position, Message: f.record.Summary + ": the fault never fired", Details: details}
 	}
 	return nil

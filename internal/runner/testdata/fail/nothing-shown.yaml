@@ -78,3 +78,13 @@ steps:
   - apply: ../source.yaml
   - {log: controller/copier, matches: copied a}
   - settle: 50ms
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: fault-that-ran-out
+extends: ../copier.yaml
+steps:
+  - {inject: error, when: {verb: delete, resource: secrets}, for: 1ms}
+  - apply: ../source.yaml
+  - {log: controller/copier, matches: copied a}
+  - settle: 50ms
