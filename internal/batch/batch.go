@@ -64,26 +64,31 @@ func (b *Batch) Run(ctx context.Context, jobs []Job) report.Report {
 	return result
 }
 
+// Pause gives a run's OnFailure, which hands it to the batch's when its turn comes. It is nil if the batch has none.
+func (b *Batch) Pause(ctx context.Context) func(*runner.Run, verdict.Run) {
+	if b.OnFailure == nil {
+		return nil
+	}
+	return func(failed *runner.Run, outcome verdict.Run) {
+		b.failing.Lock()
+		defer b.failing.Unlock()
+		if ctx.Err() == nil {
+			b.OnFailure(failed, redact.For(failed.History()).Run(outcome))
+		}
+	}
+}
+
 // runOne returns no run if it was interrupted, and an error if it could not be saved.
 func (b *Batch) runOne(ctx context.Context, job Job) (*verdict.Run, error) {
 	b.Terminal.Began(job.Name)
 	var run *runner.Run
 	var secrets secrets
 	options := runner.RunOptions{
-		Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs,
+		Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs, OnFailure: b.Pause(ctx),
 		OnStep: func(step history.Step) {
 			step.Summary = secrets.hide(run.History(), step.Summary)
 			b.Terminal.Step(job.Name, step)
 		},
-	}
-	if b.OnFailure != nil {
-		options.OnFailure = func(failed *runner.Run, outcome verdict.Run) {
-			b.failing.Lock()
-			defer b.failing.Unlock()
-			if ctx.Err() == nil {
-				b.OnFailure(failed, redact.For(failed.History()).Run(outcome))
-			}
-		}
 	}
 	run = b.Pool.Open(ctx, job.Scenario, options)
 	run.DoSteps()

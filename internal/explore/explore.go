@@ -9,9 +9,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/batch"
-	"github.com/seatrial/seatrial/internal/redact"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
 
@@ -30,8 +28,7 @@ type explorer struct {
 	// slots bounds the plans that are at work, parking those that only wait, and inquiries the symptoms being run again.
 	slots, parking, inquiries slots
 	// frugal keeps runs from overlapping beyond the slots.
-	frugal  bool
-	pausing sync.Mutex
+	frugal bool
 
 	mu       sync.Mutex
 	report   report.Report
@@ -193,16 +190,5 @@ func (e *explorer) fail(err error) {
 	defer e.mu.Unlock()
 	if err != nil {
 		e.report.Errors = appendNew(e.report.Errors, err.Error())
-	}
-}
-
-// pause hands a replay that has failed to the batch's OnFailure, one at a time.
-func pause(ctx context.Context, b *batch.Batch, turn *sync.Mutex) func(*runner.Run, verdict.Run) {
-	return func(run *runner.Run, outcome verdict.Run) {
-		turn.Lock()
-		defer turn.Unlock()
-		if b.OnFailure != nil && ctx.Err() == nil {
-			b.OnFailure(run, redact.For(run.History()).Run(outcome))
-		}
 	}
 }

@@ -83,7 +83,7 @@ func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit ma
 	for i := range results {
 		options := p.subject.options
 		if options.Name = v.name; i == 0 {
-			options.OnFailure = pause(ctx, e.Batch, &e.pausing)
+			options.OnFailure = e.Pause(ctx)
 		}
 		runs = append(runs, func() { results[i] = e.Pool.Run(ctx, replay, options) })
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -73,7 +74,7 @@ func (s *shrinker) shrink(ctx context.Context) (*verdict.Run, error) {
 		s.steps, s.known = s.job.Scenario.Steps, map[string]bool{}
 	}
 	all := s.faults()
-	fmt.Fprintf(s.Terminal, "%s fails with %s; trying fewer\n", s.job.Name, countFaults(len(all)))
+	fmt.Fprintf(s.Terminal, "%s fails with %s; trying fewer\n", s.job.Name, phrase.Count(len(all), "fault"))
 	// The smallest may have failed by luck, so the file itself must fail too.
 	for _, kept := range slices.Backward(minimise(all, func(candidates [][]int) []bool { return s.fail(ctx, candidates) })) {
 		if run, err := s.write(ctx, kept, len(all)); run != nil || err != nil || ctx.Err() != nil {
@@ -81,13 +82,6 @@ func (s *shrinker) shrink(ctx context.Context) (*verdict.Run, error) {
 		}
 	}
 	return asItWas(fmt.Errorf("it failed once with --seed %d, and did not repeat", s.job.Seed))
-}
-
-func countFaults(n int) string {
-	if n == 1 {
-		return "1 fault"
-	}
-	return fmt.Sprint(n, " faults")
 }
 
 // faults gives the indexes of the steps that can be taken away.
@@ -175,17 +169,17 @@ func (s *shrinker) write(ctx context.Context, kept []int, of int) (*verdict.Run,
 	if err != nil {
 		return nil, err
 	}
-	text = append([]byte(comment([]string{fmt.Sprintf("Shrunk from %s with --seed %d: it fails with %d of %s.", smaller.File, s.job.Seed, len(kept), countFaults(of))})), text...)
+	text = append([]byte(comment([]string{fmt.Sprintf("Shrunk from %s with --seed %d: it fails with %d of %s.", smaller.File, s.job.Seed, len(kept), phrase.Count(of, "fault"))})), text...)
 	replay, err := reread(s.Out, text)
 	if err != nil {
 		return nil, err
 	}
 	options := s.options
-	options.OnFailure = pause(ctx, s.Batch, new(sync.Mutex))
+	options.OnFailure = s.Pause(ctx)
 	result := s.Pool.Run(ctx, replay, options)
 	if result.Interrupted {
 		file, err := s.Out.SaveFinding(smaller.Name, text)
-		fmt.Fprintf(s.Terminal, "interrupted at %d of %s: %s\n", len(kept), countFaults(of), file)
+		fmt.Fprintf(s.Terminal, "interrupted at %d of %s: %s\n", len(kept), phrase.Count(of, "fault"), file)
 		return nil, err
 	}
 	if result.Verdict != verdict.Fail {
@@ -195,7 +189,7 @@ func (s *shrinker) write(ctx context.Context, kept []int, of int) (*verdict.Run,
 	if err != nil {
 		return nil, err
 	}
-	lines := []string{fmt.Sprintf("kept %d of %s: %s", len(kept), countFaults(of), file)}
+	lines := []string{fmt.Sprintf("kept %d of %s: %s", len(kept), phrase.Count(of, "fault"), file)}
 	for _, i := range kept {
 		lines = append(lines, fmt.Sprintf("  %s (line %d)", s.steps[i].Action.Preview(), s.steps[i].Position.Line))
 	}

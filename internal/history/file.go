@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 )
 
 // A history file is JSON Lines: a header, then one Entry a line. Readers pass
@@ -41,27 +42,27 @@ func Write(w io.Writer, entries iter.Seq[Entry]) error {
 	return nil
 }
 
-// Read yields the entries of a history file, one at a time. An error, which
-// names the line, is the last thing that it yields.
-func Read(r io.Reader) iter.Seq2[Entry, error] {
-	return func(yield func(Entry, error) bool) {
-		decoder := json.NewDecoder(r)
-		if err := readHeader(decoder); err != nil {
-			yield(Entry{}, fmt.Errorf("line 1: %w", err))
-			return
+// ReadFile returns the entries of a history file. An error names the file and the line.
+func ReadFile(path string) ([]Entry, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoder := json.NewDecoder(file)
+	if err := readHeader(decoder); err != nil {
+		return nil, fmt.Errorf("%s: line 1: %w", path, err)
+	}
+	var entries []Entry
+	for line := 2; ; line++ {
+		var entry Entry
+		switch err := decoder.Decode(&entry); {
+		case errors.Is(err, io.EOF):
+			return entries, nil
+		case err != nil:
+			return nil, fmt.Errorf("%s: line %d: %w", path, line, err)
 		}
-		for line := 2; ; line++ {
-			var entry Entry
-			switch err := decoder.Decode(&entry); {
-			case errors.Is(err, io.EOF):
-				return
-			case err != nil:
-				yield(Entry{}, fmt.Errorf("line %d: %w", line, err))
-				return
-			case !yield(entry, nil):
-				return
-			}
-		}
+		entries = append(entries, entry)
 	}
 }
 

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -88,17 +87,9 @@ func outdent(text string) string {
 }
 
 func loadTimeline(dir string, failure *verdict.Failure) (*timeline.Timeline, error) {
-	file, err := os.Open(filepath.Join(dir, historyFile))
+	entries, err := history.ReadFile(filepath.Join(dir, historyFile))
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	var entries []history.Entry
-	for entry, err := range history.Read(file) {
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Name(), err)
-		}
-		entries = append(entries, entry)
 	}
 	logs, err := logbook.Load(filepath.Join(dir, logsDir))
 	if err != nil {

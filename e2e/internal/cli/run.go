@@ -95,17 +95,9 @@ func (o Outcome) Report(t testing.TB) report.Report {
 // History reads the history of one of the report's runs.
 func (o Outcome) History(t testing.TB, run verdict.Run) []history.Entry {
 	t.Helper()
-	file, err := os.Open(filepath.Join(o.Out, run.Dir, "history.jsonl"))
+	entries, err := history.ReadFile(filepath.Join(o.Out, run.Dir, "history.jsonl"))
 	if err != nil {
 		t.Fatal(err)
-	}
-	defer file.Close()
-	var entries []history.Entry
-	for entry, err := range history.Read(file) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		entries = append(entries, entry)
 	}
 	return entries
 }

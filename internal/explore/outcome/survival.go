@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/phrase"
 )
 
 // survival catches harm that leaves no trace in the state: something was destroyed
@@ -92,7 +94,7 @@ func (c *comparison) deletedAgain(of class, is *object) {
 	name, _ := template(of.name)
 	c.report(Difference{
 		weight: destroyed, Final: true, Cause: of.String() + " was deleted and made again",
-		Text:   fmt.Sprintf("%s was deleted and made again: want at most %d deletions, got %d", of, most.ended, got.ended),
+		Text:   fmt.Sprintf("%s was deleted and made again: want at most %s, got %d", of, phrase.Count(most.ended, "deletion"), got.ended),
 		Before: []Step{{Mark: mark}},
 		After:  []Step{{Requests: party, When: &Selector{Verb: "delete", Resource: of.resource.String(), Name: name}, Accepted: true, Since: mark, Max: &most.deletes}},
 	})

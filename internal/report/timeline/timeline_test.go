@@ -2,7 +2,6 @@ package timeline_test
 
 import (
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -16,17 +15,9 @@ import (
 
 func failover(t *testing.T, failure *verdict.Failure) *timeline.Timeline {
 	t.Helper()
-	file, err := os.Open("../testdata/version1/runs/failover/history.jsonl")
+	entries, err := history.ReadFile("../testdata/version1/runs/failover/history.jsonl")
 	if err != nil {
 		t.Fatal(err)
-	}
-	defer file.Close()
-	var entries []history.Entry
-	for entry, err := range history.Read(file) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		entries = append(entries, entry)
 	}
 	return timeline.Build(entries, new(logbook.Book), failure)
 }
