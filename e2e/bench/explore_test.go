@@ -61,31 +61,3 @@ func BenchmarkExploration(b *testing.B) {
 	b.ReportMetric(fresh, "fresh-plans/min")
 	b.ReportMetric(shared/fresh, "x-faster-than-fresh")
 }
-
-// BenchmarkExplorationMemory sets the live heap over the last hundred of 1,000 plans beside that over the second hundred.
-func BenchmarkExplorationMemory(b *testing.B) {
-	const plans, window, every = 1000, 100, 10
-	var ran int
-	var early, late float64
-	sample := onWrite(func([]byte) {
-		if ran++; ran%every != 0 {
-			return
-		}
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		switch share := float64(stats.HeapAlloc) / (1 << 20) / (window / every); {
-		case ran > window && ran <= 2*window:
-			early += share
-		case ran > plans-window:
-			late += share
-		}
-	})
-	exploreWidgets(b, false, 13, explore.Options{Budget: explore.Budget{Plans: plans}, Log: sample})
-	if ran != plans {
-		b.Fatalf("%d plans ran", ran)
-	}
-	b.ReportMetric(early, "early-MB")
-	b.ReportMetric(late, "late-MB")
-	b.ReportMetric(late/early, "x-growth")
-}

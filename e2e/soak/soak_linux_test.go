@@ -32,7 +32,7 @@ func TestStubScenariosNeitherFlakeNorLeak(t *testing.T) { soak(t, false, *stubRu
 
 func TestMySQLScenariosNeitherFlakeNorLeak(t *testing.T) { soak(t, true, *mysqlRuns) }
 
-// soak runs whole rounds of the scenarios. The first starts what is shared, so growth counts from its end.
+// soak runs whole rounds of the scenarios, and sets what is held after the last third of them beside the first.
 func soak(t *testing.T, mysql bool, runs int) {
 	if os.Getenv("SEATRIAL_SOAK") == "" {
 		t.Skip("run by `make soak`")
@@ -44,7 +44,7 @@ func soak(t *testing.T, mysql bool, runs int) {
 	scenarios, b := choose(t, mysql), newBatch(t)
 	hog(t)
 
-	var first usage
+	var held []usage
 	for round, done := 0, 0; round < 2 || done < runs; round++ {
 		jobs := batch.Plan{Seed: *seed + int64(round)}.Jobs(scenarios)
 		result := b.Run(t.Context(), jobs)
@@ -59,14 +59,11 @@ func soak(t *testing.T, mysql bool, runs int) {
 			t.Fatalf("%d of %d runs were made: %v", len(result.Runs), len(jobs), result.Errors)
 		}
 		done += len(jobs)
-		now := measure(t, scratch)
-		t.Logf("%d runs: %+v", done, now)
-		if round == 0 {
-			first = now
-		} else if done >= runs {
-			now.compare(t, first)
-		}
+		held = append(held, measure(t, scratch))
+		t.Logf("%d runs: %+v", done, held[round])
 	}
+	third := max(1, len(held)/3)
+	floor(held[len(held)-third:]).compare(t, floor(held[:third]))
 }
 
 func choose(t *testing.T, mysql bool) []*scenario.Scenario {

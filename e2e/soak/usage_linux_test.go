@@ -33,6 +33,18 @@ func measure(t *testing.T, scratch string) usage {
 	return u
 }
 
+// floor is the least of each figure. Idle connections come and go between rounds, but a leak raises it.
+func floor(all []usage) usage {
+	least := all[0]
+	for _, u := range all {
+		least = usage{
+			Processes: min(least.Processes, u.Processes), Descriptors: min(least.Descriptors, u.Descriptors), Goroutines: min(least.Goroutines, u.Goroutines),
+			ScratchFiles: min(least.ScratchFiles, u.ScratchFiles), HeapMB: min(least.HeapMB, u.HeapMB),
+		}
+	}
+	return least
+}
+
 // compare allows for pooled connections, etcd's current segments and the collector's
 // slack. A leak of one of anything per run is far beyond that.
 func (u usage) compare(t *testing.T, first usage) {
