@@ -29,6 +29,9 @@ func configMaps(n int, name func(int) string) string {
 
 // BenchmarkTenfold compares ten times the work with once, on a control plane that is
 // running, from parsing to the written report. Memory is all that the harness allocates.
+//
+// The two take turns, and once is the mean of ten, so that both bear the same share of
+// what comes only now and then, such as the API server's garbage collections.
 func BenchmarkTenfold(b *testing.B) {
 	pool := runner.New(runner.Options{})
 	defer pool.Close()
@@ -53,22 +56,29 @@ func BenchmarkTenfold(b *testing.B) {
 		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			cost := func(n, rounds int) (time.Duration, float64) {
+			cost := func(n, times int) (time.Duration, float64) {
 				text, repeat := c.work(n)
 				var before, after runtime.MemStats
-				var times []time.Duration
 				runtime.ReadMemStats(&before)
-				for range rounds {
-					times = append(times, timed(func() { runOn(b, pool, text, repeat, nil) }))
-				}
+				took := timed(func() {
+					for range times {
+						runOn(b, pool, text, repeat, nil)
+					}
+				})
 				runtime.ReadMemStats(&after)
-				return median(times), float64(after.TotalAlloc-before.TotalAlloc) / float64(rounds)
+				return took / time.Duration(times), float64(after.TotalAlloc-before.TotalAlloc) / float64(times)
 			}
 			cost(c.size, 1)
-			once, onceMemory := cost(c.size, 5)
-			tenfold, tenfoldMemory := cost(10*c.size, 3)
-			b.ReportMetric(once.Seconds(), "once-s")
-			b.ReportMetric(tenfold.Seconds()/once.Seconds(), "x-time")
+			var once, tenfold []time.Duration
+			var onceMemory, tenfoldMemory float64
+			for range 3 {
+				took, memory := cost(c.size, 10)
+				once, onceMemory = append(once, took), onceMemory+memory
+				took, memory = cost(10*c.size, 1)
+				tenfold, tenfoldMemory = append(tenfold, took), tenfoldMemory+memory
+			}
+			b.ReportMetric(median(once).Seconds(), "once-s")
+			b.ReportMetric(median(tenfold).Seconds()/median(once).Seconds(), "x-time")
 			b.ReportMetric(tenfoldMemory/onceMemory, "x-memory")
 		})
 	}
