@@ -194,18 +194,22 @@ func (t *tenure) endLocked() {
 	t.setLeader(false)
 }
 
-// release clears the holder if it is this replica. The lease is read first, as
-// a claim that was cut short may have been stored all the same.
+// release clears the holder if it is this replica. A claim that was cut short may be
+// stored all the same, at any time, so the lease is read first, and again if it then changes.
 func (t *tenure) release(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, t.trust)
 	defer cancel()
-	record, _, err := t.Interface.Get(ctx)
-	if apierrors.IsNotFound(err) {
-		return nil
+	for {
+		record, _, err := t.Interface.Get(ctx)
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		if err != nil || record.HolderIdentity != t.Identity() {
+			return err
+		}
+		record.HolderIdentity = ""
+		if err := t.Interface.Update(ctx, *record); !apierrors.IsConflict(err) {
+			return err
+		}
 	}
-	if err != nil || record.HolderIdentity != t.Identity() {
-		return err
-	}
-	record.HolderIdentity = ""
-	return t.Interface.Update(ctx, *record)
 }

@@ -53,11 +53,13 @@ func (s *leaseStore) read() *coordinationv1.Lease {
 }
 
 // link is one replica's way to the store. While it is cut, requests hang;
-// while it is deaf, writes take effect and then hang.
+// while it is deaf, writes take effect and then hang; while it is slow, a write
+// hangs, and takes effect just after the next read.
 type link struct {
 	typed.LeaseInterface
-	store     *leaseStore
-	cut, deaf atomic.Bool
+	store           *leaseStore
+	cut, deaf, slow atomic.Bool
+	onTheWay        atomic.Pointer[coordinationv1.Lease]
 }
 
 func (l *link) Leases(string) typed.LeaseInterface { return l }
@@ -68,10 +70,14 @@ func hang(ctx context.Context) (*coordinationv1.Lease, error) {
 }
 
 func (l *link) Get(ctx context.Context, name string, _ metav1.GetOptions) (*coordinationv1.Lease, error) {
-	if l.cut.Load() {
+	if l.cut.Load() || ctx.Err() != nil {
 		return hang(ctx)
 	}
-	if lease := l.store.read(); lease != nil {
+	lease := l.store.read()
+	if late := l.onTheWay.Swap(nil); late != nil {
+		_, _ = l.store.write(late) // Its sender has gone.
+	}
+	if lease != nil {
 		return lease, nil
 	}
 	return nil, apierrors.NewNotFound(coordinationv1.Resource("leases"), name)
@@ -83,6 +89,10 @@ func (l *link) Create(ctx context.Context, lease *coordinationv1.Lease, _ metav1
 
 func (l *link) Update(ctx context.Context, lease *coordinationv1.Lease, _ metav1.UpdateOptions) (*coordinationv1.Lease, error) {
 	if l.cut.Load() {
+		return hang(ctx)
+	}
+	if l.slow.Load() {
+		l.onTheWay.Store(lease.DeepCopy())
 		return hang(ctx)
 	}
 	stored, err := l.store.write(lease)
@@ -153,6 +163,20 @@ func TestALeaderThatIsCutOffStopsFirstAndStandsAgain(t *testing.T) {
 func TestTheLeaseIsKeptUntilTheControllersHaveReturned(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		all := replicas(t, 2, 10*leaseDuration)
+		all[0].stop()
+		time.Sleep(longestRetry)
+		all[1].want(t, "after the handover", 1, 1)
+	})
+}
+
+func TestTheLeaseIsGivenUpAlthoughTheLastRenewalArrivesLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		all := replicas(t, 2, 0)
+		all[0].slow.Store(true)
+		time.Sleep(retryPeriod + time.Millisecond)
+		if all[0].slow.Store(false); all[0].onTheWay.Load() == nil {
+			t.Fatal("no renewal is on its way")
+		}
 		all[0].stop()
 		time.Sleep(longestRetry)
 		all[1].want(t, "after the handover", 1, 1)
