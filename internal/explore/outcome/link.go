@@ -3,6 +3,7 @@ package outcome
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,6 +19,9 @@ type link struct {
 
 // shortestLinked keeps small numbers from seeming linked by coincidence.
 const shortestLinked = 5
+
+// clock finds a time of day in any form. Two writes agree on it only while they follow each other closely.
+var clock = regexp.MustCompile(timeToken + `|\d:[0-5]\d(\D|$)`)
 
 func learnLinks(states []state) (links []link) {
 	var order []string
@@ -56,7 +60,7 @@ func randomValues(states []state, at spot) (_ string, ok bool) {
 	var values []string
 	for _, s := range states {
 		f, has := s.field(at)
-		if !has || len(f.text) < shortestLinked || slices.Contains(values, f.text) || strings.Contains(f.value, timeToken) || strings.Contains(f.value, namespaceToken) {
+		if !has || len(f.text) < shortestLinked || slices.Contains(values, f.text) || clock.MatchString(f.value) || strings.Contains(f.value, namespaceToken) {
 			return "", false
 		}
 		values = append(values, f.text)

@@ -250,6 +250,15 @@ var harmful = []comparison{
 		clean: "ConfigMap/a {data: {by: $R}}\nConfigMap/b {data: {by: $R}}", faulty: "ConfigMap/a {data: {by: $R}}\nConfigMap/b {data: {by: other}}",
 	},
 	{
+		name: "times that agreed only by being close", clean: "ConfigMap/a {data: {at: 'at 9:0$NPM'}}\nConfigMap/b {data: {at: 'at 9:0$NPM'}}",
+		faulty: "ConfigMap/a {data: {at: 'at 9:03PM'}}\nConfigMap/b {data: {at: 'at 9:04PM'}}",
+	},
+	{
+		name:   "dates with the names of days",
+		clean:  "ConfigMap/a {data: {date: 'Fri Jan  2 09:00:00 UTC 2026', http: 'Fri, 02 Jan 2026 09:00:00 GMT', script: 'Fri Jan 02 2026 09:00:00 GMT+0000'}}",
+		faulty: "ConfigMap/a {data: {date: 'Sat Jan 10 10:00:01 UTC 2026', http: 'Sat, 10 Jan 2026 10:00:01 GMT', script: 'Sat Jan 10 2026 10:00:01 GMT+0000'}}",
+	},
+	{
 		name: "a reference to nothing", clean: "Secret/a-$R {}\nWidget/a {status: {secret: a-$R}}", faulty: "Secret/a-$R {}\nWidget/a {status: {secret: a-other}}",
 		want: []string{"secret/a-* metadata.name differs from widget/a status.secret"},
 	},

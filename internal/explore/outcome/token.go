@@ -25,6 +25,8 @@ var (
 	moment   = regexp.MustCompile(strings.Join([]string{
 		// RFC 3339, and time.Time's String.
 		`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| ?[+-]\d\d:?\d\d( [A-Z]{3,5})?( m=[+-][\d.]+)?)?`,
+		// As `date`, HTTP and JavaScript write them.
+		`\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? (\w{3} +\d\d?|\d\d?[ -]\w{3})([ -]\d{2,4})? \d\d:\d\d:\d\d( [AP]M)?( [A-Z]{3,5})?( ?[+-]\d{4})?( \d{4})?`,
 		// As in the names of backups.
 		`\b20\d\d[01]\d[0-3]\d[-tT]?[0-2]\d[0-5]\d[0-5]\d\b`,
 		// Unix times from 2023 to 2033, in seconds down to nanoseconds.
