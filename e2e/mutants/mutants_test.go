@@ -36,7 +36,7 @@ var checks = map[string]string{
 	"log":            `log `,
 	"sql":            `sql `,
 	"run":            `run `,
-	"exit":           `.*and no fault caused that`,
+	"exit":           `controller/\S+ exited with status`,
 	"rbac":           `the roles of \S+ do not allow`,
 	"lost writes":    `.*lost \d+ of \d+ acknowledged`,
 	"deposed writes": `.*a deposed primary acknowledged`,
