@@ -111,6 +111,18 @@ func TestAContainerServesTakesEveryFaultAndKeepsItsVolume(t *testing.T) {
 	g.Expect(pod.Output()).NotTo(gomega.ContainSubstring("[Seatrial]"))
 }
 
+func TestUnreadInputDoesNotCostAnExecItsResult(t *testing.T) {
+	g := gomega.NewWithT(t)
+	pod := newPod(t)
+	pod.Start()
+	for range 20 {
+		code, err := pod.Exec(t.Context(), []string{"no-such-program"}, cri.Streams{In: strings.NewReader(strings.Repeat("unread", 5_000))})
+		g.Expect(code, err).To(gomega.Equal(126))
+	}
+	g.Expect(pod.Kill()).To(gomega.Succeed())
+	g.Expect(pod.AwaitExit()).To(gomega.Equal(137))
+}
+
 func TestAServerBehindAScriptIsGivenItsAddressAndDoesNotOutliveItsEngine(t *testing.T) {
 	g := gomega.NewWithT(t)
 	pod := newPod(t)

@@ -3,8 +3,10 @@ package container
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"regexp"
+	"syscall"
 	"time"
 
 	"github.com/moby/moby/api/pkg/stdcopy"
@@ -43,7 +45,10 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 			_ = attached.CloseWrite()
 		}()
 	}
-	if _, err := stdcopy.StdCopy(cmp.Or(streams.Out, io.Discard), cmp.Or(streams.Err, io.Discard), attached.Reader); err != nil {
+	_, err = stdcopy.StdCopy(cmp.Or(streams.Out, io.Discard), cmp.Or(streams.Err, io.Discard), attached.Reader)
+	// An engine that closes the connection on unread input resets it. If it has died instead, asking for the code fails.
+	unread := streams.In != nil && errors.Is(err, syscall.ECONNRESET)
+	if err != nil && !unread {
 		return 0, cmp.Or(context.Cause(ctx), err)
 	}
 	for {

@@ -35,7 +35,7 @@ func serveExec(w http.ResponseWriter, r *http.Request, pod Pod) {
 		return
 	}
 	defer tether(r, pod)()
-	remotecommand.ServeExec(w, r, executor{container}, r.PathValue("pod"), "", r.PathValue("container"), r.URL.Query()["command"],
+	remotecommand.ServeExec(lingering{w}, r, executor{container}, r.PathValue("pod"), "", r.PathValue("container"), r.URL.Query()["command"],
 		options, idleTimeout, remotecommand.DefaultStreamCreationTimeout, remotecommand.SupportedStreamingProtocols)
 }
 
