@@ -23,7 +23,7 @@ import (
 	"github.com/seatrial/seatrial/controllers/supervisor"
 )
 
-// +kubebuilder:rbac:groups=seatrial.dev,resources=mysqlclusters,verbs=get;list;watch
+// +kubebuilder:rbac:groups=seatrial.dev,resources=mysqlclusters,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=seatrial.dev,resources=mysqlclusters/status,verbs=patch
 // +kubebuilder:rbac:groups=seatrial.dev,resources=mysqlclusters/finalizers,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;update

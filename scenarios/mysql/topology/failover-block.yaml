@@ -17,6 +17,10 @@ steps:
   - expect: mysqlcluster/db
     match: {status: {state: Failed, analysis: DeadPrimary, conditions: [{type: Available, reason: FailoverBlocked}]}}
     for: 1s
+  - name: the failover is ready before the annotation has been removed
+    inject: delay
+    when: {verb: patch, resource: mysqlclusters}
+    by: 1s
   - patch: mysqlcluster/db
     merge: {metadata: {annotations: {seatrial.dev/acknowledge: "true"}}}
   - expect: mysqlcluster/db

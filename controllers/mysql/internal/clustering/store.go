@@ -26,29 +26,69 @@ import (
 // store writes a plan's record, and perhaps its report, to the cluster's status.
 func (v *view) store(ctx context.Context, p plan, report, rolledOut bool) error {
 	for {
-		next := v.cluster.DeepCopy()
-		if p.record != recordOf(next) {
-			p.chronicle(&next.Status, time.Now())
-		}
-		p.record.writeTo(next)
-		if report {
-			p.report.writeTo(next, rolledOut)
-		}
-		if equality.Semantic.DeepEqual(next.Status, v.cluster.Status) {
-			return nil
-		}
-		err := v.write(ctx, func(ctx context.Context) error { return v.api.Status().Patch(ctx, next, lockedPatch(v.cluster)) })
+		err := v.storeOnce(ctx, p, report, rolledOut)
 		if err == nil {
-			v.cluster = next
 			return nil
 		}
 		current := &v1.MySQLCluster{}
 		if !apierrors.IsConflict(err) || v.get(ctx, v.key.Name, current) != nil || !sameGrounds(current, v.cluster) {
 			v.primed = false
-			return fmt.Errorf("write the status: %w", err)
+			return err
 		}
 		v.cluster = current
 	}
+}
+
+func (v *view) storeOnce(ctx context.Context, p plan, report, rolledOut bool) error {
+	changed := p.record != recordOf(v.cluster)
+	if changed && p.recovery != nil {
+		if err := v.spendAcknowledgement(ctx); err != nil {
+			return err
+		}
+	}
+	next := v.cluster.DeepCopy()
+	if changed {
+		p.chronicle(&next.Status, time.Now())
+	}
+	p.record.writeTo(next)
+	if report {
+		p.report.writeTo(next, rolledOut)
+	}
+	return v.writeStatus(ctx, next)
+}
+
+// spendAcknowledgement does what the topology controller has yet to do about the
+// annotation. A recovery that was recorded beside it would count as acknowledged
+// by someone who could not have known of it.
+func (v *view) spendAcknowledgement(ctx context.Context) error {
+	if _, asked := v.cluster.Annotations[v1.AnnotationAcknowledge]; !asked {
+		return nil
+	}
+	next := v.cluster.DeepCopy()
+	for i := range next.Status.Recoveries {
+		next.Status.Recoveries[i].Acknowledged = true
+	}
+	if err := v.writeStatus(ctx, next); err != nil {
+		return err
+	}
+	next = v.cluster.DeepCopy()
+	delete(next.Annotations, v1.AnnotationAcknowledge)
+	if err := v.write(ctx, func(ctx context.Context) error { return v.api.Patch(ctx, next, lockedPatch(v.cluster)) }); err != nil {
+		return fmt.Errorf("remove %s: %w", v1.AnnotationAcknowledge, err)
+	}
+	v.cluster = next
+	return nil
+}
+
+func (v *view) writeStatus(ctx context.Context, next *v1.MySQLCluster) error {
+	if equality.Semantic.DeepEqual(next.Status, v.cluster.Status) {
+		return nil
+	}
+	if err := v.write(ctx, func(ctx context.Context) error { return v.api.Status().Patch(ctx, next, lockedPatch(v.cluster)) }); err != nil {
+		return fmt.Errorf("write the status: %w", err)
+	}
+	v.cluster = next
+	return nil
 }
 
 func sameGrounds(a, b *v1.MySQLCluster) bool {
