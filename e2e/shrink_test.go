@@ -12,9 +12,9 @@ import (
 	"github.com/seatrial/seatrial/internal/report"
 )
 
-// Of all that the chaos may pick, only the killing of one pod matters.
-const restarts = `
--- restarts.yaml --
+// Each of these faults has something to hit whenever it is picked.
+const chaos = `
+-- chaos.yaml --
 apiVersion: seatrial.dev/v1
 kind: Scenario
 extends: $ROOT/scenarios/examples/widgets.yaml
@@ -33,7 +33,10 @@ steps:
     every: 250ms
   - expect: widget/a
     condition: Ready
-  - settle: 200ms
+`
+
+// Of all that the chaos may pick, only the killing of one pod matters.
+const restarts = chaos + `  - settle: 200ms
   - expect: pod/a-1
     cel: self.status.containerStatuses[0].restartCount == 0 && self.status.containerStatuses[0].ready
     within: 200ms
@@ -42,7 +45,7 @@ steps:
 func TestChaosPicksByTheSeed(t *testing.T) {
 	t.Parallel()
 	picks := func(seed string) (each [][]string) {
-		outcome := cli.Run(t, "run", "scenarios/examples/chaos.yaml", "--seed", seed, "--repeat", "2").Want(t, report.ExitPassed)
+		outcome := cli.Run(t, "run", cli.Files(t, chaos), "--seed", seed, "--repeat", "2").Want(t, report.ExitPassed)
 		for _, run := range outcome.Report(t).Runs {
 			var picked []string
 			for _, entry := range outcome.History(t, run) {
@@ -63,7 +66,7 @@ func TestChaosPicksByTheSeed(t *testing.T) {
 
 func TestShrinkKeepsOnlyTheFaultThatMatters(t *testing.T) {
 	t.Parallel()
-	outcome := cli.Run(t, "shrink", filepath.Join(cli.Files(t, restarts), "restarts.yaml"), "--seed", "7").Want(t, report.ExitFailed, "kept 1 of 8 faults", "kill pod/a-1 (line 9)")
+	outcome := cli.Run(t, "shrink", filepath.Join(cli.Files(t, restarts), "chaos.yaml"), "--seed", "7").Want(t, report.ExitFailed, "kept 1 of 8 faults", "kill pod/a-1 (line 9)")
 	file := outcome.Report(t).Runs[0].File
 	text, err := os.ReadFile(file)
 	if err != nil {

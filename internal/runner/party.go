@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,11 @@ import (
 
 // targets returns the parties that a fault hits and, if they are pods, binds and returns those in the same order.
 func (r *Run) targets(ctx context.Context, target scenario.Target) ([]string, []*check.Object, error) {
+	// A pick takes one number from the run whatever it finds, or else timing would shift every later choice.
+	var random *rand.Rand
+	if target.Pick > 0 {
+		random = rand.New(rand.NewPCG(r.random.Uint64(), 0))
+	}
 	parties, pods, err := r.parties(ctx, target.Ref)
 	if err != nil {
 		return nil, nil, err
@@ -26,7 +32,7 @@ func (r *Run) targets(ctx context.Context, target scenario.Target) ([]string, []
 		return nil, nil, fmt.Errorf("cannot pick %d of %d: %w", target.Pick, len(parties), &nothingChosen{ref: target.Ref})
 	}
 	if target.Pick > 0 {
-		r.random.Shuffle(len(parties), func(i, j int) { parties[i], parties[j] = parties[j], parties[i] })
+		random.Shuffle(len(parties), func(i, j int) { parties[i], parties[j] = parties[j], parties[i] })
 		parties = slices.Sorted(slices.Values(parties[:target.Pick]))
 	}
 	if len(pods) > 0 {
