@@ -45,12 +45,14 @@ func (r *reconciler) createSecret(ctx context.Context, cluster *v1.MySQLCluster)
 	}
 	if data == nil {
 		data = mysqld.NewSecret()
+		// A server may take them before the Secret has been read back.
+		r.secrets.keep(cluster, data)
 	}
 	secret := &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name), Immutable: new(true), Data: data}
 	return wrap("create Secret "+cluster.Name, r.api.Create(ctx, secret))
 }
 
-// secretMemory holds the data of each cluster's Secret, as last seen.
+// secretMemory holds the data of each cluster's Secret, as last seen or made.
 type secretMemory struct {
 	mu   sync.Mutex
 	kept map[types.NamespacedName]keptSecret
