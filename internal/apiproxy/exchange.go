@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/history"
 )
@@ -168,7 +170,14 @@ func noteWrite(c *call, response *http.Response) error {
 			c.Revision, _ = strconv.ParseInt(meta.ResourceVersion, 10, 64)
 		}
 	}
+	c.Released = c.Group == coordinationv1.GroupName && isFreeLease(body)
 	return nil
+}
+
+func isFreeLease(body []byte) bool {
+	object, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
+	lease, isLease := object.(*coordinationv1.Lease)
+	return err == nil && isLease && (lease.Spec.HolderIdentity == nil || *lease.Spec.HolderIdentity == "")
 }
 
 func (p *Proxy) record(c *call) {

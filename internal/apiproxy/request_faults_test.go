@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -127,6 +128,26 @@ func TestAWriteIsRecordedWithItsNameAndRevision(t *testing.T) {
 		}
 		b.want("requests", got,
 			"create "+made.Name+" a- "+made.ResourceVersion+" false", "update "+made.Name+"  0 true", "delete "+made.Name+"  0 true")
+	})
+}
+
+func TestGivingUpALeaseIsToldFromRenewingIt(t *testing.T) {
+	eachDialect(t, func(b *bench, d dialect) {
+		leases := b.client(d).CoordinationV1().Leases(b.namespace)
+		lease, err := leases.Create(b.Context(), &coordinationv1.Lease{
+			ObjectMeta: metav1.ObjectMeta{Name: "lock"}, Spec: coordinationv1.LeaseSpec{HolderIdentity: new("me")},
+		}, metav1.CreateOptions{})
+		b.must(err)
+		lease.Spec.HolderIdentity = new("")
+		_, err = leases.Update(b.Context(), lease, metav1.UpdateOptions{})
+		b.must(err)
+		var got []string
+		for _, entry := range b.history.Entries() {
+			if r := entry.Request; r != nil {
+				got = append(got, fmt.Sprint(r.Verb, " ", r.Released))
+			}
+		}
+		b.want("requests", got, "create false", "update true")
 	})
 }
 

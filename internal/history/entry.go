@@ -46,6 +46,8 @@ type Request struct {
 	// Revision is the resourceVersion in the API server's reply to a write, if it had one.
 	Revision int64         `json:"revision,omitempty"`
 	Took     time.Duration `json:"took"`
+	// Released marks a write that left a Lease without a holder.
+	Released bool `json:"released,omitempty"`
 	// Fault is the API fault that hit the request, such as "lose-reply".
 	Fault string `json:"fault,omitempty"`
 	// Refusal is the API server's reason for refusing a write that would fare no better if sent again.

@@ -82,6 +82,8 @@ func (r *replica) faultBehindExit(i *incarnation) string {
 		case request == nil || request.Party != r.party || entry.Seq < i.began.Seq:
 		case isLease(request) && request.Fault != "":
 			lingering = request.Fault + " on its lease"
+		case request.Released:
+			// A leader gives its lease up on its way out, even one that it has lost already.
 		case renews(request):
 			leads, lingering = true, ""
 		case !leads && request.Accepted():

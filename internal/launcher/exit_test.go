@@ -18,6 +18,8 @@ func TestAnExitIsPutDownOnlyToBeingCutOffFromTheAPIOrTheLease(t *testing.T) {
 		}}
 	}
 	renewal := lease(200, 7, "")
+	release := lease(200, 8, "")
+	release.Request.Released = true
 	work := history.Entry{Request: &history.Request{Party: me, Verb: "create", Resource: "secrets", Code: 201}}
 	failedWork := history.Entry{Request: &history.Request{Party: me, Verb: "create", Resource: "secrets", Code: 500, Fault: "error"}}
 
@@ -38,6 +40,8 @@ func TestAnExitIsPutDownOnlyToBeingCutOffFromTheAPIOrTheLease(t *testing.T) {
 		"the API server killed":                {[]history.Entry{began("kill", "apiserver"), ended}, "kill"},
 		"thawed, and working without a lease":  {[]history.Entry{renewal, began("freeze", me), ended, work}, "freeze"},
 		"thawed, and its lease renewed":        {[]history.Entry{renewal, began("freeze", me), ended, renewal}, ""},
+		"thawed, and its lease given up":       {[]history.Entry{renewal, began("freeze", me), ended, release}, "freeze"},
+		"its lease given up after no fault":    {[]history.Entry{renewal, release}, ""},
 		"thawed and working, never the leader": {[]history.Entry{began("freeze", me), ended, work}, ""},
 	} {
 		log := &history.Log{}
