@@ -21,16 +21,17 @@ func (r *Run) requests(ctx context.Context, action *scenario.Requests) error {
 	if err := r.knownResource(action.When); err != nil {
 		return err
 	}
-	from := 0
+	var start point
 	if action.Since != "" {
-		start, err := r.since(action.Since)
-		if err != nil {
+		if start, err = r.since(action.Since); err != nil {
 			return err
 		}
-		from = start.seq
 	}
 	r.awaitRequests(ctx)
-	entries := r.history.Entries()[from:]
+	// A request is recorded when it is answered, and belongs to the time when it was sent.
+	entries := slices.DeleteFunc(slices.Clone(r.history.Entries()[start.seq:]), func(e history.Entry) bool {
+		return e.Request != nil && e.At.Add(-e.Request.Took).Before(start.at)
+	})
 	count, counts := 0, map[string]int{}
 	for _, entry := range entries {
 		request := entry.Request

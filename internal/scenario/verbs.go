@@ -156,7 +156,7 @@ func (a *Order) keys(verb string) []key {
 func (a *Requests) keys(verb string) []key {
 	a.When.Nth = 1
 	return []key{
-		processRef.key(verb, &a.Ref, "Counts the API requests that a controller has made so far. It does not wait."),
+		processRef.key(verb, &a.Ref, "Counts the API requests that a controller has made so far. It does not wait. One that was under way at a mark came before that mark."),
 		requestFilter.key("when", &a.When, "Counts only the requests that have this `verb`, `resource` and `name`."),
 		sinceKey(&a.Since),
 		boolean.key("accepted", &a.Accepted, "Counts only the requests that were answered with success."),
