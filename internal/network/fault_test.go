@@ -103,7 +103,13 @@ func TestANewConnectionNeedsBothDirections(t *testing.T) {
 	if _, err := w.Dial(ctx, "a", pod.address); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("dialling gives %v, want a timeout", err)
 	}
-	impatient, patient := pod.dial(), pod.dial()
+	heal()
+
+	held := make(chan struct{})
+	heal = w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true, Hit: sync.OnceFunc(func() { close(held) })})
+	impatient := pod.dial()
+	<-held
+	patient := pod.dial()
 	impatient.say("never seen")
 	patient.say("hello")
 	pod.acceptsNothing()
