@@ -163,6 +163,10 @@ func (t *Traffic) prepare(s *shift) bool {
 			t.prepared.Store(true)
 			break
 		}
+		// An attempt that Stop cut short says nothing about the server.
+		if s.working.Err() != nil {
+			return false
+		}
 		(&client{traffic: t, shift: s}).refuse(backend{}, began, err)
 		if sleep.For(s.working, 5*pace) != nil {
 			return false
