@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,8 +15,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -24,6 +27,8 @@ import (
 	"github.com/seatrial/seatrial/controllers/internal/clustercache"
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
+
+const firstRetry, longestRetry = 5 * time.Millisecond, 10 * time.Second
 
 // reconciler makes the objects that a cluster owns. It runs on every change to
 // any of them, and writes only what differs.
@@ -34,7 +39,10 @@ type reconciler struct {
 }
 
 func (r *reconciler) register(mgr manager.Manager) error {
-	b := builder.ControllerManagedBy(mgr).Named("mysql").For(&v1.MySQLCluster{})
+	b := builder.ControllerManagedBy(mgr).Named("mysql").For(&v1.MySQLCluster{}).WithOptions(controller.Options{
+		// No event tells of the end of somebody else's object that is in the way.
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, longestRetry),
+	})
 	// By label and not by owner, so that the end of a predecessor's objects is seen too.
 	byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: clustercache.ClusterOf(object)}}
