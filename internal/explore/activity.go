@@ -1,7 +1,7 @@
 package explore
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +36,8 @@ type activity struct {
 	stirred, stirring time.Time
 	// idle holds the changes of no substance.
 	idle []idleChange
+	// sent holds when the write of each revision was sent.
+	sent map[int64]time.Time
 	// repeats counts each field's changes. It is nil unless a baseline is coming to rest.
 	repeats map[history.Key]map[string]int
 
@@ -57,7 +59,10 @@ type watch struct {
 }
 
 func newActivity(namespace string, masks outcome.Masks, ticking map[outcome.Field]bool) *activity {
-	return &activity{Tracker: outcome.NewTracker(namespace, masks), ticking: ticking, watching: map[watch]bool{}, awaited: map[watch]bool{}}
+	return &activity{
+		Tracker: outcome.NewTracker(namespace, masks), ticking: ticking,
+		sent: map[int64]time.Time{}, watching: map[watch]bool{}, awaited: map[watch]bool{},
+	}
 }
 
 // clientOf gives a party without its replica, as `inject` names it.
@@ -132,6 +137,10 @@ func (a *activity) requested(entry history.Entry) {
 	if apiproxy.IsChatter(request.Group, request.Resource) {
 		return
 	}
+	// A write that changes nothing is answered with the revision of the one before.
+	if _, known := a.sent[request.Revision]; !known {
+		a.sent[request.Revision] = entry.At.Add(-request.Took)
+	}
 	opened := []watch{{client: clientOf(request.Party)}}
 	if request.Verb == "watch" && request.Accepted() {
 		opened = append(opened, watch{client: clientOf(request.Party), resource: resourceOf(request)})
@@ -170,14 +179,31 @@ func (a *activity) looping(now time.Time, long time.Duration) bool {
 	return now.Sub(a.stirred) < lull && now.Sub(a.stirring) >= long
 }
 
-// hot reports whether an object is being rewritten, to no purpose, faster than any timer would have it.
+// hot reports whether an object is being rewritten, to no purpose, with no timer between the writes.
+// The time that a write takes is left out, and a few pauses are allowed, as both depend on the machine's load.
 func (a *activity) hot(now time.Time) bool {
-	const mostPerSecond = 15
-	counts := map[history.Key]int{}
-	for _, change := range a.idleSince(now.Add(-time.Second)) {
-		counts[change.Change.Key]++
+	const shortestTimer, longestStall = time.Second / 15, 2 * time.Second
+	type series struct {
+		last         time.Time
+		gaps, pauses int
 	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(counts)), func(n int) bool { return n > mostPerSecond })
+	all := map[history.Key]series{}
+	for _, change := range a.idleSince(a.moved) {
+		s, began := all[change.Change.Key], cmp.Or(a.sent[change.Change.Revision], change.At)
+		if !s.last.IsZero() {
+			if s.gaps++; began.Sub(s.last) > shortestTimer {
+				s.pauses++
+			}
+		}
+		s.last = change.At
+		all[change.Change.Key] = s
+	}
+	for _, s := range all {
+		if s.gaps >= 2 && 4*s.pauses <= s.gaps && now.Sub(s.last) < longestStall {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *activity) idleSince(since time.Time) []idleChange {
