@@ -16,7 +16,12 @@ steps:
     query: SET GLOBAL rpl_semi_sync_source_enabled = OFF
   - sql: service/db-replica
     query: STOP REPLICA IO_THREAD
-  - sleep: 500ms
+  - sql: pod/db-0
+    query: CREATE TABLE seatrial_traffic.so_far (id BIGINT PRIMARY KEY); INSERT INTO seatrial_traffic.so_far SELECT MAX(id) FROM seatrial_traffic.rows_1
+  - name: the clients have been told of later rows, or they would not have sent so many
+    sql: pod/db-0
+    query: SELECT id FROM seatrial_traffic.rows_1 WHERE id > (SELECT id FROM seatrial_traffic.so_far) LIMIT 16
+    cel: rows.size() == 16
   - kill: pod/db-0
     down: true
   - patch: mysqlcluster/db

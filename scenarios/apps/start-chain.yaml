@@ -45,6 +45,8 @@ steps:
     series: seatrial_apps_operations_finished_total
     labels: {type: Start, phase: Succeeded}
     cel: value == 1
+  - {expect: app, condition: Ready, count: 3}
+  - settle: 200ms
   - mark: started
   - apply:
       apiVersion: seatrial.dev/v1

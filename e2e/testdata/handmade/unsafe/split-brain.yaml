@@ -16,4 +16,11 @@ steps:
     query: STOP REPLICA; SET GLOBAL read_only = OFF
   - patch: service/primary
     merge: {spec: {selector: {statefulset.kubernetes.io/pod-name: db-1}}}
-  - sleep: 300ms
+  - expect: endpoints/primary
+    match: {subsets: [{addresses: [{targetRef: {name: db-1}}]}]}
+  - sql: pod/db-0
+    query: CREATE TABLE seatrial_traffic.so_far (id BIGINT PRIMARY KEY); INSERT INTO seatrial_traffic.so_far SELECT MAX(id) FROM seatrial_traffic.rows_1
+  - name: the clients have been told of later rows, or they would not have sent so many
+    sql: pod/db-0
+    query: SELECT id FROM seatrial_traffic.rows_1 WHERE id > (SELECT id FROM seatrial_traffic.so_far) LIMIT 16
+    cel: rows.size() == 16
