@@ -179,27 +179,27 @@ func (a *activity) looping(now time.Time, long time.Duration) bool {
 	return now.Sub(a.stirred) < lull && now.Sub(a.stirring) >= long
 }
 
-// hot reports whether an object is being rewritten, to no purpose, with no timer between the writes.
-// The time that a write takes is left out, and a few pauses are allowed, as both depend on the machine's load.
+// hot reports whether an object is being rewritten, to no purpose, faster than any timer would have it.
+// It leaves out the time that the writes take and the longest gap, as both depend on the machine's load.
 func (a *activity) hot(now time.Time) bool {
 	const shortestTimer, longestStall = time.Second / 15, 2 * time.Second
 	type series struct {
 		last         time.Time
-		gaps, pauses int
+		gaps         int
+		sum, longest time.Duration
 	}
 	all := map[history.Key]series{}
 	for _, change := range a.idleSince(a.moved) {
-		s, began := all[change.Change.Key], cmp.Or(a.sent[change.Change.Revision], change.At)
+		s := all[change.Change.Key]
 		if !s.last.IsZero() {
-			if s.gaps++; began.Sub(s.last) > shortestTimer {
-				s.pauses++
-			}
+			gap := cmp.Or(a.sent[change.Change.Revision], change.At).Sub(s.last)
+			s.gaps, s.sum, s.longest = s.gaps+1, s.sum+gap, max(s.longest, gap)
 		}
 		s.last = change.At
 		all[change.Change.Key] = s
 	}
 	for _, s := range all {
-		if s.gaps >= 2 && 4*s.pauses <= s.gaps && now.Sub(s.last) < longestStall {
+		if s.gaps >= 2 && (s.sum-s.longest)/time.Duration(s.gaps-1) < shortestTimer && now.Sub(s.last) < longestStall {
 			return true
 		}
 	}

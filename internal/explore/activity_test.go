@@ -24,7 +24,8 @@ func TestALoopIsToldFromATimerWhateverTheLoad(t *testing.T) {
 		"a loop that is held up now":    {gaps: loop, took: 5 * ms, silence: 1500 * ms, want: true},
 		"a loop that has ended":         {gaps: loop, took: 5 * ms, silence: 2 * time.Second},
 		"a timer":                       {gaps: slices.Repeat([]time.Duration{70 * ms}, 20), took: 5 * ms},
-		"a timer that writes two times": {gaps: slices.Repeat([]time.Duration{500 * ms, 3 * ms}, 5), took: 5 * ms},
+		"a timer on a slow API server":  {gaps: slices.Repeat([]time.Duration{70 * ms}, 5), took: 300 * ms},
+		"a timer that writes in bursts": {gaps: slices.Repeat([]time.Duration{500 * ms, 3 * ms, 3 * ms, 3 * ms, 3 * ms}, int(hotLimit/(500*ms))), took: 5 * ms},
 	} {
 		a, now, revision := newActivity("ns", nil, nil), time.Unix(0, 0), int64(0)
 		write := func(how history.ChangeType) {
