@@ -110,17 +110,3 @@ func removeAbandoned(parent string) {
 	}
 }
 
-// RemoveAll is os.RemoveAll for a tree in which a child may have left read-only directories.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	// What cannot be made writable is reported by the second attempt.
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}

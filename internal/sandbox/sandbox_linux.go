@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/userns"
 )
 
 // variable carries a Box to the child.
@@ -27,9 +28,7 @@ var check = sync.OnceValue(func() error {
 	}
 	defer remove() //nolint:errcheck // An empty scratch directory goes with the process at the latest.
 	if _, err := proc.Output(context.Background(), Box{Stage: stage, Hostname: "check"}.Wrap(proc.Spec{Path: "/bin/sh", Args: []string{"-c", ":"}})); err != nil {
-		return fmt.Errorf("it needs unprivileged user namespaces, which this host forbids; allow them with "+
-			"`sysctl kernel.apparmor_restrict_unprivileged_userns=0` on Ubuntu, `sysctl kernel.unprivileged_userns_clone=1 user.max_user_namespaces=15000` elsewhere, "+
-			"or `--security-opt seccomp=unconfined --security-opt apparmor=unconfined` in Docker: %w", err)
+		return fmt.Errorf("it needs unprivileged user namespaces, which this host forbids; %s: %w", userns.Remedy, err)
 	}
 	return nil
 })
