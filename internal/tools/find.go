@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 )
 
 // The environment variables that say where programs are.
@@ -37,6 +39,9 @@ func (o Options) Validate() error {
 
 // Find returns the absolute path of a program, which it installs if need be.
 func Find(ctx context.Context, program Program, options Options) (string, error) {
+	if !slices.Contains(Programs(), program) {
+		return "", fmt.Errorf("there is no %s for %s", program, runtime.GOOS)
+	}
 	wanted, err := options.wanted(ctx, program)
 	if err != nil {
 		return "", err
@@ -53,7 +58,7 @@ type Found struct {
 	Program Program
 	Path    string
 	Version string
-	// Origin is "option", "SEATRIAL_TOOLS", "KUBEBUILDER_ASSETS" or "cache".
+	// Origin is "option", "SEATRIAL_TOOLS", "KUBEBUILDER_ASSETS", "cache" or, for crun, "PATH".
 	Origin string
 }
 
@@ -79,8 +84,11 @@ func List(ctx context.Context, options Options) ([]Found, error) {
 
 // wanted returns the version that a program must have, or "" if any will do.
 func (o Options) wanted(ctx context.Context, program Program) (string, error) {
-	if program == MySQLD {
+	switch program {
+	case MySQLD:
 		return mysql.parse(o.MySQL)
+	case Crun:
+		return "", nil
 	}
 	if o.Kubernetes != "" || program != ControllerManager {
 		return kubernetes.parse(o.Kubernetes)
@@ -132,7 +140,12 @@ func (o Options) locate(ctx context.Context, program Program, wanted string) (Fo
 			return found, nil
 		}
 	}
-	return cached(program, cmp.Or(wanted, program.suite().standard)), nil
+	found := cached(program, cmp.Or(wanted, program.suite().standard))
+	if found.Path == "" && program == Crun {
+		// Why one is passed over matters only if none can be installed, and missing then says so.
+		found, _ = crunOnPath(ctx)
+	}
+	return found, nil
 }
 
 func isProgram(path string) bool {

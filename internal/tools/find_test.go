@@ -3,6 +3,7 @@ package tools_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -16,7 +17,8 @@ func TestProgramsAreLookedForInOrder(t *testing.T) {
 	variable := h.dir("1.31.0", tools.Kubectl, tools.MySQLD)
 	t.Setenv("SEATRIAL_TOOLS", variable)
 	t.Setenv("KUBEBUILDER_ASSETS", h.dir("1.32.0", tools.Kubectl, tools.MySQLD, tools.APIServer))
-	h.Expect(tools.List(t.Context(), tools.Options{Dir: option})).To(HaveExactElements(
+	listed := must(tools.List(t.Context(), tools.Options{Dir: option}))
+	h.Expect(slices.DeleteFunc(listed, func(found tools.Found) bool { return found.Program.Optional() })).To(HaveExactElements(
 		And(HaveField("Origin", "KUBEBUILDER_ASSETS"), HaveField("Version", "1.32.0")),
 		Equal(tools.Found{Program: tools.ControllerManager}),
 		And(HaveField("Origin", "option"), HaveField("Version", "1.30.0")),

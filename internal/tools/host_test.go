@@ -49,7 +49,11 @@ func newHost(t *testing.T) *host {
 
 // script stands for a program, of which it does nothing but print the version as the real one does.
 func script(program tools.Program, version string) string {
-	banner := map[tools.Program]string{tools.Kubectl: "Client Version: v%s\nKustomize Version: v5.7.1", tools.MySQLD: "/bin/mysqld  Ver %s for Linux"}[program]
+	banner := map[tools.Program]string{
+		tools.Kubectl: "Client Version: v%s\nKustomize Version: v5.7.1",
+		tools.MySQLD:  "/bin/mysqld  Ver %s for Linux",
+		tools.Crun:    "crun version %s\nspec: 1.0.0",
+	}[program]
 	if banner == "" {
 		banner = "Kubernetes v%s"
 	}

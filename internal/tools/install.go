@@ -114,14 +114,22 @@ func missing(ctx context.Context, program Program, version string, failures []er
 	if ctx.Err() != nil {
 		return fmt.Errorf("install %s %s: %w", program, version, context.Cause(ctx))
 	}
+	if program == Crun {
+		if _, passedOver := crunOnPath(ctx); passedOver != nil {
+			failures = append([]error{passedOver}, failures...)
+		}
+	}
 	var message strings.Builder
 	fmt.Fprintf(&message, "%s %s was not found and could not be installed", program, version)
 	for _, failure := range failures {
 		message.WriteString("\n  " + strings.ReplaceAll(failure.Error(), "\n", "\n    "))
 	}
 	fmt.Fprintf(&message, "\nset %s to a directory that holds it, or put micromamba on PATH and run `seatrial tools install`", dirVariable)
-	if program == MySQLD {
+	switch program {
+	case MySQLD:
 		message.WriteString(", or start Docker and use --mysql container")
+	case Crun:
+		fmt.Fprintf(&message, ", or install your distribution's crun package, %s or later, as with `apt install crun` or `dnf install crun`", oldestCrun)
 	}
 	return errors.New(message.String())
 }

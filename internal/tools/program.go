@@ -2,9 +2,9 @@
 // it cannot find.
 //
 // A program is looked for in Options.Dir, in $SEATRIAL_TOOLS, in
-// $KUBEBUILDER_ASSETS and in the cache, in that order. Failing these it is installed
-// into the cache: from conda-forge if micromamba, mamba or conda is on PATH, or
-// else from the Kubernetes project's release downloads.
+// $KUBEBUILDER_ASSETS and in the cache, in that order, and crun then on PATH. Failing
+// these it is installed into the cache: from conda-forge if micromamba, mamba or conda
+// is on PATH, or else from the Kubernetes project's release downloads.
 package tools
 
 import (
@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"time"
 
@@ -27,16 +28,28 @@ const (
 	ControllerManager Program = "kube-controller-manager"
 	Kubectl           Program = "kubectl"
 	MySQLD            Program = "mysqld"
+	// Crun is the OCI runtime. It exists for Linux only.
+	Crun Program = "crun"
 )
 
 // The versions that are installed unless others are asked for.
 const (
 	DefaultKubernetes = "1.34.3"
 	defaultMySQL      = "8.4.2"
+	defaultCrun       = "1.27"
 )
 
-// Programs lists every program.
-func Programs() []Program { return []Program{APIServer, ControllerManager, Kubectl, MySQLD} }
+// Programs lists every program that exists for this operating system.
+func Programs() []Program {
+	programs := []Program{APIServer, ControllerManager, Kubectl, MySQLD}
+	if runtime.GOOS == "linux" {
+		programs = append(programs, Crun)
+	}
+	return programs
+}
+
+// Optional reports whether an install of all programs succeeds without p.
+func (p Program) Optional() bool { return p == Crun }
 
 // suite is a set of programs that are released, and installed, together.
 type suite struct {
@@ -51,18 +64,24 @@ type suite struct {
 var (
 	kubernetes = &suite{"kubernetes", "Kubernetes", DefaultKubernetes, []Program{APIServer, ControllerManager, Kubectl}, []string{"kubernetes-server", "kubernetes-client"}}
 	mysql      = &suite{"mysql", "MySQL", defaultMySQL, []Program{MySQLD}, []string{"mysql-server"}}
+	crun       = &suite{"crun", "crun", defaultCrun, []Program{Crun}, []string{"crun"}}
 )
 
 func (p Program) suite() *suite {
-	if p == MySQLD {
+	switch p {
+	case MySQLD:
 		return mysql
+	case Crun:
+		return crun
+	default:
+		return kubernetes
 	}
-	return kubernetes
 }
 
 var (
 	askedVersion   = regexp.MustCompile(`^v?(\d{1,3}\.\d{1,3}(\.\d{1,3})?)$`)
 	printedVersion = regexp.MustCompile(`(?:\bv|\bVer )(\d+\.\d+\.\d+)`)
+	crunVersion    = regexp.MustCompile(`\bcrun version (\d+\.\d+(?:\.\d+)?)`)
 )
 
 // parse checks a version that a user wrote, and drops its "v". It leaves "" as it is.
@@ -87,15 +106,18 @@ func satisfies(version, wanted string) bool { return strings.HasPrefix(version+"
 func (p Program) versionAt(ctx context.Context, path string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	args := []string{"--version"}
-	if p == Kubectl {
+	args, printed := []string{"--version"}, printedVersion
+	switch p {
+	case Kubectl:
 		args = []string{"version", "--client"}
+	case Crun:
+		printed = crunVersion
 	}
 	output, err := proc.Output(ctx, proc.Spec{Path: path, Args: args, Env: []string{"PATH=" + os.Getenv("PATH"), "KUBECONFIG=" + os.DevNull}})
 	if err != nil {
 		return "", fmt.Errorf("%s does not run: %w", path, err)
 	}
-	match := printedVersion.FindStringSubmatch(output)
+	match := printed.FindStringSubmatch(output)
 	if match == nil {
 		return "", fmt.Errorf("%s does not print a version, but %q", path, output)
 	}
