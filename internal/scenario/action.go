@@ -146,6 +146,9 @@ type Log struct {
 	Within  time.Duration
 }
 
+// Login is a database's administrator, whose password is under Key in Secret.
+type Login struct{ User, Secret, Key string }
+
 // SQL is `sql`.
 type SQL struct {
 	Ref Ref
@@ -155,6 +158,8 @@ type SQL struct {
 	Rejected   *regexp.Regexp
 	Background bool
 	Within     time.Duration
+	// Login is nil for root with MYSQL_ROOT_PASSWORD.
+	Login *Login
 }
 
 // Traffic is `traffic`.
@@ -162,6 +167,8 @@ type Traffic struct {
 	Service   string
 	Clients   int
 	MaxOutage time.Duration
+	// Login is nil for root with MYSQL_ROOT_PASSWORD.
+	Login *Login
 }
 
 // Run is `run`.

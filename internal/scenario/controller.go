@@ -10,14 +10,19 @@ import (
 	"github.com/seatrial/seatrial/internal/yamlfile"
 )
 
-// launchKeys are the ways to give a controller's program. It has exactly one.
-var launchKeys = []string{"command", "go", "func"}
+var (
+	// hostKeys give a controller a program of this machine, which has a working directory.
+	hostKeys = []string{"command", "go", "func"}
+	// launchKeys are all the ways to give its program. With none, it runs its Deployment's image.
+	launchKeys = append(slices.Clone(hostKeys), "image")
+)
 
 func (c *Controller) keys() []key {
 	return []key{
 		program.key("command", &c.Command, "The program and its arguments. A bare name is looked for beside `seatrial`, then on `PATH`."),
-		optional(mainPackage).key("go", &c.Go, "A Go main package, by its directory or import path. It is built once."),
+		optionalPath(mainPackage).key("go", &c.Go, "A Go main package, by its directory or import path. It is built once."),
 		someText.key("func", &c.Func, "The name of a function that a Go test has registered. It runs in the test's process."),
+		imageName.key("image", &c.Image, "An image, from which it runs in a container."),
 		listOf("list of text", anyText).key("args", &c.Args, "More arguments."),
 		textMap.key("env", &c.Env, "More environment variables."),
 		dirKey(&c.Dir),
@@ -26,7 +31,7 @@ func (c *Controller) keys() []key {
 		metricsAddress.key("metrics", &c.Metrics, "Where it serves Prometheus metrics, for `metric` steps."),
 		webhook.key("webhook", &c.Webhook, "Says that it serves the scenario's `webhooks`. Steps wait until it answers."),
 		boolean.key("inCluster", &c.InCluster, "Makes it believe that it runs in a pod: it has the service account's files and a Pod of its own, and Service names resolve. This needs Linux with unprivileged user namespaces."),
-		optional(manifestPath()).key("deployment", &c.Deployment, "The manifest that deploys it, which then supplies its arguments, environment and pod."),
+		optionalPath(manifestPath()).key("deployment", &c.Deployment, "The manifest that deploys it, which then supplies its arguments, environment and pod. With none of `command`, `go`, `func` and `image`, it runs the image that its Deployment names."),
 		duration.key("resync", &c.Resync, "Its longest timer. Default waits, and the quiet period of exploration, grow by this much."),
 		boolean.key("autostart", &c.Autostart, "With `false`, it waits for a `start` step.").or("true"),
 		boolean.key("restart", &c.Restart, "It comes back after an injected crash. A sole replica's leases are then expired, so that it need not wait for them.").or("true"),
@@ -94,15 +99,23 @@ var controller = form[Controller]{
 		keys := c.keys()
 		n = withoutNulls(n, keys)
 		sound := r.fill(n, "a controller", keys)
-		given := slices.DeleteFunc(slices.Clone(launchKeys), func(name string) bool { return n.Get(name) == nil })
-		switch {
+		const noDir = "a container's working directory comes from its image or its Deployment"
+		switch given := present(n, launchKeys); {
 		case len(given) > 1:
 			r.exclude(n, given[0], given[1], "a controller has one of "+phrase.List(launchKeys, "and"))
+		case n.Get("image") != nil:
+			r.exclude(n, "image", "dir", noDir)
 		case len(given) == 1:
 			c.Dir = r.workingDirectory(c.Dir, n.Get(given[0]))
 			anchor(c.Command, c.Dir)
-		case sound && (r.outline == nil || !r.outline.open):
-			r.report(n.Position.Errorf("a controller needs one of %s", phrase.List(launchKeys, "and")))
+		case !sound:
+			// The key that gives the program may be the one that is mistyped.
+		case r.outline != nil && r.outline.open:
+			// A file that extends this one may give the program.
+		case n.Get("deployment") == nil:
+			r.report(n.Position.Errorf("a controller needs one of %s, or a deployment that names its image", phrase.List(launchKeys, "and")))
+		case n.Get("dir") != nil:
+			r.report(keyOf(n, "dir").Position.Errorf(`"dir" needs one of %s: %s`, phrase.List(hostKeys, "and"), noDir))
 		}
 		return c
 	},
@@ -131,7 +144,7 @@ var controllers = form[[]NamedController]{
 			switch {
 			case !controllerName.MatchString(name):
 				r.want(f.Key, "a name of letters, digits, '-', '_' and '.'")
-			case slices.Contains(launchKeys, name) && f.Value.Kind != yamlfile.Map:
+			case slices.Contains(launchKeys, name) && f.Value.Kind != yamlfile.Map && !pending(f.Value):
 				r.failf(f.Key, "%q belongs under a controller's name, as in `operator: {%[1]s: ...}`", name)
 			default:
 				spec := lazy(r, f.Value, controller)

@@ -3,8 +3,8 @@
 //
 // Loading goes in stages: discover finds the files, extends merges each with its
 // Setups, matrix yields the values of each run, and a reader walks the result
-// by the tables of keys in verbs.go, file.go, controller.go and pods.go. The
-// same tables give the JSON Schema and the reference page.
+// by the tables of keys in verbs.go, file.go, controller.go, pods.go and images.go.
+// The same tables give the JSON Schema and the reference page.
 //
 // Whatever may hold a ${{ }} that only a run can answer is Lazy: it is read once
 // at load, to find every mistake that does not depend on the run, and again when

@@ -37,6 +37,13 @@ func (s *Scenario) Encode(dir string) ([]byte, error) {
 	if s.Isolated {
 		put("isolation", literal("cluster"))
 	}
+	put("network", literal(s.Network))
+	put("egress", listNode(s.Egress, func(to Egress) *yamlfile.Node { return literal(to.address()) }))
+	images := &yamlfile.Node{Kind: yamlfile.Map}
+	for _, image := range s.Images {
+		images.Fields = append(images.Fields, yamlfile.Field{Key: literal(image.Name), Value: e.image(image)})
+	}
+	put("images", images)
 	if len(s.Masks) > 0 {
 		put("explore", (&yamlfile.Node{Kind: yamlfile.Map}).With("masks", listNode(s.Masks, literal)))
 	}
@@ -46,7 +53,7 @@ func (s *Scenario) Encode(dir string) ([]byte, error) {
 	put("before", listNode(s.Before, func(l Lazy[Manifests]) *yamlfile.Node { return e.rebase(written(e, l)) }))
 	controllers := &yamlfile.Node{Kind: yamlfile.Map}
 	for _, c := range s.Controllers {
-		controllers = controllers.With(c.Name, e.record(written(e, c.Spec), new(Controller).keys(), launchKeys...))
+		controllers = controllers.With(c.Name, e.record(written(e, c.Spec), new(Controller).keys(), hostKeys...))
 	}
 	put("controllers", controllers)
 	put("pods", listNode(s.Pods, func(l Lazy[PodRule]) *yamlfile.Node { return e.record(written(e, l), new(PodRule).keys(), "command") }))
@@ -85,6 +92,37 @@ func listNode[T any](values []T, node func(T) *yamlfile.Node) *yamlfile.Node {
 		list.Items = append(list.Items, node(value))
 	}
 	return list
+}
+
+func (e *encoder) image(image Image) *yamlfile.Node {
+	n := &yamlfile.Node{Kind: yamlfile.Map}
+	switch {
+	case image.Archive != "":
+		n = n.With("archive", literal(e.relative(image.Archive)))
+	case image.Layout != "":
+		n = n.With("layout", literal(e.relative(image.Layout)))
+	case image.Root != "":
+		n = n.With("root", literal(e.relative(image.Root)))
+	case len(image.Host) > 0:
+		n = n.With("host", listNode(image.Host, e.hostProgram))
+	default:
+		n = n.With("image", literal(image.Image))
+	}
+	if len(image.Entrypoint) > 0 {
+		n = n.With("entrypoint", listNode(image.Entrypoint, literal))
+	}
+	return n
+}
+
+// hostProgram rebases only a program's directory, since a container calls it by
+// its name even if that is a symbolic link. A path keeps a "/", which a bare name lacks.
+func (e *encoder) hostProgram(program string) *yamlfile.Node {
+	if filepath.IsAbs(program) {
+		if dir := e.relative(filepath.Dir(program)); !filepath.IsAbs(dir) {
+			return literal(dir + "/" + filepath.Base(program))
+		}
+	}
+	return literal(program)
 }
 
 func (e *encoder) step(step Step) *yamlfile.Node {

@@ -16,7 +16,7 @@ const (
 )
 
 // appended are the lists to which an extending file adds, by their path.
-var appended = []string{"steps", "before", "always", "never", "pods", "crds", "webhooks", "tags", "explore.masks"}
+var appended = []string{"steps", "before", "always", "never", "pods", "crds", "webhooks", "egress", "tags", "explore.masks"}
 
 // lineage collects a file and all that it extends, each once, bases first.
 type lineage struct {
@@ -135,11 +135,17 @@ func merge(base, over *yamlfile.Node, path string) *yamlfile.Node {
 		return base
 	case base.Kind != yamlfile.Map || over.Kind != yamlfile.Map:
 		return over
+	case strings.HasPrefix(path, "images."):
+		// An image comes from one place, so two entries for it do not mix.
+		return over
 	}
 	if strings.HasPrefix(path, "controllers.") && strings.Count(path, ".") == 1 {
 		// The extending file's way to launch a controller replaces the base's.
 		if slices.ContainsFunc(launchKeys, func(name string) bool { return over.Get(name) != nil }) {
 			base = base.Without(launchKeys...)
+		}
+		if !over.Get("image").IsNull() {
+			base = base.Without("dir")
 		}
 	}
 	out := &yamlfile.Node{Position: over.Position, Kind: yamlfile.Map, Fields: slices.Clone(base.Fields)}

@@ -41,6 +41,10 @@ func (s *Scenario) keys() []key {
 		listOf("list of text", someText).key("tags", &s.Tags, "Words by which `--tags` chooses scenarios."),
 		period.key("timeout", &s.Timeout, "How long the whole run may take.").or("5m"),
 		isolation.key("isolation", &s.Isolated, "With `namespace`, the run shares a control plane with others. With `cluster` it has one of its own.").or("namespace"),
+		oneOf("loopback", "namespaces", "auto").key("network", &s.Network, "`namespaces` is a real [network](#the-network) of the run's own, `loopback` relays on 127.0.0.0/8, "+
+			"and `auto` is the first where the host allows it. The default is `namespaces` for a scenario that needs it, and otherwise `loopback`."),
+		listOf("list of `HOST:PORT`", egress).key("egress", &s.Egress, "What the run may reach outside its network, over TCP. A host is a DNS name, `localhost` or an IPv4 address."),
+		images.key("images", &s.Images, "Where [images](#images) come from, by name."),
 		listOf("list of paths", manifestPath("CustomResourceDefinition")).key("crds", &s.CRDs, "CustomResourceDefinitions, installed before the controllers start."),
 		paths.key("webhooks", &s.Webhooks, "Webhook configurations, installed before the controllers start."),
 		recordOf("explore", exploreKeys).key("explore", &s.Masks, "Settings for `seatrial explore`."),
@@ -77,6 +81,11 @@ func (s *Scenario) read(r *reader, n *yamlfile.Node) {
 	r.fill(withoutNulls(n, keys), "a scenario", keys)
 	// A run that shares its control plane sees no other namespace, so all would be absent there.
 	s.Isolated = s.Isolated || r.outline.leavesNamespace
+	if s.Network != "" {
+		s.NetworkPosition = n.Get("network").Position
+	}
+	s.Egress = distinctEgress(s.Egress)
+	s.checkNetwork(r)
 	seen := set{}
 	s.Tags = slices.DeleteFunc(s.Tags, func(tag string) bool {
 		defer func() { seen[tag] = true }()

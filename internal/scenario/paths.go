@@ -96,6 +96,37 @@ func manifestPath(kinds ...string) form[Path] {
 	}}
 }
 
+// optionalPath previews a path that only a run can expand as it is written, so
+// that the preview tells it from none.
+func optionalPath(path form[Path]) form[*Path] {
+	f := optional(path)
+	f.unexpanded = func(text string) *Path { return &Path{Path: text} }
+	return f
+}
+
+var (
+	existingFile      = existingPath("file")
+	existingDirectory = existingPath("directory")
+)
+
+// existingPath is the absolute path of a "file" or a "directory" that is there at load.
+func existingPath(wanted string) form[string] {
+	return form[string]{noun: "path", schema: pathSchema, paths: true, read: func(r *reader, n *yamlfile.Node) string {
+		path, ok := r.existing(n)
+		if !ok {
+			return ""
+		}
+		found := "file"
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			found = "directory"
+		}
+		if found != wanted {
+			r.failf(n, "%s is a %s; want a %s", path, found, wanted)
+		}
+		return r.absolute(n, path)
+	}}
+}
+
 var directory = form[string]{
 	noun: "path", schema: pathSchema, paths: true,
 	read: func(r *reader, n *yamlfile.Node) string {

@@ -20,7 +20,7 @@ func (p *PodRule) choiceKeys() []key {
 		glob.key("pod", &p.Pod, "Chooses containers by their pod's name."),
 		selector.key("labels", &p.Labels, "Chooses containers by their pod's labels."),
 		textThat("kind", nil).key("owner", &p.Owner, "Chooses containers by the kind of their pod's owner, such as `Job`."),
-		oneOf("stub", "process", "mysql").key("runtime", &p.Runtime, "What runs in their place. The default is `process` for a rule with `command`, and otherwise `stub`."),
+		oneOf("stub", "process", "mysql", "container").key("runtime", &p.Runtime, "What runs in their place. With `container`, each runs from its image. The default is `process` for a rule with `command`, and otherwise `stub`."),
 	}
 }
 

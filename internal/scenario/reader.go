@@ -204,6 +204,11 @@ func (r *reader) exclude(n *yamlfile.Node, first, second, why string) {
 	}
 }
 
+// present returns those of the names that are keys of n.
+func present(n *yamlfile.Node, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return n.Get(name) == nil })
+}
+
 // keyOf returns the key itself, which the map n must have.
 func keyOf(n *yamlfile.Node, name string) *yamlfile.Node {
 	return n.Fields[slices.IndexFunc(n.Fields, func(f yamlfile.Field) bool { return f.Key.Text == name })].Key

@@ -26,6 +26,14 @@ type Scenario struct {
 	Always, Never []Lazy[Invariant]
 	Steps         []Step
 
+	// Images are in the order written. One that replaces a Setup's takes its place.
+	Images []Image
+	// Network is "loopback", "namespaces" or "auto"; empty if it was not written.
+	Network         string
+	NetworkPosition source.Position
+	// Egress holds each address once.
+	Egress []Egress
+
 	Timeout time.Duration
 	// Isolated is true for `isolation: cluster`, and if a reference names another namespace.
 	Isolated bool
@@ -40,6 +48,27 @@ type Path struct {
 	Position source.Position
 }
 
+// Image says where the images that have a name come from.
+type Image struct {
+	Position source.Position
+	// Name is a glob in which * also matches "/".
+	Name string
+	// One of Image, Archive, Layout, Root and Host is set. Paths are absolute,
+	// and an item of Host is a bare name or a path.
+	Image, Archive, Layout, Root string
+	Host                         []string
+	// Entrypoint goes with Root and Host only.
+	Entrypoint []string
+}
+
+// Egress is a TCP address outside the run's network that the run may reach.
+type Egress struct {
+	Position source.Position
+	// Host is a DNS name in lower case, "localhost" or an IPv4 address.
+	Host string
+	Port int
+}
+
 // NamedController is an entry of `controllers`. Its Spec is resolved once per
 // replica, with certDir and port() in scope.
 type NamedController struct {
@@ -49,12 +78,14 @@ type NamedController struct {
 
 // Controller says how to run a controller under test. Defaults are filled in.
 type Controller struct {
-	// One of Command, Go and Func is set. Command[0] is a bare name or an
-	// absolute path; Go is an absolute path, or else an import path to build in Dir.
+	// One of Command, Go, Func and Image is set, or else Deployment names the image.
+	// Command[0] is a bare name or an absolute path; Go is an absolute path, or else
+	// an import path to build in Dir.
 	Command []string
 	Go      *Path
 	Func    string
-	// Dir is the absolute working directory.
+	Image   string
+	// Dir is the absolute working directory; empty in a container.
 	Dir string
 
 	Args       []string
@@ -71,6 +102,11 @@ type Controller struct {
 	MayExit    bool
 }
 
+// InContainer reports whether c runs from an image: its own, or its Deployment's.
+func (c Controller) InContainer() bool {
+	return c.Image != "" || c.Deployment != nil && len(c.Command) == 0 && c.Go == nil && c.Func == ""
+}
+
 // Webhook says where a controller serves its webhooks.
 type Webhook struct {
 	Port              int
@@ -85,7 +121,7 @@ type PodRule struct {
 	// Labels is a label selector; empty matches all.
 	Labels string
 	Owner  string
-	// Runtime is "stub", "process" or "mysql".
+	// Runtime is "stub", "process", "mysql" or "container".
 	Runtime string
 
 	ReadyAfter, StopAfter time.Duration

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
@@ -54,12 +55,23 @@ func TestTheSchemaAcceptsEveryScenarioOfThisRepository(t *testing.T) {
 	}
 }
 
+func TestTheSchemaAcceptsContainers(t *testing.T) {
+	for _, file := range txtar.Parse([]byte(containerProject)).Files {
+		if bytes.HasPrefix(file.Data, []byte("apiVersion: seatrial.dev/v1")) {
+			if err := validator(t)(string(file.Data)); err != nil {
+				t.Errorf("%s: %.2000v", file.Name, err)
+			}
+		}
+	}
+}
+
 func TestTheSchemaRefusesWhatTheLoaderDoes(t *testing.T) {
 	validate := validator(t)
 	for _, text := range []string{
 		"timeot: 1m", "isolation: node", "steps: [{sleep: 1}]", "steps: [{expect: pod, witin: 1s}]", "steps: [{patch: pod/a}]",
 		"steps: [{kill: pod, stop: pod}]", "steps: [{inject: lag, code: 500}]", "steps: [{chaos: [{sleep: 1s}]}]",
 		"always: [{expect: pod, within: 1s}]", "controllers: {a: {command: [a], replicas: 0}}",
+		"network: bridge", "egress: [example.com]", "images: {a: b}", "images: {a: {tar: b}}", "steps: [{traffic: svc/a, login: {user: a}}]",
 	} {
 		if validate(header+text) == nil {
 			t.Errorf("the schema accepts %s", text)

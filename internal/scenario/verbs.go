@@ -232,11 +232,12 @@ func (a *Log) validate(r *reader, n *yamlfile.Node) {
 
 func (a *SQL) keys(verb string) []key {
 	return slices.Concat([]key{
-		objectRef.key(verb, &a.Ref, "Runs a statement, as root, on a MySQL pod."),
+		objectRef.key(verb, &a.Ref, "Runs a statement on a MySQL pod, as root or as `login`."),
 		someText.key("query", &a.Query, "The statement.").needed(),
 		cel("rows").key("cel", &a.CEL, "The statement is repeated until this is true of its result, which is `rows`: a list of maps from column to value."),
 		rejection.key("rejected", &a.Rejected, "The statement must fail, with a message that matches."),
 		boolean.key("background", &a.Background, "The step ends without waiting for the statement to finish."),
+		loginKey(&a.Login),
 		withinKey(&a.Within),
 	}, a.Ref.narrowing(), a.Binding.keys())
 }
@@ -268,6 +269,7 @@ func (a *Traffic) keys(verb string) []key {
 			"At `stop: traffic`, or else at the end of the run, every write that they saw acknowledged must still be there."),
 		integer(1, 256).key("clients", &a.Clients, "How many clients write at once.").or("4"),
 		period.key("maxOutage", &a.MaxOutage, "The longest that the clients may go without an acknowledged write. The default is no limit."),
+		loginKey(&a.Login),
 	}
 }
 
