@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -49,6 +50,7 @@ type Terminal struct {
 
 	mu       sync.Mutex
 	progress progress
+	status   string    // Stands in for the progress on the status line.
 	drawn    bool      // The status line is on the screen.
 	reported time.Time // When plain output last said how far the work is.
 	partial  []byte    // What Write was given since the last newline.
@@ -101,10 +103,10 @@ func (t *Terminal) update(change func() string) {
 	if t.drawn {
 		text = eraseLine + text
 	}
-	t.drawn = t.columns != nil && t.progress.active()
+	t.drawn = t.Live() && (t.progress.active() || t.status != "")
 	if t.drawn {
 		// A line that wraps could not be erased.
-		text += t.prose.paint(dim, fit(t.progress.line(), t.columns()-1))
+		text += t.prose.paint(dim, fit(cmp.Or(t.status, t.progress.line()), t.columns()-1))
 	}
 	if text != "" {
 		// A terminal that has gone away must not stop the runs or their report.
@@ -130,6 +132,18 @@ func (t *Terminal) Write(p []byte) (int, error) {
 		return text
 	})
 	return len(p), nil
+}
+
+// Live reports whether there is a status line.
+func (t *Terminal) Live() bool { return t.columns != nil }
+
+// SetStatus gives the status line to other work that the runs wait for, such as a
+// download. An empty line gives it back.
+func (t *Terminal) SetStatus(line string) {
+	t.update(func() string {
+		t.status = oneLine(line)
+		return ""
+	})
 }
 
 // Planned says how many runs there will be.
@@ -216,7 +230,7 @@ func (t *Terminal) Close() {
 	t.stop()
 	t.ticking.Wait()
 	t.update(func() string {
-		t.progress = progress{}
+		t.progress, t.status = progress{}, ""
 		if len(t.partial) == 0 {
 			return ""
 		}

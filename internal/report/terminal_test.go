@@ -99,6 +99,19 @@ func TestTheStatusLineFitsStaysBelowOtherOutputAndIsErased(t *testing.T) {
 	same(t, []string{"0/1 done", "0/1 done | 名前", "installing\n0/1 done | 名前", "half\n"}, strings.Split(out, eraseLine))
 }
 
+func TestOtherWorkBorrowsTheStatusLineOnlyOnATerminal(t *testing.T) {
+	t.Setenv("NO_COLOR", "1")
+	download := func(terminal *Terminal) {
+		terminal.SetStatus("10%")
+		terminal.Planned(1)
+		fmt.Fprintln(terminal, "a line")
+		terminal.SetStatus("")
+		terminal.SetStatus("20%")
+	}
+	same(t, []string{"10%", "10%", "a line\n10%", "0/1 done", "20%", ""}, strings.Split(show(t, 80, TerminalOptions{}, download), eraseLine))
+	same(t, "a line\n", show(t, 0, TerminalOptions{}, download))
+}
+
 func TestTotalsCountEveryOutcome(t *testing.T) {
 	r := Report{Shard: &Shard{Index: 1, Count: 2}, Interrupted: true, Skipped: 4, Runs: []verdict.Run{
 		passed("a"), failed("b", ""), {Verdict: verdict.Error}, {Failure: &verdict.Failure{Invalid: true}},
