@@ -102,23 +102,23 @@ func (a *applier) apply(header *tar.Header, content io.Reader) error {
 
 // enter readies a directory to be written in, and makes it if the layer only implies it.
 func (a *applier) enter(dir string) error {
-	if dir == "." || a.written[dir] {
-		a.keepTime(dir)
-		return nil
+	if dir != "." && !a.written[dir] {
+		if err := a.enter(path.Dir(dir)); err != nil {
+			return err
+		}
+		a.written[dir] = true
 	}
-	if err := a.enter(path.Dir(dir)); err != nil {
+	switch info, err := a.root.Lstat(dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.Join(a.root.Mkdir(dir, 0o755), a.root.Lchown(dir, 0, 0), a.root.Chmod(dir, 0o755))
+	case err != nil:
 		return err
+	case !info.IsDir():
+		// OpenRoot would wait for ever on a named pipe.
+		return fmt.Errorf("%q is not a directory", dir)
 	}
-	a.written[dir] = true
-	err := a.root.Mkdir(dir, 0o755)
-	if errors.Is(err, fs.ErrExist) {
-		a.keepTime(dir)
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(a.root.Lchown(dir, 0, 0), a.root.Chmod(dir, 0o755))
+	a.keepTime(dir)
+	return nil
 }
 
 func (a *applier) create(name string, header *tar.Header, content io.Reader) error {
