@@ -1,6 +1,7 @@
 apiVersion: seatrial.dev/v1
 kind: Setup
 description: Starts the bundled operator with the rights that it has in production, and shorter timers.
+network: auto
 crds: [../controllers/config/crd]
 vars:
   # The seeded defects put another build here.

@@ -2,7 +2,11 @@ package sim
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"fmt"
+	"net"
+	"net/netip"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,6 +45,17 @@ func (e *Env) Namespace() string { return e.run.Namespace() }
 
 // Kubeconfig returns the path of a kubeconfig for programs such as kubectl.
 func (e *Env) Kubeconfig() (string, error) { return e.run.Kubeconfig() }
+
+// DialContext connects over TCP to the address of a pod or a Service, such as
+// "10.96.0.7:80". On the network `namespaces` it is the test's only way there. It
+// suits an [net/http.Transport].
+func (e *Env) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	parsed, err := netip.ParseAddrPort(address)
+	if err != nil || network != "tcp" && network != "tcp4" {
+		return nil, fmt.Errorf("dial %s %s: want tcp, and the IP address and port of a pod or a Service", network, address)
+	}
+	return e.run.Dial(ctx, parsed)
+}
 
 // Do runs one step, or a list of them, written as in a scenario file. The tabs
 // that indent a Go string are taken off, and errors name the line of the Go file.

@@ -43,10 +43,12 @@ type Options struct {
 	Tools string
 	// Kubernetes is a version, as for --kubernetes.
 	Kubernetes string
-	// MySQL is "auto", "local" or "container", as for --mysql.
+	// MySQL is "auto", "local", "rootless" or "container", as for --mysql.
 	MySQL string
 	// Container, from package container, lets MySQL pods run in containers.
 	Container *MySQLRuntime
+	// Network is "auto", "namespaces" or "loopback", as for --network.
+	Network string
 }
 
 // MySQLRuntime is a way to run MySQL pods. It can only be passed on in [Options].
@@ -68,12 +70,16 @@ func (o Options) harness() (*harness, error) {
 	if err != nil {
 		return nil, err
 	}
+	network, err := runner.ChooseNetwork(o.Network)
+	if err != nil {
+		return nil, err
+	}
 	seed, err := o.seed()
 	if err != nil {
 		return nil, err
 	}
 	// The pool lasts as long as the process, and a test may write new CRDs where others stood.
-	pool := poolFor(programs)
+	pool := poolFor(runner.Options{Tools: programs, Network: network, Linger: linger})
 	pool.Reread()
 	return &harness{
 		pool:    pool,
@@ -89,6 +95,9 @@ func (o Options) flags() (flags []string) {
 	}
 	if o.MySQL != "" {
 		flags = append(flags, "--mysql", o.MySQL)
+	}
+	if o.Network != "" {
+		flags = append(flags, "--network", o.Network)
 	}
 	return flags
 }
@@ -113,15 +122,15 @@ const linger = 30 * time.Second
 
 var (
 	poolsMu sync.Mutex
-	pools   = map[tools.Options]*runner.Pool{}
+	pools   = map[runner.Options]*runner.Pool{}
 )
 
-// poolFor returns the process's one pool for a choice of programs.
-func poolFor(programs tools.Options) *runner.Pool {
+// poolFor returns the process's one pool for a choice of programs and network.
+func poolFor(options runner.Options) *runner.Pool {
 	poolsMu.Lock()
 	defer poolsMu.Unlock()
-	if pools[programs] == nil {
-		pools[programs] = runner.New(runner.Options{Tools: programs, Linger: linger})
+	if pools[options] == nil {
+		pools[options] = runner.New(options)
 	}
-	return pools[programs]
+	return pools[options]
 }

@@ -38,7 +38,7 @@ func Load(options Options, paths ...string) ([]*Scenario, error) {
 	scenarios := make([]*Scenario, len(loaded))
 	for i, s := range loaded {
 		replay := goTestReplay(h.options.Seed)
-		if !slices.ContainsFunc(s.Controllers, func(c scenario.NamedController) bool { return c.Spec.Preview().Func != "" }) {
+		if !s.HasFunc() {
 			replay = batch.Plan{Set: options.Set, Flags: options.flags()}.Replay(s, h.options.Seed)
 		}
 		scenarios[i] = &Scenario{Name: s.Name, File: s.File, Tags: slices.Clone(s.Tags), loaded: s, harness: h, replay: replay}

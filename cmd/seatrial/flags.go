@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/batch"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/tools"
 )
 
@@ -25,7 +26,7 @@ type runFlags struct {
 	plan                     batch.Plan
 	tools                    tools.Options
 	jobs                     int
-	out, mysql               string
+	out, mysql, network      string
 	failFast, pause, verbose bool
 }
 
@@ -42,14 +43,16 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	f.plan.Repeat = 1
 	flags.Int64Var(&f.plan.Seed, "seed", 0, "the seed of every random choice (default: a new one)")
 	flags.StringVar(&f.out, "out", defaultOut, "write reports, histories and logs to `DIR`")
-	flags.StringVar(&f.mysql, "mysql", "", "`WHERE` MySQL runs: auto, local or container (default $SEATRIAL_MYSQL, or auto)")
+	flags.StringVar(&f.mysql, "mysql", "", "`WHERE` MySQL runs: auto, local, rootless or container (default $SEATRIAL_MYSQL, or auto)")
+	flags.StringVar(&f.network, "network", "", "the `KIND` of network: auto, namespaces or loopback (default $SEATRIAL_NETWORK, or the scenario's)")
 	registerKubernetes(cmd, &f.tools)
 	flags.BoolVar(&f.pause, "pause", false, "on failure, keep everything up and print a kubeconfig")
 
 	cmd.ValidArgsFunction = completeYAML
 	// These fail only for a flag that does not exist.
 	_ = cmd.MarkFlagDirname("out")
-	_ = cmd.RegisterFlagCompletionFunc("mysql", cobra.FixedCompletions([]string{"auto", "local", "container"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("mysql", cobra.FixedCompletions(runner.MySQLChoices(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("network", cobra.FixedCompletions(runner.NetworkChoices(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // registerMany adds the flags that shrink, which has one scenario and one seed, has no use for.
@@ -93,7 +96,7 @@ func (f *runFlags) complete(cmd *cobra.Command) error {
 	if !cmd.Flags().Changed("seed") {
 		f.plan.Seed = batch.NewSeed()
 	}
-	for _, name := range []string{"kubernetes", "mysql"} {
+	for _, name := range []string{"kubernetes", "mysql", "network"} {
 		if flag := cmd.Flag(name); flag.Changed {
 			f.plan.Flags = append(f.plan.Flags, "--"+name, flag.Value.String())
 		}

@@ -68,6 +68,7 @@ Exit status:
 		newReportCommand(),
 		newSchemaCommand(),
 		newToolsCommand(),
+		newDoctorCommand(),
 		newVersionCommand(),
 	)
 	return root

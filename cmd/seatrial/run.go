@@ -51,6 +51,10 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 	if err != nil {
 		return usageError(cmd, err)
 	}
+	network, err := runner.ChooseNetwork(f.network)
+	if err != nil {
+		return usageError(cmd, err)
+	}
 	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set})
 	if err != nil {
 		return err
@@ -64,7 +68,7 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 	}
 	defer out.Close()
 
-	b := &batch.Batch{Pool: runner.New(runner.Options{Tools: f.tools}), MySQL: mysql, Out: out, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
+	b := &batch.Batch{Pool: runner.New(runner.Options{Tools: f.tools, Network: network}), MySQL: mysql, Out: out, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
 	if f.pause {
 		b.OnFailure = pauser(cmd, terminal)
 	}

@@ -14,16 +14,16 @@ func newToolsCommand() *cobra.Command {
 	var options tools.Options
 	cmd := &cobra.Command{
 		Use:   "tools",
-		Short: "List or install the programs that runs need",
-		Long: `Lists the programs that runs need, and where each is found. A run installs what
-it lacks by itself; "tools install" does so ahead of time, as for a CI cache.`,
+		Short: "List or install the programs that runs need, and list or prune the cached images",
+		Long: `Lists the programs that runs need, where each is found, and the cached images.
+A run installs what it lacks by itself; "tools install" does so ahead of time, as for a CI cache.`,
 		Example: `  seatrial tools
   seatrial tools install
   seatrial tools install kube-apiserver kubectl --kubernetes 1.31`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return listTools(cmd, options) },
 	}
-	list := &cobra.Command{Use: "list", Short: "List the programs, and install nothing", Args: cobra.NoArgs, RunE: cmd.RunE}
+	list := &cobra.Command{Use: "list", Short: "List the programs and the cached images, and install nothing", Args: cobra.NoArgs, RunE: cmd.RunE}
 	install := &cobra.Command{
 		Use:   "install [PROGRAM...]",
 		Short: "Install the programs that are missing: those named, or all",
@@ -37,7 +37,10 @@ it lacks by itself; "tools install" does so ahead of time, as for a CI cache.`,
 				if len(names) > 0 && !slices.Contains(names, string(program)) {
 					continue
 				}
-				if _, err := tools.Find(cmd.Context(), program, options); err != nil {
+				_, err := tools.Find(cmd.Context(), program, options)
+				if err != nil && len(names) == 0 && program.Optional() && cmd.Context().Err() == nil {
+					fmt.Fprintln(cmd.ErrOrStderr(), "warning: containers will not run:", err)
+				} else if err != nil {
 					return inconclusive(err)
 				}
 			}
@@ -50,7 +53,7 @@ it lacks by itself; "tools install" does so ahead of time, as for a CI cache.`,
 	for _, c := range []*cobra.Command{cmd, list, install} {
 		registerKubernetes(c, &options)
 	}
-	cmd.AddCommand(list, install)
+	cmd.AddCommand(list, install, newPruneCommand())
 	return cmd
 }
 
@@ -70,5 +73,8 @@ func listTools(cmd *cobra.Command, options tools.Options) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", found.Program, found.Version, found.Origin, found.Path)
 	}
-	return inconclusive(table.Flush())
+	if err := table.Flush(); err != nil {
+		return inconclusive(err)
+	}
+	return inconclusive(printImages(cmd.OutOrStdout()))
 }

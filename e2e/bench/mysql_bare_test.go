@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/mysqld"
 	"github.com/seatrial/seatrial/internal/proc"
@@ -21,13 +22,16 @@ import (
 var bareOptions = strings.Fields(`--gtid-mode=ON --enforce-gtid-consistency=ON --sync-relay-log=1 --relay-log=relay
 	--plugin-load-add=semisync_source.so;semisync_replica.so;mysql_clone.so`)
 
+const barePassword = "bench"
+
 var (
-	bareEnv     = []string{"MYSQL_ROOT_PASSWORD=bench", "MYSQL_INITDB_SKIP_TZINFO=1"}
+	bareEnv     = []string{"MYSQL_ROOT_PASSWORD=" + barePassword, "MYSQL_INITDB_SKIP_TZINFO=1"}
 	bareRuntime = mysqld.New(mysqld.Options{})
 )
 
 // A bareServer is a mysqld with no pod around it, and one open connection to it.
 type bareServer struct {
+	host      network.Host
 	address   netip.Addr
 	container cri.Container
 	db        *sql.DB
@@ -65,7 +69,7 @@ func (s *bareServer) start(b *testing.B, dir string, id int) (err error) {
 		return err
 	}
 	s.container, err = bareRuntime.Start(b.Context(), cri.Spec{
-		Image: "mysql", Env: bareEnv, BindIP: s.address, Scratch: dir,
+		Image: "mysql", Env: bareEnv, Host: s.host, BindIP: s.address, Scratch: dir,
 		Args: append([]string{fmt.Sprint("--server-id=", id)}, bareOptions...),
 	})
 	if err != nil {
@@ -85,11 +89,7 @@ func bareFailover(b *testing.B) (times failoverTimes) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	block, err := network.Lease()
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer block.Release()
+	fabric := networktest.Loopback(b)
 	var servers [3]bareServer
 	var errs [3]error
 	defer func() {
@@ -101,7 +101,10 @@ func bareFailover(b *testing.B) (times failoverTimes) {
 		}
 	}()
 	for i := range servers {
-		if servers[i].address, _, err = block.NewAddress(); err != nil {
+		if servers[i].host, err = fabric.Attach(fmt.Sprint("server/", i), nil); err == nil {
+			servers[i].address, err = servers[i].host.BindAddress()
+		}
+		if err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -116,7 +119,8 @@ func bareFailover(b *testing.B) (times failoverTimes) {
 		b.Fatal(err)
 	}
 	for i := range servers {
-		if servers[i].db, err = mysqld.Open(b.Context(), netip.AddrPortFrom(servers[i].address, 3306), bareEnv); err != nil {
+		server := mysqld.Server{Address: netip.AddrPortFrom(servers[i].address, 3306), Dial: network.DialLoopback, User: "root", Password: barePassword}
+		if servers[i].db, err = server.Open(b.Context()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/node"
 )
 
@@ -27,7 +27,7 @@ const podCount, podWriters = 1000, 16
 // of a client which makes the same writes itself: create, bind and one status.
 func BenchmarkThousandPods(b *testing.B) {
 	cluster := planetest.Own(b)
-	machines, err := node.Start(b.Context(), node.Options{Plane: cluster.Plane, Block: cluster.Block, Dir: filepath.Join(cluster.Dir, "node")})
+	machines, err := node.Start(b.Context(), node.Options{Plane: cluster.Plane, Dir: filepath.Join(cluster.Dir, "node")})
 	noError(b, err)
 	defer machines.Stop()
 	config := cluster.Config()
@@ -51,9 +51,7 @@ func BenchmarkThousandPods(b *testing.B) {
 
 // timeSimulatedPods also returns a status that the node wrote.
 func timeSimulatedPods(b *testing.B, cluster *planetest.Cluster, machines *node.Node, pods core.PodInterface, namespace string) (time.Duration, corev1.PodStatus) {
-	links := network.NewLinks()
-	defer links.Close()
-	defer machines.Attach(node.Tenancy{Namespace: namespace, History: &history.Log{}, Logs: &logbook.Book{}, Links: links, Fail: func(err error) { b.Error(err) }}).Close()
+	defer machines.Attach(node.Tenancy{Namespace: namespace, History: &history.Log{}, Logs: &logbook.Book{}, Fabric: networktest.Open(b, cluster.Network), Fail: func(err error) { b.Error(err) }}).Close()
 	log := &history.Log{}
 	defer cluster.Follow(
 		func(c *history.Change) bool { return c.Namespace == namespace && c.Kind == "Pod" },

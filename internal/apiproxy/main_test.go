@@ -70,7 +70,13 @@ func newBench(t testing.TB, adjust ...func(*apiproxy.Options)) *bench {
 		func(change *history.Change) { b.history.Append(history.Entry{Change: change}) }))
 	options := apiproxy.Options{
 		Party: party, Upstream: b.plane.Config(), Namespace: b.namespace, Narrow: true, Faults: b.faults, History: b.history,
-		Wrap:  func(inner net.Listener) net.Listener { return b.links.Listener(inner, party, scenario.KindAPIServer) },
+		Listen: func() (net.Listener, error) {
+			inner, err := net.Listen("tcp4", "127.0.0.1:0")
+			if err != nil {
+				return nil, err
+			}
+			return b.links.Listener(inner, party, scenario.KindAPIServer), nil
+		},
 		Crash: func() { b.crashes.Add(1) },
 	}
 	for _, change := range adjust {

@@ -41,7 +41,7 @@ func misbehave(b *bench, seed uint64) {
 	var heals []func()
 	var watches []*recordedWatch
 	exists := map[string]bool{}
-	cut := func() {}
+	heal := func() error { return nil }
 
 	for step := range 60 {
 		name := string(rune('a' + random.IntN(4)))
@@ -54,25 +54,25 @@ func misbehave(b *bench, seed uint64) {
 			exists[name] = true
 			marks = append(marks, b.revision())
 		case choice < 13:
-			cut()
+			_ = heal()
 			watches = append(watches, b.recordWatch(d, marks[random.IntN(len(marks))]))
 		case choice < 16:
 			inject := randomFault(random, name)
 			armed := b.faults.Arm(apiproxy.Fault{Parties: []string{party}, Inject: inject, Revision: marks[random.IntN(len(marks))]})
 			heals = append(heals, armed.Heal)
 			if inject.Fault == apiproxy.Rewind {
-				cut()
+				_ = heal()
 				o.stop()
 				o = b.observe(d)
 			}
 		case choice < 17:
-			cut()
-			cut = b.links.Impair(network.Fault{Parties: []string{party}})
+			_ = heal()
+			heal = b.links.Impair(network.Fault{Parties: []string{party}}).Heal
 		case len(heals) > 0:
 			heals[random.IntN(len(heals))]()
 		}
 	}
-	cut()
+	_ = heal()
 	for _, heal := range heals {
 		heal()
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -166,11 +167,11 @@ func TestCloseEndsTheWatchesAndRequestsThatFaultsHold(t *testing.T) {
 func TestExecIsUpgradedRecordedAndFaulted(t *testing.T) {
 	t.Parallel()
 	b, cluster := newBench(t), planetest.Shared(t)
-	machines, err := node.Start(context.Background(), node.Options{Plane: cluster.Plane, Block: cluster.Block, Dir: filepath.Join(cluster.Dir, "node")})
+	machines, err := node.Start(context.Background(), node.Options{Plane: cluster.Plane, Dir: filepath.Join(cluster.Dir, "node")})
 	b.must(err)
 	defer machines.Stop()
 	machines.Attach(node.Tenancy{
-		Namespace: b.namespace, History: b.history, Logs: &logbook.Book{}, Links: b.links, Fail: func(err error) { t.Error(err) },
+		Namespace: b.namespace, History: b.history, Logs: &logbook.Book{}, Fabric: networktest.Open(t, cluster.Network), Fail: func(err error) { t.Error(err) },
 		Rules: []scenario.PodRule{{Runtime: "stub", Exec: []scenario.StubExec{{Matches: "hello", Stdout: "world"}}}},
 	})
 	pods := b.direct.CoreV1().Pods(b.namespace)

@@ -41,8 +41,8 @@ type Options struct {
 	Narrow bool
 	// Impersonate limits the party to the rights of that user, if it names one.
 	Impersonate User
-	// Wrap puts the listener behind the run's network links.
-	Wrap func(net.Listener) net.Listener
+	// Listen takes the place where the party will call. The default is a free port of loopback.
+	Listen func() (net.Listener, error)
 	// Faults are the run's API faults, if it can have any.
 	Faults *Faults
 	// History, if set, receives every request for a resource.
@@ -66,10 +66,12 @@ type User struct {
 
 // Proxy stands between one party and the API server.
 type Proxy struct {
-	options   Options
-	upstream  *upstream
-	address   netip.AddrPort
-	token     atomic.Pointer[string]
+	options  Options
+	upstream *upstream
+	address  netip.AddrPort
+	token    atomic.Pointer[string]
+	// admitted holds further tokens that let a client in.
+	admitted  sync.Map
 	authority []byte
 	progress  progress
 	// writes are those that have been sent on and not yet recorded.
@@ -85,14 +87,32 @@ type Proxy struct {
 	busy    sync.WaitGroup
 }
 
-// sharedIdentity serves every proxy of the process: tokens tell them apart.
-var sharedIdentity = sync.OnceValues(func() (*certificate.Serving, error) {
-	return certificate.New("seatrial-proxy", "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
-})
+// identities holds, by address, the certificate of every proxy there: tokens tell them apart.
+var identities sync.Map
 
-// Start listens on a free loopback port and serves until Close.
-func Start(options Options) (*Proxy, error) {
-	identity, err := sharedIdentity()
+func identityAt(address netip.Addr) (*certificate.Serving, error) {
+	issue, _ := identities.LoadOrStore(address, sync.OnceValues(func() (*certificate.Serving, error) {
+		return certificate.New("seatrial-proxy", address.String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
+	}))
+	return issue.(func() (*certificate.Serving, error))()
+}
+
+// Start serves until Close.
+func Start(options Options) (_ *Proxy, err error) {
+	if options.Listen == nil {
+		options.Listen = func() (net.Listener, error) { return net.Listen("tcp4", "127.0.0.1:0") }
+	}
+	listener, err := options.Listen()
+	if err != nil {
+		return nil, fmt.Errorf("listen for the API proxy of %s: %w", options.Party, err)
+	}
+	defer func() {
+		if err != nil {
+			listener.Close()
+		}
+	}()
+	address := listener.Addr().(*net.TCPAddr).AddrPort()
+	identity, err := identityAt(address.Addr())
 	if err != nil {
 		return nil, err
 	}
@@ -104,23 +124,16 @@ func Start(options Options) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
-	if err != nil {
-		return nil, fmt.Errorf("listen for the API proxy of %s: %w", options.Party, err)
-	}
 	if options.Faults == nil {
 		options.Faults = NewFaults(&history.Log{})
 	}
 	p := &Proxy{
 		options:   options,
 		upstream:  upstream,
-		address:   listener.Addr().(*net.TCPAddr).AddrPort(),
+		address:   address,
 		authority: identity.Authority,
 	}
 	p.Revoke()
-	if options.Wrap != nil {
-		listener = options.Wrap(listener)
-	}
 	p.life, p.end = context.WithCancel(context.Background())
 
 	// Clients that are killed in mid-request are the point, not news.
@@ -161,7 +174,9 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	defer p.busy.Done()
 
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(p.Token())) != 1 {
+	token = strings.TrimSpace(token)
+	_, admitted := p.admitted.Load(token)
+	if !strings.EqualFold(scheme, "Bearer") || !admitted && subtle.ConstantTimeCompare([]byte(token), []byte(p.Token())) != 1 {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusUnauthorized)
 		_, _ = w.Write(statusJSON(apierrors.NewUnauthorized("Unauthorized")))
@@ -175,6 +190,9 @@ func (p *Proxy) Address() netip.AddrPort { return p.address }
 
 // Token is the bearer token that the proxy asks for.
 func (p *Proxy) Token() string { return *p.token.Load() }
+
+// Admit lets in the clients that present another token too.
+func (p *Proxy) Admit(token string) { p.admitted.Store(token, struct{}{}) }
 
 // Revoke replaces the token, so that the clients made so far are refused from now on.
 func (p *Proxy) Revoke() { p.token.Store(new(rand.Text())) }

@@ -178,7 +178,7 @@ func TestAChangeInTheHistoryHasItsRequestOnceForwardedOnesAreAwaited(t *testing.
 func TestAPartitionIsSilenceAndLosesNoEvent(t *testing.T) {
 	eachDialect(t, func(b *bench, d dialect) {
 		o := b.observe(d)
-		heal := b.links.Impair(network.Fault{Parties: []string{party}, From: []string{scenario.KindAPIServer}})
+		heal := b.links.Impair(network.Fault{Parties: []string{party}, From: []string{scenario.KindAPIServer}}).Heal
 		b.put("a", "1")
 		ctx, cancel := context.WithTimeout(b.Context(), 200*time.Millisecond)
 		defer cancel()

@@ -56,7 +56,10 @@ func (b *Batch) weight(s *scenario.Scenario) int64 {
 }
 
 // IsHeavy is true of a scenario each of whose runs starts servers.
-func (b *Batch) IsHeavy(s *scenario.Scenario) bool { return UsesMySQL(s) || b.Pool.NeedsOwnPlane(s) }
+func (b *Batch) IsHeavy(s *scenario.Scenario) bool {
+	return UsesMySQL(s) || b.Pool.NeedsOwnPlane(s) ||
+		slices.ContainsFunc(s.Pods, func(rule scenario.Lazy[scenario.PodRule]) bool { return rule.Preview().Runtime == "container" })
+}
 
 // UsesMySQL foresees whether a run has MySQL pods: the scenario talks to one, has a rule
 // for one, or applies an object whose kind or image is MySQL's. It is the controller that

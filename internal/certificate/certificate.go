@@ -19,7 +19,7 @@ type Serving struct {
 	Authority, Certificate, Key []byte
 }
 
-// New issues a certificate for 127.0.0.1, localhost and any further names.
+// New issues a certificate for 127.0.0.1, localhost and any further names or addresses.
 func New(commonName string, names ...string) (*Serving, error) {
 	// Some TLS libraries refuse an authority that is its own server, so there are two certificates.
 	authority, err := NewAuthority(commonName + "-ca")
@@ -47,15 +47,21 @@ func NewAuthority(commonName string) (*Identity, error) {
 	return issue(&x509.Certificate{Subject: pkix.Name{CommonName: commonName}, KeyUsage: x509.KeyUsageCertSign, IsCA: true}, nil)
 }
 
-// Server has an authority issue a certificate for 127.0.0.1, localhost and any further names.
+// Server has an authority issue a certificate for 127.0.0.1, localhost and any further names or addresses.
 func (i *Identity) Server(commonName string, names ...string) (*Identity, error) {
-	return issue(&x509.Certificate{
+	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: commonName},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		DNSNames:    append([]string{"localhost"}, names...),
-	}, i)
+	}
+	for _, name := range append([]string{"127.0.0.1", "localhost"}, names...) {
+		if address := net.ParseIP(name); address != nil {
+			template.IPAddresses = append(template.IPAddresses, address)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	return issue(template, i)
 }
 
 // Client has an authority issue a client's certificate.

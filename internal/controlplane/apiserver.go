@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -67,6 +68,18 @@ func (s *APIServer) configure(port int, serviceRange netip.Prefix) {
 		"--shutdown-send-retry-after=true",
 		"--profiling=false",
 	}
+}
+
+const egressSelection = `{"apiVersion": "apiserver.k8s.io/v1beta1", "kind": "EgressSelectorConfiguration", "egressSelections": [
+	{"name": "cluster", "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": %q}}}}]}`
+
+func (s *APIServer) useTunnel(socket string) error {
+	if socket == "" {
+		return nil
+	}
+	file := s.plane.credentials.path("egress.json")
+	s.child.args = append(s.child.args, "--egress-selector-config-file="+file)
+	return os.WriteFile(file, fmt.Appendf(nil, egressSelection, socket), 0o600)
 }
 
 // lateChecks pass more than a second after the rest, most of which they spend asleep.

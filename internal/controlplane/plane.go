@@ -35,6 +35,8 @@ type Options struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// ServiceRange is where the addresses of Services come from.
 	ServiceRange netip.Prefix
+	// Tunnel, if set, is a Unix socket on which the API server asks by HTTP CONNECT for its connections to nodes, pods and Services.
+	Tunnel string
 	// Dir must not exist. Start makes it for etcd's data and the credentials, and Stop removes it.
 	Dir string
 }
@@ -111,6 +113,9 @@ func (p *Plane) start(ctx context.Context, options Options) error {
 	}
 	// The API server loads while etcd elects itself.
 	p.apiServer.configure(port, options.ServiceRange)
+	if err := p.apiServer.useTunnel(options.Tunnel); err != nil {
+		return err
+	}
 	if err := p.apiServer.child.start(); err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ type controller struct {
 	spec     scenario.Controller
 	replicas []*replica
 
-	// One of program and function is set.
+	// One of program and function is set, unless it runs in a container.
 	program  string
 	function Func
 	// account is the name of its service account.
@@ -66,7 +66,7 @@ func (c *controller) prepare(ctx context.Context) error {
 	if err := c.findProgram(ctx); err != nil {
 		return err
 	}
-	if c.spec.InCluster || c.spec.Deployment != nil {
+	if c.spec.InCluster || c.spec.Deployment != nil || c.spec.InContainer() {
 		if err := c.deploy(ctx); err != nil {
 			return err
 		}
@@ -82,6 +82,12 @@ func (c *controller) prepare(ctx context.Context) error {
 		if err := r.prepare(user); err != nil {
 			return fmt.Errorf("prepare %s: %w", r.party, err)
 		}
+		if r.pod == nil {
+			continue
+		}
+		if err := r.occupy(ctx); err != nil {
+			return fmt.Errorf("give %s its pod: %w", r.party, err)
+		}
 	}
 	if c.workload != nil {
 		return c.settleIn(ctx)
@@ -91,6 +97,7 @@ func (c *controller) prepare(ctx context.Context) error {
 
 func (c *controller) findProgram(ctx context.Context) (err error) {
 	switch {
+	case c.spec.InContainer():
 	case c.spec.Go != nil:
 		c.program, err = c.options.Builder.Build(ctx, *c.spec.Go, c.spec.Dir)
 	case len(c.spec.Command) > 0:

@@ -33,7 +33,7 @@ func (r *replica) writeFiles() error {
 	if webhook := r.spec.Webhook; webhook != nil {
 		files[cmp.Or(webhook.CertName, "tls.crt")], files[cmp.Or(webhook.KeyName, "tls.key")] = serving.Certificate, serving.Key
 	}
-	if err := writeAll(r.certDir(), files); err != nil || r.function != nil {
+	if err := writeAll(r.certDir(), files); err != nil || r.function != nil || r.spec.InContainer() {
 		return err
 	}
 	if err := r.proxy.WriteKubeconfig(r.kubeconfig()); err != nil {
@@ -42,10 +42,12 @@ func (r *replica) writeFiles() error {
 	return mirrorHome(r.homeDir())
 }
 
+// writeAll lets a container's user read the files. The scratch directory above them is private.
 func writeAll(dir string, files map[string][]byte) error {
-	errs := []error{os.MkdirAll(dir, 0o700)}
+	errs := []error{os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o755)}
 	for name, content := range files {
-		errs = append(errs, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+		path := filepath.Join(dir, name)
+		errs = append(errs, os.WriteFile(path, content, 0o600), os.Chmod(path, 0o644))
 	}
 	return errors.Join(errs...)
 }

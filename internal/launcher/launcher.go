@@ -22,6 +22,7 @@ import (
 	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 )
@@ -44,7 +45,7 @@ type Options struct {
 	Namespace string
 	// Isolated says that no other run uses the control plane.
 	Isolated bool
-	// Proxy gives a party's proxy options. The launcher sets Impersonate, Crash and OnForbidden.
+	// Proxy gives a party's proxy options. The launcher sets Listen, Impersonate, Crash and OnForbidden.
 	Proxy func(party string) apiproxy.Options
 
 	Builder *Builder
@@ -57,8 +58,10 @@ type Options struct {
 	// proxies, the run's faults and the changes to its objects are recorded in.
 	History *history.Log
 	Logs    *logbook.Book
-	Links   *network.Links
-	// Hosts is the cluster's DNS, with a channel that is closed once it may have changed.
+	Fabric  network.Fabric
+	// Containers runs the controllers that are given by an image.
+	Containers cri.Runtime
+	// Hosts stands in for the cluster's DNS where the fabric has none, with a channel that is closed once it may have changed.
 	Hosts func() (map[string][]netip.Addr, <-chan struct{})
 	// Fail decides the run, and must not block. Here and from the launcher's methods, what
 	// is a controller's own fault, such as an exit that nothing caused, is a *check.Violation.

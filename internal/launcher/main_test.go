@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -26,7 +25,7 @@ import (
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/manifest"
-	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/proc"
 	"github.com/seatrial/seatrial/internal/quiet"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -89,8 +88,7 @@ func newBench(t *testing.T, text string) *bench {
 	scenarios, err := scenario.Parse([]byte(written), source.Position{File: filepath.Join(b.files, "s.yaml")}, scenario.Options{})
 	b.must(err)
 
-	namespace, log, links := planetest.Namespace(t), &history.Log{}, network.NewLinks()
-	t.Cleanup(links.Close)
+	namespace, log, fabric := planetest.Namespace(t), &history.Log{}, networktest.Open(t, planetest.Shared(t).Network)
 	t.Cleanup(plane.Follow(
 		func(change *history.Change) bool { return change.Namespace == namespace },
 		func(change *history.Change) { log.Append(history.Entry{Change: change}) }))
@@ -101,11 +99,10 @@ func newBench(t *testing.T, text string) *bench {
 		Proxy: func(party string) apiproxy.Options {
 			return apiproxy.Options{
 				Party: party, Upstream: plane.Config(), Namespace: namespace, Narrow: true, Faults: b.faults, History: log,
-				Wrap: func(inner net.Listener) net.Listener { return links.Listener(inner, party, scenario.KindAPIServer) },
 			}
 		},
 		Builder: &launcher.Builder{}, Dir: t.TempDir(), Path: os.Getenv("PATH"),
-		History: log, Logs: &logbook.Book{}, Links: links, Fail: func(err error) { b.failures <- err },
+		History: log, Logs: &logbook.Book{}, Fabric: fabric, Fail: func(err error) { b.failures <- err },
 	}
 	t.Cleanup(func() { b.must(b.options.Builder.Close()) })
 	for _, path := range scenarios[0].Webhooks {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -62,9 +63,6 @@ func parseMetrics(written string) (metricsEndpoint, error) {
 
 var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
-// scraper does not check certificates: metrics servers sign their own.
-var scraper = &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-
 // Scrape returns a replica's metrics in Prometheus's text format. An error is a
 // *source.Error if trying again cannot help.
 func (l *Launcher) Scrape(ctx context.Context, party string) (body []byte, err error) {
@@ -91,15 +89,15 @@ func (l *Launcher) Scrape(ctx context.Context, party string) (body []byte, err e
 func (r *replica) scrape(ctx context.Context, endpoint metricsEndpoint) ([]byte, error) {
 	address := netip.AddrPortFrom(endpoint.host, uint16(r.ports.lookUp(endpoint.port)))
 	at := url.URL{Scheme: cmp.Or(endpoint.scheme, "http"), Host: address.String(), Path: endpoint.path}
-	code, body, err := get(ctx, at, "")
+	code, body, err := r.get(ctx, at, "")
 	if endpoint.scheme == "" && (code == http.StatusBadRequest || errors.Is(err, io.EOF)) {
 		at.Scheme = "https"
-		code, body, err = get(ctx, at, "")
+		code, body, err = r.get(ctx, at, "")
 	}
 	if code == http.StatusUnauthorized {
 		var token string
 		if token, err = r.scraperToken(ctx); err == nil {
-			code, body, err = get(ctx, at, token)
+			code, body, err = r.get(ctx, at, token)
 		}
 	}
 	if err == nil && code != http.StatusOK {
@@ -108,7 +106,7 @@ func (r *replica) scrape(ctx context.Context, endpoint metricsEndpoint) ([]byte,
 	return body, err
 }
 
-func get(ctx context.Context, at url.URL, token string) (code int, body []byte, err error) {
+func (r *replica) get(ctx context.Context, at url.URL, token string) (code int, body []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.String(), nil)
 	if err != nil {
 		return 0, nil, err
@@ -116,6 +114,11 @@ func get(ctx context.Context, at url.URL, token string) (code int, body []byte, 
 	request.Header.Set("Accept", "text/plain;version=0.0.4")
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	// It checks no certificate: metrics servers sign their own.
+	scraper := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	scraper.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		return r.host.Dial(ctx, netip.MustParseAddrPort(address))
 	}
 	response, err := scraper.RoundTrip(request)
 	if err != nil {

@@ -41,11 +41,11 @@ func newPodBench(t *testing.T, text string) *bench {
 	}
 	b, cluster := newBench(t, text), planetest.Shared(t)
 	machines.once.Do(func() {
-		machines.node, machines.err = node.Start(context.Background(), node.Options{Plane: cluster.Plane, Block: cluster.Block, Dir: filepath.Join(cluster.Dir, "node")})
+		machines.node, machines.err = node.Start(context.Background(), node.Options{Plane: cluster.Plane, Dir: filepath.Join(cluster.Dir, "node")})
 	})
 	b.must(machines.err)
 	o := b.options
-	tenant := machines.node.Attach(node.Tenancy{Namespace: o.Namespace, History: o.History, Logs: o.Logs, Links: o.Links, Fail: o.Fail})
+	tenant := machines.node.Attach(node.Tenancy{Namespace: o.Namespace, History: o.History, Logs: o.Logs, Fabric: o.Fabric, Fail: o.Fail})
 	t.Cleanup(tenant.Close)
 	b.options.Hosts = tenant.Hosts
 	return b

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/node/container"
 	"github.com/seatrial/seatrial/internal/node/projection"
 	"github.com/seatrial/seatrial/internal/sandbox"
 )
@@ -86,10 +87,18 @@ func (r *replica) refreshView(ctx context.Context) error {
 	before := r.view.Swap(&view)
 	for name, files := range view.volumes {
 		if files != nil && (before == nil || !maps.Equal(files, before.volumes[name])) {
-			err = errors.Join(err, files.Publish(r.volumeDir(name)))
+			err = errors.Join(err, files.Publish(r.volumeDir(name), r.applyFSGroup))
 		}
 	}
 	return err
+}
+
+// applyFSGroup concerns only a container: a process owns its volumes.
+func (r *replica) applyFSGroup(dir string) error {
+	if !r.spec.InContainer() {
+		return nil
+	}
+	return container.ApplyFSGroup(r.host, r.pod.Spec.SecurityContext, dir, true)
 }
 
 func (r *replica) volumeDir(name string) string { return filepath.Join(r.dir, "volumes", name) }
@@ -109,23 +118,18 @@ func (r *replica) writePodFiles() error {
 		}
 		source := filepath.Join(r.volumeDir(m.Name), filepath.Join("/", m.SubPath+r.view.Load().env.Expand(m.SubPathExpr)))
 		if _, err := os.Stat(source); err != nil {
-			if err := os.MkdirAll(source, 0o755); err != nil {
+			if err := errors.Join(os.MkdirAll(source, 0o755), os.Chmod(source, 0o777)); err != nil {
 				return err
 			}
 		}
 		mount(source, m.MountPath)
 		// Programs look in TMPDIR, the replica's own directory, for what their pod has in /tmp.
-		if below, ok := strings.CutPrefix(m.MountPath, "/tmp/"); ok {
+		if below, ok := strings.CutPrefix(m.MountPath, "/tmp/"); ok && !r.spec.InContainer() {
 			mount(source, filepath.Join(r.tempDir(), below))
 		}
 	}
 
-	etc := map[string][]byte{"hosts": nil}
-	// Names that the cluster lacks are not looked up elsewhere, unless the pod asks for the host's resolver.
-	if r.workload.deployment.Spec.Template.Spec.DNSPolicy != corev1.DNSDefault {
-		etc["resolv.conf"] = fmt.Appendf(nil, "search %s.svc.%s svc.%[2]s %[2]s\nnameserver 127.0.0.1\n", r.pod.Namespace, clusterDomain)
-		etc["nsswitch.conf"] = []byte("passwd: files\ngroup: files\nhosts: files\n")
-	}
+	etc := r.resolverFiles()
 	for name := range etc {
 		mount(filepath.Join(r.dir, "etc", name), filepath.Join("/etc", name))
 	}
@@ -141,22 +145,15 @@ func (r *replica) writePodFiles() error {
 
 // wouldHide reports whether a volume at a path, such as /tmp, would cover what the replica runs from.
 func (r *replica) wouldHide(path string) bool {
-	return slices.ContainsFunc([]string{r.program, r.spec.Dir, r.dir}, func(needed string) bool {
+	return !r.spec.InContainer() && slices.ContainsFunc([]string{r.program, r.spec.Dir, r.dir}, func(needed string) bool {
 		return strings.HasPrefix(needed+"/", strings.TrimSuffix(filepath.Clean(path), "/")+"/")
 	})
 }
 
 // podEnvironment is what tells a program that it is in a cluster.
 func (r *replica) podEnvironment() map[string]string {
-	address := r.proxy.Address()
 	env := projection.Environment{"HOSTNAME": r.pod.Name}
-	env.Link(&corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: "kubernetes"},
-		Spec: corev1.ServiceSpec{
-			ClusterIP: address.Addr().String(),
-			Ports:     []corev1.ServicePort{{Name: "https", Protocol: corev1.ProtocolTCP, Port: int32(address.Port())}},
-		},
-	})
+	env.LinkAPI(r.proxy.Address())
 	return env
 }
 

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -86,11 +87,11 @@ func (p *ports) takeFree() (int, error) {
 	return port, err
 }
 
-// lookUp gives the place of a port that has been reserved.
+// lookUp gives the place of a port, which is the port itself unless it has been moved.
 func (p *ports) lookUp(port int) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.actual[port]
+	return cmp.Or(p.actual[port], port)
 }
 
 func (p *ports) release() error {
@@ -121,6 +122,7 @@ func (l *Launcher) reservePorts(ctx context.Context) error {
 	for _, r := range l.replicas() {
 		for _, port := range r.dialledPorts() {
 			switch other := fixed[port]; {
+			case r.hasOwnPorts():
 			case r.function == nil && rebind.Available():
 				r.ports.place(port)
 			case other != nil && other != r:

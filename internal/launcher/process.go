@@ -35,9 +35,13 @@ func (r *replica) startProcess() (instance, error) {
 		spec = r.box.Wrap(spec)
 	}
 
-	p := &process{}
+	p := &process{unsupervise: func() {}}
 	var err error
-	p.unsupervise = rebind.Supervise(r.ports.place, func() { p.Process, err = proc.Start(spec) })
+	if start := func() { p.Process, err = r.host.Start(spec) }; r.hasOwnPorts() {
+		start()
+	} else {
+		p.unsupervise = rebind.Supervise(r.ports.place, start)
+	}
 	if err != nil {
 		p.unsupervise()
 		return nil, explainStart(err)
@@ -53,6 +57,15 @@ func (p *process) terminate() {
 }
 
 func (p *process) kill() { p.Kill() }
+
+func (p *process) setFrozen(frozen bool) error {
+	if frozen {
+		p.Freeze()
+	} else {
+		p.Resume()
+	}
+	return nil
+}
 
 func (p *process) wait() (int, error) {
 	defer p.unsupervise()

@@ -3,6 +3,7 @@ package launcher
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/sandbox"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
@@ -30,6 +32,7 @@ type replica struct {
 	party string
 	dir   string
 	spec  scenario.Controller
+	host  network.Host
 	ports *ports
 	proxy *apiproxy.Proxy
 	grace time.Duration
@@ -57,6 +60,9 @@ type instance interface {
 	// wait returns its exit code, and is called once.
 	wait() (int, error)
 }
+
+// freezable is an instance that is no function.
+type freezable interface{ setFrozen(bool) error }
 
 // incarnation is a replica from one start to the exit that follows.
 type incarnation struct {
@@ -97,8 +103,22 @@ func (c *controller) newReplica(index int) *replica {
 }
 
 func (r *replica) prepare(user apiproxy.User) (err error) {
+	if r.pod == nil {
+		r.host, err = r.options.Fabric.Attach(r.party, nil)
+	} else if address, parseErr := netip.ParseAddr(r.pod.Status.PodIP); parseErr != nil {
+		err = parseErr
+	} else {
+		r.host, err = r.options.Fabric.TakeOver(r.party, address)
+	}
+	if err != nil {
+		return err
+	}
+	r.atClose(func() error {
+		r.host.Close()
+		return nil
+	})
 	options := r.options.Proxy(r.party)
-	options.Impersonate, options.Crash = user, r.crash
+	options.Listen, options.Impersonate, options.Crash = r.host.ListenForAPI, user, r.crash
 	if user.Name != "" {
 		options.OnForbidden = r.forbidden
 	}
@@ -107,6 +127,12 @@ func (r *replica) prepare(user apiproxy.User) (err error) {
 	}
 	r.atClose(r.proxy.Close)
 	return r.writeFiles()
+}
+
+// hasOwnPorts reports whether the replica shares its ports and its resolver with nobody.
+func (r *replica) hasOwnPorts() bool {
+	_, private := r.host.(network.PrivateHost)
+	return private
 }
 
 func (r *replica) start() error {
@@ -142,13 +168,19 @@ func (r *replica) begin(exits int) (err error) {
 	}
 	// No request of the new incarnation may be recorded before its start is.
 	r.options.History.Append(history.Entry{Process: &history.Process{Party: r.party, Phase: history.Began}})
-	if r.function != nil {
+	switch {
+	case r.function != nil:
 		i.instance = r.startFunc()
-	} else if i.instance, err = r.startProcess(); err != nil {
+	case r.spec.InContainer():
+		i.instance, err = r.startContainer()
+	default:
+		i.instance, err = r.startProcess()
+	}
+	if err != nil {
 		return r.obstacle(fmt.Sprintf("%s: %v", r.party, err))
 	}
 	r.current.Store(i)
-	release := r.options.Links.Register(r.party, i.pid())
+	release := r.host.Adopt(i.pid())
 	r.background.Go(func() {
 		code, err := i.wait()
 		release()
@@ -229,12 +261,8 @@ func (r *replica) setFrozen(frozen bool) error {
 			return err
 		}
 	}
-	i := r.current.Load()
-	switch {
-	case i.alive() && frozen:
-		i.instance.(*process).Freeze()
-	case i.alive():
-		i.instance.(*process).Resume()
+	if i := r.current.Load(); i.alive() {
+		return i.instance.(freezable).setFrozen(frozen)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func (c *controller) deploy(ctx context.Context) (err error) {
 	if c.spec.InCluster && c.function != nil {
 		return c.position.Errorf("controller %s is a func, which shares the test's files and cannot have `inCluster`; run it with `go`", c.name)
 	}
-	if c.function == nil {
+	if c.function == nil && !c.spec.InContainer() {
 		// A deployment is of some use without a pod's files.
 		c.unboxed = sandbox.Check()
 	}
@@ -68,9 +68,7 @@ func (c *controller) deploy(ctx context.Context) (err error) {
 		return err
 	}
 	for at, r := range c.replicas {
-		if err := r.occupy(ctx, pods[at]); err != nil {
-			return fmt.Errorf("give %s its pod: %w", r.party, err)
-		}
+		r.pod = pods[at]
 	}
 	return nil
 }
@@ -163,7 +161,7 @@ func (c *controller) standInSpec() corev1.PodSpec {
 	spec := corev1.PodSpec{
 		ServiceAccountName: c.account, Containers: []corev1.Container{*c.workload.container},
 		ImagePullSecrets: written.ImagePullSecrets, SecurityContext: written.SecurityContext, Tolerations: written.Tolerations,
-		TerminationGracePeriodSeconds: written.TerminationGracePeriodSeconds,
+		TerminationGracePeriodSeconds: written.TerminationGracePeriodSeconds, HostAliases: written.HostAliases,
 	}
 	for _, mount := range c.workload.container.VolumeMounts {
 		if slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
@@ -213,10 +211,10 @@ func (c *controller) awaitPods(ctx context.Context) ([]*corev1.Pod, error) {
 	}
 }
 
-// occupy makes a pod the replica's, so that connections to it reach the replica.
-func (r *replica) occupy(ctx context.Context, pod *corev1.Pod) (err error) {
+// occupy makes connections to the replica's pod reach the replica.
+func (r *replica) occupy(ctx context.Context) (err error) {
 	var moved []string
-	if r.function == nil && rebind.Available() {
+	if r.function == nil && !r.hasOwnPorts() && rebind.Available() {
 		for _, port := range r.servedPorts() {
 			moved = append(moved, fmt.Sprintf("%d=%d", port, r.ports.place(port)))
 		}
@@ -227,7 +225,7 @@ func (r *replica) occupy(ctx context.Context, pod *corev1.Pod) (err error) {
 	if err != nil {
 		return err
 	}
-	r.pod, err = r.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+	r.pod, err = r.client.CoreV1().Pods(r.pod.Namespace).Patch(ctx, r.pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 	if seconds := r.workload.deployment.Spec.Template.Spec.TerminationGracePeriodSeconds; seconds != nil {
 		r.grace = time.Duration(*seconds) * time.Second
 	}

@@ -19,16 +19,20 @@ func (r *replica) webhookAddress() netip.AddrPort {
 
 // probeWebhook marks an incarnation as serving once it completes a TLS handshake.
 func (r *replica) probeWebhook(i *incarnation) {
-	dialer := tls.Dialer{Config: &tls.Config{RootCAs: x509.NewCertPool()}}
-	dialer.Config.RootCAs.AppendCertsFromPEM(r.serving.Authority)
+	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: loopback.String()}
+	config.RootCAs.AppendCertsFromPEM(r.serving.Authority)
 	// Only where it is called by URL must the certificate be ours.
-	dialer.Config.InsecureSkipVerify = !r.doors[""].IsValid()
+	config.InsecureSkipVerify = !r.doors[""].IsValid()
 
 	const firstPoll, lastPoll = 2 * time.Millisecond, 50 * time.Millisecond
 	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
-		conn, err := dialer.DialContext(r.life, "tcp", r.webhookAddress().String())
+		conn, err := r.host.Dial(r.life, r.webhookAddress())
 		if err == nil {
-			conn.Close()
+			secure := tls.Client(conn, config)
+			err = secure.HandshakeContext(r.life)
+			secure.Close()
+		}
+		if err == nil {
 			close(i.serving)
 			return
 		}

@@ -27,7 +27,7 @@ type workload struct {
 
 // plainWorkload is for `inCluster` without `deployment`.
 func (c *controller) plainWorkload() *workload {
-	container := corev1.Container{Name: "manager", Image: c.account}
+	container := corev1.Container{Name: "manager", Image: cmp.Or(c.spec.Image, c.account)}
 	for name, field := range map[string]string{"POD_NAME": "metadata.name", "POD_NAMESPACE": "metadata.namespace", "POD_IP": "status.podIP"} {
 		container.Env = append(container.Env, corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: field}}})
 	}

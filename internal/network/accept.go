@@ -3,6 +3,7 @@ package network
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"time"
 )
@@ -14,6 +15,12 @@ const acceptPause = 10 * time.Millisecond
 type acceptor struct {
 	listener net.Listener
 	done     chan struct{}
+}
+
+// Serve calls serve for each connection that a listener accepts, in a goroutine that
+// Close waits for. It takes over the listener.
+func (l *Links) Serve(listener net.Listener, serve func(net.Conn)) io.Closer {
+	return l.accept(listener, serve, func(error) {})
 }
 
 // accept serves each connection in a goroutine of its own until the listener or

@@ -1,12 +1,10 @@
 package network
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/netip"
-	"sync"
 )
 
 const (
@@ -18,21 +16,14 @@ const (
 	// file, that holds across users and temporary directories, and has exactly
 	// the scope of the addresses: the network namespace.
 	leasePort = 21700
-
-	// The upper half of a block is for pods, less the addresses that end in 0 or 255.
-	hostsPerSubnet    = 254
-	addressesPerBlock = 128 * hostsPerSubnet
 )
 
 // Block is a part of 127.0.0.0/8 that no other Block, in this process or
 // another, overlaps. It is safe for concurrent use.
 type Block struct {
-	number byte
-	lease  net.PacketConn
-
-	mu    sync.Mutex
-	next  int
-	taken map[int]bool
+	// Pool has the addresses outside the Service range.
+	*Pool
+	lease net.PacketConn
 }
 
 // Lease takes a free block until it is released or the process dies.
@@ -44,7 +35,7 @@ func Lease() (*Block, error) {
 		number := 1 + (start+i)%blockCount
 		lease, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: leasePort + number})
 		if err == nil {
-			return &Block{number: byte(number), lease: lease, taken: map[int]bool{}}, nil
+			return &Block{Pool: NewPool(netip.AddrFrom4([4]byte{127, byte(number)})), lease: lease}, nil
 		}
 		last = err
 	}
@@ -53,29 +44,7 @@ func Lease() (*Block, error) {
 
 // ServiceRange is the part of the block that the API server allocates to Services.
 func (b *Block) ServiceRange() netip.Prefix {
-	return netip.PrefixFrom(netip.AddrFrom4([4]byte{127, b.number, 0, 0}), 17)
-}
-
-// NewAddress takes an address outside the Service range. A released address is
-// handed out again as late as possible, so a stale one leads nowhere.
-func (b *Block) NewAddress() (addr netip.Addr, release func(), err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.taken) == addressesPerBlock {
-		return netip.Addr{}, nil, errors.New("every pod address of the control plane is in use")
-	}
-	for b.taken[b.next] {
-		b.next = (b.next + 1) % addressesPerBlock
-	}
-	index := b.next
-	b.taken[index] = true
-	b.next = (index + 1) % addressesPerBlock
-	addr = netip.AddrFrom4([4]byte{127, b.number, byte(128 + index/hostsPerSubnet), byte(1 + index%hostsPerSubnet)})
-	return addr, sync.OnceFunc(func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		delete(b.taken, index)
-	}), nil
+	return netip.PrefixFrom(netip.AddrFrom4(b.prefix), 17)
 }
 
 // Release gives the block up. Nothing may listen in it any longer.

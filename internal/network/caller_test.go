@@ -30,12 +30,12 @@ func TestACallerIsNamedFromTheProcessThatOwnsItsSocket(t *testing.T) {
 			w.Register("victim", victim.pid)
 			w.Register("bystander", bystander.pid)
 			w.Register("in process", os.Getpid())
-			heal := w.Impair(cut("victim", "db"))
+			heal := w.Impair(cut("victim", "db")).Heal
 			victim.greet(pod)
 			pod.acceptsNothing()
 			bystander.greet(pod)
 			pod.accept().hears("hello")
-			heal()
+			_ = heal()
 			pod.accept().hears("hello")
 			w.must(w.Err())
 		})
@@ -76,10 +76,10 @@ func TestAFaultThatMustTellApartTwoPartiesInOneProcessIsAnError(t *testing.T) {
 	w.Register("controller/a/1", os.Getpid())
 	caller, server := pod.dial(), pod.accept()
 
-	heal := w.Impair(network.Fault{Parties: []string{"controller/a/0", "controller/a/1"}, From: []string{"db"}})
+	heal := w.Impair(network.Fault{Parties: []string{"controller/a/0", "controller/a/1"}, From: []string{"db"}}).Heal
 	caller.say("both")
 	server.hearsNothing()
-	heal()
+	_ = heal()
 	server.hears("both")
 	w.must(w.Err())
 
@@ -98,10 +98,10 @@ func TestAnAddressThatOnePartyDialsNeedsNoProcess(t *testing.T) {
 	pod.address = w.newAddress()
 	_, err := w.ForwardFrom("apiserver", pod.address, func() (string, netip.AddrPort, bool) { return "webhook", private, true })
 	w.must(err)
-	heal := w.Impair(cut("webhook", "apiserver"))
+	heal := w.Impair(cut("webhook", "apiserver")).Heal
 	pod.dial().say("review")
 	pod.acceptsNothing()
-	heal()
+	_ = heal()
 	pod.accept().hears("review")
 }
 

@@ -1,17 +1,20 @@
-// Package network carries the connections between pods, controllers and
-// clients, and injects the faults in them. It needs no privileges.
+// Package network says what a run needs of a network, and holds what its two
+// implementations share: package loopback, which relays on 127.0.0.0/8 and works
+// on every host, and package namespaces, which is real.
 //
-// Every pod and Service has an address in 127.0.0.0/8, from a [Block]. The
-// harness listens there and relays to the real server, which listens on a
-// private address. The relay names the caller from the process that owns the
-// peer socket, so it can hold back or delay one direction of one link.
+// A control plane has a [Network], each run on it a [Fabric], and each pod,
+// controller and client a [Host] there.
 //
 // A party is a name such as "pod/db-0", "controller/operator/0", "traffic" or
-// "apiserver". A caller that belongs to no party is affected only by faults
-// that cut or slow a party's links to everything. One that writes and closes
-// before it is named may be any party: see [Links.Err].
+// "apiserver". Faults are between parties.
+//
+// [Links] relays connections in this process, and holds back or delays one
+// direction of one link. It names a caller from the process that owns the peer
+// socket. A caller that belongs to no party is affected only by faults that cut or
+// slow a party's links to everything. One that writes and closes before it is
+// named may be any party: see [Links.Err].
 //
 // The kernel completes the TCP handshake before the relay sees a connection. A
-// process that dials across a partition is therefore connected and then hears
-// nothing, and one that dials a dead server is connected and then reset.
+// process that dials across a relayed partition is therefore connected and then
+// hears nothing, and one that dials a dead server is connected and then reset.
 package network

@@ -20,9 +20,13 @@ type Fault struct {
 	// Delay is added to each impaired direction, and the delays of several faults
 	// add up. Zero is a partition.
 	Delay time.Duration
-	// Hit, if set, is called whenever the fault is found to apply to a connection,
-	// open or being opened. It must neither block nor call the Links.
-	Hit func()
+}
+
+// impairment is a Fault in force on Links, whose mu guards felt.
+type impairment struct {
+	Fault
+	links *Links
+	felt  bool
 }
 
 func (f *Fault) covers(sender, receiver string) bool {
@@ -32,25 +36,35 @@ func (f *Fault) covers(sender, receiver string) bool {
 	return sender != receiver && (hits(sender, receiver) || !f.OneWay && hits(receiver, sender))
 }
 
-// Impair puts a fault in force, on established connections as on new ones,
-// until heal is called. What a partition holds back, closes and resets included,
-// is delivered in order once it has healed.
-func (l *Links) Impair(fault Fault) (heal func()) {
+// Impair puts a fault in force, on established connections as on new ones. What a
+// partition holds back, closes and resets included, is delivered in order once it has healed.
+func (l *Links) Impair(fault Fault) Impairment {
 	fault.Parties, fault.From = slices.Clone(fault.Parties), slices.Clone(fault.From)
+	i := &impairment{Fault: fault, links: l}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.faults = append(l.faults, &fault)
-	// A connection that is idle is hit too.
+	l.faults = append(l.faults, i)
+	// A connection that is idle feels it too.
 	for k := range l.open {
 		l.between(k.caller(), k.server, roundTrip)
 	}
 	l.announce()
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.faults = slices.DeleteFunc(l.faults, func(f *Fault) bool { return f == &fault })
-		l.announce()
-	}
+	return i
+}
+
+func (i *impairment) Heal() error {
+	l := i.links
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.faults = slices.DeleteFunc(l.faults, func(other *impairment) bool { return other == i })
+	l.announce()
+	return nil
+}
+
+func (i *impairment) Felt() (bool, error) {
+	i.links.mu.Lock()
+	defer i.links.mu.Unlock()
+	return i.felt, nil
 }
 
 // link is the two ends of one connection.
@@ -109,12 +123,10 @@ func (l *Links) condition(k *link, way direction) (condition, <-chan struct{}) {
 
 func (l *Links) between(caller, server string, way direction) condition {
 	var state condition
-	add := func(f *Fault) {
+	add := func(f *impairment) {
 		state.cut = state.cut || f.Delay == 0
 		state.delay += f.Delay
-		if f.Hit != nil {
-			f.Hit()
-		}
+		f.felt = true
 	}
 	for _, f := range l.faults {
 		if way&toServer != 0 && f.covers(caller, server) {

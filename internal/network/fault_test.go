@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onsi/gomega"
+
 	"github.com/seatrial/seatrial/internal/network"
 )
 
@@ -38,7 +40,7 @@ func TestAPartitionSilencesJustTheDirectionsThatItNames(t *testing.T) {
 			pod := w.newPod("b")
 			caller, server := pod.connect("a")
 			self, selfServer := pod.connect("b")
-			heal := w.Impair(test.fault)
+			heal := w.Impair(test.fault).Heal
 			self.say("me")
 			selfServer.hears("me")
 			var held []end
@@ -54,7 +56,7 @@ func TestAPartitionSilencesJustTheDirectionsThatItNames(t *testing.T) {
 					held = append(held, way.to)
 				}
 			}
-			heal()
+			_ = heal()
 			for _, e := range held {
 				e.hears("word")
 			}
@@ -69,11 +71,11 @@ func TestTheEndOfAConnectionWaitsForTheHealToo(t *testing.T) {
 		caller, server := pod.dial(), pod.accept()
 		server.say("hello")
 		caller.hears("hello")
-		heal := w.Impair(network.Fault{Parties: []string{"b"}})
+		heal := w.Impair(network.Fault{Parties: []string{"b"}}).Heal
 		w.must(server.Conn.(*net.TCPConn).SetLinger(linger))
 		server.Close()
 		caller.hearsNothing()
-		heal()
+		_ = heal()
 		caller.endsWith(want)
 	}
 }
@@ -82,14 +84,14 @@ func TestWhatAServerSaidBeforeItDiedArrivesOnceHealed(t *testing.T) {
 	w := newWorld(t)
 	pod := w.newPod("b")
 	caller, server := pod.connect("a")
-	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true})
+	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true}).Heal
 	server.say("committed")
 	server.Close()
 	for range 3 {
 		caller.say("more")
 		caller.hearsNothing()
 	}
-	heal()
+	_ = heal()
 	caller.hears("committed")
 	caller.endsWith(io.EOF)
 }
@@ -97,24 +99,24 @@ func TestWhatAServerSaidBeforeItDiedArrivesOnceHealed(t *testing.T) {
 func TestANewConnectionNeedsBothDirections(t *testing.T) {
 	w := newWorld(t)
 	pod := w.newPod("b")
-	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true})
+	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true}).Heal
 	ctx, cancel := context.WithTimeout(t.Context(), silence)
 	defer cancel()
 	if _, err := w.Dial(ctx, "a", pod.address); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("dialling gives %v, want a timeout", err)
 	}
-	heal()
+	_ = heal()
 
-	held := make(chan struct{})
-	heal = w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true, Hit: sync.OnceFunc(func() { close(held) })})
+	cut := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true})
+	heal = cut.Heal
 	impatient := pod.dial()
-	<-held
+	gomega.NewWithT(t).Eventually(cut.Felt, limit, time.Millisecond).Should(gomega.BeTrue())
 	patient := pod.dial()
 	impatient.say("never seen")
 	patient.say("hello")
 	pod.acceptsNothing()
 	impatient.Close()
-	heal()
+	_ = heal()
 	pod.accept().hears("hello")
 	pod.acceptsNothing()
 }
@@ -122,12 +124,12 @@ func TestANewConnectionNeedsBothDirections(t *testing.T) {
 func TestALinkIsCutUntilItsLastFaultHeals(t *testing.T) {
 	w := newWorld(t)
 	caller, server := w.newPod("b").connect("a")
-	first, second := w.Impair(network.Fault{Parties: []string{"a"}}), w.Impair(network.Fault{Parties: []string{"a"}})
+	first, second := w.Impair(network.Fault{Parties: []string{"a"}}).Heal, w.Impair(network.Fault{Parties: []string{"a"}}).Heal
 	caller.say("hello")
-	first()
-	first()
+	_ = first()
+	_ = first()
 	server.hearsNothing()
-	second()
+	_ = second()
 	server.hears("hello")
 }
 
@@ -144,10 +146,10 @@ func TestDelaysAddUpAndEndWithTheirFaults(t *testing.T) {
 	if took := time.Since(began); took < 100*time.Millisecond {
 		t.Errorf("the round trip took %s, want 30ms there and 70ms back", took)
 	}
-	heal := w.Impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour})
+	heal := w.Impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour}).Heal
 	caller.say("ping")
 	server.hearsNothing()
-	heal()
+	_ = heal()
 	server.hears("ping")
 }
 
@@ -165,16 +167,16 @@ func TestWhateverTheFaultsAStreamArrivesWholeAndInOrder(t *testing.T) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	sending.Go(func() {
-		heal := func() {}
+		heal := func() error { return nil }
 		for _, chunk := range chunks {
 			if heal(); random.IntN(2) == 0 {
-				heal = w.Impair(network.Fault{Parties: []string{"b"}, Delay: time.Duration(random.IntN(3)) * time.Millisecond})
+				heal = w.Impair(network.Fault{Parties: []string{"b"}, Delay: time.Duration(random.IntN(3)) * time.Millisecond}).Heal
 			}
 			if _, err := io.WriteString(caller, chunk); err != nil {
 				t.Error(err)
 			}
 		}
-		heal()
+		_ = heal()
 		caller.Close()
 	})
 	server.hears(whole.String())
@@ -197,10 +199,10 @@ func TestAListenerInThisProcessIsSubjectToItsLink(t *testing.T) {
 	w.must(err)
 	listener := w.Listener(inner, "controller/a/0", "apiserver")
 	caller, server := w.hold(net.Dial("tcp", listener.Addr().String())), w.hold(listener.Accept())
-	heal := w.Impair(network.Fault{Parties: []string{"controller/a/0"}, From: []string{"apiserver"}})
+	heal := w.Impair(network.Fault{Parties: []string{"controller/a/0"}, From: []string{"apiserver"}}).Heal
 	caller.say("GET")
 	server.hearsNothing()
-	heal()
+	_ = heal()
 	server.hears("GET")
 	w.must(listener.Close())
 	if _, err := listener.Accept(); !errors.Is(err, net.ErrClosed) {
@@ -214,12 +216,18 @@ func TestAFaultIsHitByAnIdleConnectionAndByANewOneOnItsLinksOnly(t *testing.T) {
 	caller, server := pod.connect("a")
 	caller.say("hello")
 	server.hears("hello")
-	hit := map[string]bool{}
+	faults := map[string]network.Impairment{}
 	for _, party := range []string{"a", "late", "absent"} {
-		w.Impair(network.Fault{Parties: []string{party}, Delay: time.Nanosecond, Hit: func() { hit[party] = true }})
+		faults[party] = w.Impair(network.Fault{Parties: []string{party}, Delay: time.Nanosecond})
 	}
 	pod.connect("late")
 	w.Close()
+	hit := map[string]bool{}
+	for party, fault := range faults {
+		var err error
+		hit[party], err = fault.Felt()
+		w.must(err)
+	}
 	if !hit["a"] || !hit["late"] || hit["absent"] {
 		t.Errorf("hit: %v, want a and late", hit)
 	}

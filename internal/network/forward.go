@@ -43,6 +43,21 @@ func (l *Links) ForwardFrom(caller string, listen netip.AddrPort, route Route) (
 	}), nil
 }
 
+// Relay joins each connection that a listener accepts to one that dial makes, past
+// every fault. It takes over the listener.
+func (l *Links) Relay(listener net.Listener, dial func(context.Context) (net.Conn, error)) io.Closer {
+	return l.Serve(listener, func(caller net.Conn) {
+		if server, err := dial(l.ctx); err != nil {
+			reset(caller)
+		} else {
+			l.Join(caller, server)
+		}
+	})
+}
+
+// Join copies between two connections until both have ended or the links close, past every fault.
+func (l *Links) Join(caller, server net.Conn) { l.relay(&link{}, caller, server) }
+
 func explainListen(listen netip.AddrPort, err error) error {
 	switch {
 	case errors.Is(err, syscall.EACCES):
@@ -70,7 +85,7 @@ func (l *Links) forward(caller net.Conn, from string, route Route) {
 	if !l.handshake(k, caller) {
 		return
 	}
-	server, err := dialServer(l.ctx, to)
+	server, err := l.DialServer(l.ctx, party, to)
 	if err != nil {
 		// The refusal has to cross the link too, unless the network is closing.
 		_, _ = l.cross(l.ctx, k, toCaller, time.Now())
@@ -92,7 +107,8 @@ func (l *Links) handshake(k *link, caller net.Conn) bool {
 	return true
 }
 
-func dialServer(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+// DialLoopback connects over TCP, and refuses an address beyond this machine.
+func DialLoopback(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
 	if !to.Addr().IsLoopback() {
 		return nil, fmt.Errorf("cannot dial %s: it is not a loopback address", to)
 	}

@@ -20,13 +20,18 @@ func (e *endpoint) RemoteAddr() net.Addr { return e.remote }
 // Dial connects to a forwarded address on behalf of a party in this process.
 // Across a partition it blocks until that heals or ctx ends.
 func (l *Links) Dial(ctx context.Context, party string, addr netip.AddrPort) (net.Conn, error) {
+	l.mu.Lock()
+	route := l.forwards[addr]
+	l.mu.Unlock()
+	return l.DialRoute(ctx, party, addr, route)
+}
+
+// DialRoute is Dial for an address that leads where route says, or nowhere if that is nil.
+func (l *Links) DialRoute(ctx context.Context, party string, addr netip.AddrPort, route Route) (net.Conn, error) {
 	remote := net.TCPAddrFromAddrPort(addr)
 	fail := func(err error) (net.Conn, error) {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: remote, Err: err}
 	}
-	l.mu.Lock()
-	route := l.forwards[addr]
-	l.mu.Unlock()
 	if route == nil {
 		return fail(syscall.ECONNREFUSED)
 	}
@@ -38,7 +43,7 @@ func (l *Links) Dial(ctx context.Context, party string, addr netip.AddrPort) (ne
 	if _, err := l.cross(ctx, k, roundTrip, time.Now()); err != nil {
 		return fail(err)
 	}
-	server, err := dialServer(ctx, to)
+	server, err := l.DialServer(ctx, reached, to)
 	if err != nil {
 		return nil, err
 	}

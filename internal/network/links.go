@@ -2,12 +2,17 @@ package network
 
 import (
 	"context"
+	"net"
 	"net/netip"
 	"sync"
 )
 
-// Links is the network of one run. It is safe for concurrent use.
+// Links relays the connections of one run. It is safe for concurrent use.
 type Links struct {
+	// DialServer connects to the private address of a party's server. The default is
+	// for parties that share this process's loopback. It is set before any other use.
+	DialServer func(ctx context.Context, party string, to netip.AddrPort) (net.Conn, error)
+
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -20,7 +25,7 @@ type Links struct {
 	open map[*link]struct{}
 	// unnamed are the open connections whose caller belongs to no party.
 	unnamed map[*link]socket
-	faults  []*Fault
+	faults  []*impairment
 	// changed is closed and replaced when a fault begins or ends, or a caller is named.
 	changed chan struct{}
 	doubt   error
@@ -31,6 +36,8 @@ type Links struct {
 func NewLinks() *Links {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Links{
+		DialServer: func(ctx context.Context, _ string, to netip.AddrPort) (net.Conn, error) { return DialLoopback(ctx, to) },
+
 		ctx:      ctx,
 		cancel:   cancel,
 		forwards: map[netip.AddrPort]Route{},

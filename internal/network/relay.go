@@ -187,9 +187,9 @@ func signal(c chan<- struct{}) {
 
 // finish passes on the way in which the other side ended: a close or a reset.
 func finish(conn net.Conn, end error) {
-	tcp, ok := conn.(*net.TCPConn)
+	socket, ok := conn.(interface{ CloseWrite() error })
 	if ok && (errors.Is(end, io.EOF) || errors.Is(end, io.ErrClosedPipe)) {
-		_ = tcp.CloseWrite()
+		_ = socket.CloseWrite()
 		return
 	}
 	reset(conn)

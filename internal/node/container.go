@@ -38,6 +38,9 @@ type container struct {
 	// running is nil between starts. latest and previous are the last two starts.
 	running, latest, previous *instance
 	starts                    int32
+	// tried is the image of the last attempt to start it, and refused says that the attempt failed.
+	tried   string
+	refused bool
 	// state and lastState are as the pod's status shows them. An empty state is one that waits for its turn.
 	state, lastState corev1.ContainerState
 	// finished is set once it has exited and will not be restarted.

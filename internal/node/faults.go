@@ -4,23 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/node/mysqld"
-	"github.com/seatrial/seatrial/internal/node/podrule"
 )
 
 // ErrNotRunning is the cause when a pod does not exist, is on no node, or runs
 // no container, so that there is nothing for a fault to hit.
 var ErrNotRunning = errors.New("is not running")
-
-// ErrNotMySQL is the cause when a pod is asked for a mysqld that it will never have.
-var ErrNotMySQL = errors.New("has no container whose runtime is mysql")
 
 // KillOptions refine Kill.
 type KillOptions struct {
@@ -175,31 +169,6 @@ func (t *Tenant) SetUnready(ctx context.Context, pod string, unready bool) error
 		w.report()
 		return nil
 	})
-}
-
-// MySQL gives the private address of a pod's running mysqld, which no link fault
-// reaches, and its container's environment.
-func (t *Tenant) MySQL(pod string) (netip.AddrPort, []string, error) {
-	w := t.workerOf(t.podName(pod))
-	if w == nil {
-		return netip.AddrPort{}, nil, fmt.Errorf("pod/%s %w", pod, ErrNotRunning)
-	}
-	w.mu.Lock()
-	for _, c := range w.containers {
-		if i := c.running; i != nil && i.runtime == podrule.MySQL && c.role != initial {
-			defer w.mu.Unlock()
-			env, err := mysqld.Environment(i.spec)
-			return at(w.private, int32(mysqld.Port(i.spec))), env, err
-		}
-	}
-	w.mu.Unlock()
-	object := w.object.Load()
-	for i := range object.Spec.Containers {
-		if t.ruleFor(object, &object.Spec.Containers[i]).Runtime == podrule.MySQL {
-			return netip.AddrPort{}, nil, fmt.Errorf("the mysqld of %s %w", w.party, ErrNotRunning)
-		}
-	}
-	return netip.AddrPort{}, nil, fmt.Errorf("%s %w", w.party, ErrNotMySQL)
 }
 
 // relieve is inflict for the end of a fault, which a pod that has gone is free of already.

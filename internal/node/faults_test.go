@@ -90,6 +90,6 @@ func TestAFaultThatHasNothingToHitSaysWhy(t *testing.T) {
 		r.Expect(r.tenant.Freeze(pod)).To(And(MatchError(node.ErrNotRunning), MatchError(ContainSubstring(why))))
 	}
 	await(r, "stub", ready)
-	_, _, err := r.tenant.MySQL("stub")
+	_, err := r.tenant.MySQL("stub")
 	r.Expect(err).To(MatchError(node.ErrNotMySQL))
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/node/endpoints"
 )
 
 // mirror is the objects that a tenant acts on. Cluster-scoped ones have an empty namespace.
@@ -24,6 +25,9 @@ type mirror struct {
 	nodes      map[objectName]*corev1.Node
 	volumes    map[objectName]*corev1.PersistentVolume
 	classes    map[objectName]*storagev1.StorageClass
+	// slices holds the EndpointSlices that others have written, and mirrored those that stand for their Endpoints.
+	slices   map[objectName]*discoveryv1.EndpointSlice
+	mirrored map[objectName][]*discoveryv1.EndpointSlice
 	// owners gives the owners of workloads, and is filled only if a rule asks for them.
 	owners map[types.UID][]metav1.OwnerReference
 }
@@ -38,6 +42,8 @@ func newMirror() mirror {
 		nodes:      map[objectName]*corev1.Node{},
 		volumes:    map[objectName]*corev1.PersistentVolume{},
 		classes:    map[objectName]*storagev1.StorageClass{},
+		slices:     map[objectName]*discoveryv1.EndpointSlice{},
+		mirrored:   map[objectName][]*discoveryv1.EndpointSlice{},
 		owners:     map[types.UID][]metav1.OwnerReference{},
 	}
 }
@@ -108,13 +114,13 @@ func (t *Tenant) wants(change *history.Change) bool {
 	case storagev1.GroupName:
 		return change.Kind == "StorageClass"
 	case discoveryv1.GroupName:
-		return change.Type == history.Deleted
+		return change.Type == history.Deleted || !endpoints.AreOurs(change.Labels)
 	case corev1.GroupName:
 		switch change.Kind {
 		case "Pod", "Service", "PersistentVolumeClaim", "ConfigMap", "Secret", "Node":
 			return true
 		case "Endpoints":
-			return change.Type == history.Deleted
+			return change.Type == history.Deleted || !endpoints.AreOurs(change.Labels)
 		case "PersistentVolume":
 			run, taken := change.Labels[history.RunLabel]
 			return !taken || t.owns(run)
@@ -145,6 +151,22 @@ func (t *Tenant) catchUp(ctx context.Context) error {
 	return nil
 }
 
+// secret returns nil if there is none now.
+func (t *Tenant) secret(key objectName) *corev1.Secret {
+	_ = t.catchUp(t.ctx) // Failing that, the mirror as it is will do.
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.mirror.secrets[key]
+}
+
+// Secret returns the data of one in the run's namespace, even while the API server is away.
+func (t *Tenant) Secret(name string) (data map[string][]byte, exists bool) {
+	if secret := t.secret(objectName{Namespace: t.tenancy.Namespace, Name: name}); secret != nil {
+		return secret.Data, true
+	}
+	return nil, false
+}
+
 // lock takes mu, and brings into the mirror all that has been delivered.
 func (t *Tenant) lock() {
 	t.mu.Lock()
@@ -163,6 +185,7 @@ func (t *Tenant) lock() {
 
 // announce wakes those who wait for changed. The caller holds mu.
 func (t *Tenant) announce() {
+	t.zone = nil
 	close(t.changed)
 	t.changed = make(chan struct{})
 }
@@ -179,9 +202,9 @@ func (t *Tenant) absorb(change *history.Change) {
 		store(t, m.services, change)
 		t.services.add(key)
 	case "Endpoints":
-		t.unpublished(key, change)
+		t.endpointsChanged(key, change)
 	case "EndpointSlice":
-		t.unpublished(objectName{Namespace: key.Namespace, Name: change.Labels[discoveryv1.LabelServiceName]}, change)
+		t.sliceChanged(key, change)
 	case "ConfigMap":
 		store(t, m.configMaps, change)
 		t.wakeReaders()

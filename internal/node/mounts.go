@@ -12,12 +12,15 @@ import (
 	"strconv"
 	"time"
 
+	securejoin "github.com/cyphar/filepath-securejoin"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	ociruntime "github.com/seatrial/seatrial/internal/node/container"
 	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/node/podrule"
 	"github.com/seatrial/seatrial/internal/node/projection"
 	"github.com/seatrial/seatrial/internal/proc"
 )
@@ -40,12 +43,14 @@ type podFiles struct {
 	projected map[string]projection.Files
 	// tokens are by audience.
 	tokens map[string]string
+	// grouped holds the volumes that have been given to the pod's fsGroup.
+	grouped map[string]bool
 }
 
 func (w *worker) podPath(elements ...string) string {
 	if w.files.dir == "" {
 		w.files.dir = filepath.Join(w.tenant.dir, "p"+strconv.FormatInt(w.tenant.podDirectories.Add(1), 10))
-		w.files.projected, w.files.tokens = map[string]projection.Files{}, map[string]string{}
+		w.files.projected, w.files.tokens, w.files.grouped = map[string]projection.Files{}, map[string]string{}, map[string]bool{}
 	}
 	return filepath.Join(w.files.dir, filepath.Join(elements...))
 }
@@ -66,7 +71,7 @@ func (w *worker) sources() projection.Sources {
 		Pod: &pod,
 		ConfigMap: func(name string) *corev1.ConfigMap {
 			if name == rootCAName {
-				return t.node.rootCAConfigMap()
+				return w.rootCA()
 			}
 			return read(w, t.mirror.configMaps, objectName{Namespace: pod.Namespace, Name: name})
 		},
@@ -81,6 +86,16 @@ func (w *worker) sources() projection.Sources {
 		sources.Allocatable = node.Status.Allocatable
 	}
 	return sources
+}
+
+// rootCA stands in for the ConfigMap that every service account's volume refers to,
+// so that no pod waits for that to be published. It vouches for the pod's proxy too.
+func (w *worker) rootCA() *corev1.ConfigMap {
+	authorities := w.tenant.node.rootCA
+	if w.api != nil {
+		authorities += string(w.api.Authority)
+	}
+	return &corev1.ConfigMap{Data: map[string]string{"ca.crt": authorities}}
 }
 
 func (w *worker) token(wanted *corev1.ServiceAccountTokenProjection) (string, error) {
@@ -101,6 +116,9 @@ func (w *worker) token(wanted *corev1.ServiceAccountTokenProjection) (string, er
 		return "", fmt.Errorf("%w: %w", errNoToken, err)
 	}
 	w.files.tokens[wanted.Audience] = reply.Status.Token
+	if w.api != nil && wanted.Audience == "" {
+		w.api.Admit(reply.Status.Token)
+	}
 	return reply.Status.Token, nil
 }
 
@@ -118,12 +136,15 @@ func (w *worker) mountVolumes() bool {
 		}
 		return false
 	}
-	address, release, err := w.tenant.node.options.Block.NewAddress()
+	host, err := w.tenant.tenancy.Fabric.Attach(w.party, w.pod)
 	if err != nil {
 		w.tenant.fail(fmt.Errorf("give %s an address: %w", w.party, err))
 		return false
 	}
-	w.address, w.obstacle, w.releases = address, "", append(w.releases, release)
+	w.mu.Lock()
+	w.host = host
+	w.mu.Unlock()
+	w.address, w.obstacle, w.releases = host.Address(), "", append(w.releases, host.Close)
 	return true
 }
 
@@ -189,7 +210,15 @@ func (w *worker) project(volume string, files projection.Files) error {
 		return nil
 	}
 	w.files.projected[volume] = files
-	return files.Publish(w.podPath("volumes", volume))
+	return files.Publish(w.podPath("volumes", volume), func(dir string) error { return w.applyFSGroup(dir, true) })
+}
+
+// applyFSGroup concerns only the runtime `container`: the others run as the owner of every volume.
+func (w *worker) applyFSGroup(dir string, readOnly bool) error {
+	if !w.runs(podrule.Container) {
+		return nil
+	}
+	return ociruntime.ApplyFSGroup(w.host, w.pod.Spec.SecurityContext, dir, readOnly)
 }
 
 // dataDir is the directory of a volume that containers write to. A hostPath is
@@ -234,8 +263,7 @@ func (w *worker) mount(volume *corev1.Volume, subPath, id string) (cri.Mount, er
 		}
 	}
 	if files == nil {
-		path := filepath.Join(w.dataDir(volume), subPath)
-		return cri.Mount{HostPath: path}, openDir(path)
+		return w.mountData(volume, subPath)
 	}
 	if err := w.project(volume.Name, files); err != nil || subPath == "" {
 		return cri.Mount{HostPath: w.podPath("volumes", volume.Name), ReadOnly: true}, err
@@ -243,7 +271,31 @@ func (w *worker) mount(volume *corev1.Volume, subPath, id string) (cri.Mount, er
 	// A subPath shows what was there when the container started.
 	snapshot := w.podPath("subpaths", id)
 	path := filepath.Join(snapshot, subPath)
-	return cri.Mount{HostPath: path, ReadOnly: true}, errors.Join(proc.RemoveAll(snapshot), files.Write(snapshot), openDir(path))
+	return cri.Mount{HostPath: path, ReadOnly: true}, errors.Join(proc.RemoveAll(snapshot), files.Write(snapshot), openDir(path), w.applyFSGroup(snapshot, true))
+}
+
+// mountData is mount for a volume that containers write to.
+func (w *worker) mountData(volume *corev1.Volume, subPath string) (cri.Mount, error) {
+	dir := w.dataDir(volume)
+	if err := openDir(dir); err != nil {
+		return cri.Mount{}, err
+	}
+	// As under a kubelet, that is done once for each pod, and not to a hostPath.
+	if !w.files.grouped[volume.Name] && volume.HostPath == nil {
+		if err := w.applyFSGroup(dir, false); err != nil {
+			return cri.Mount{}, err
+		}
+		w.files.grouped[volume.Name] = true
+	}
+	// An earlier container may have left a link there, which must not lead to the machine's own files.
+	path, err := securejoin.SecureJoin(dir, subPath)
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("the subPath %q lies in a directory that a container has closed to other users: %w", subPath, err)
+	}
+	if err != nil {
+		return cri.Mount{}, err
+	}
+	return cri.Mount{HostPath: path}, openDir(path)
 }
 
 // openDir makes a directory that any user may write to, unless the path exists.
@@ -265,15 +317,7 @@ func (w *worker) wipeVolumes() error {
 			continue
 		}
 		// The directory stays, since another pod may have it mounted.
-		dir := w.dataDir(volume)
-		entries, err := os.ReadDir(dir)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		for _, entry := range entries {
-			err = errors.Join(err, proc.RemoveAll(filepath.Join(dir, entry.Name())))
-		}
-		if err != nil {
+		if err := proc.Empty(w.dataDir(volume)); err != nil {
 			return fmt.Errorf("empty volume %s of %s: %w", volume.Name, w.party, err)
 		}
 	}

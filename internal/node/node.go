@@ -7,21 +7,17 @@ import (
 	"strconv"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/internal/controlplane"
-	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node/kubeletapi"
 )
 
 // Options configure a Node.
 type Options struct {
 	Plane *controlplane.Plane
-	// Block supplies the addresses of pods and load balancers.
-	Block *network.Block
 	// Dir is where volumes and the files of pods are kept.
 	Dir string
 }
@@ -107,10 +103,4 @@ func (n *Node) findPod(namespace, name string) (kubeletapi.Pod, bool) {
 		}
 	}
 	return nil, false
-}
-
-// rootCAConfigMap stands in for the one that every service account's volume
-// refers to, so that no pod waits for it to be published.
-func (n *Node) rootCAConfigMap() *corev1.ConfigMap {
-	return &corev1.ConfigMap{Data: map[string]string{"ca.crt": n.rootCA}}
 }

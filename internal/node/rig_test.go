@@ -25,7 +25,7 @@ import (
 	"github.com/seatrial/seatrial/internal/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -60,7 +60,7 @@ func startSite(cluster *planetest.Cluster) *site {
 	config.WarningHandler = rest.NoWarnings{}
 	return &site{
 		Cluster: cluster,
-		node:    must(node.Start(context.Background(), node.Options{Plane: cluster.Plane, Block: cluster.Block, Dir: filepath.Join(cluster.Dir, "node")})),
+		node:    must(node.Start(context.Background(), node.Options{Plane: cluster.Plane, Dir: filepath.Join(cluster.Dir, "node")})),
 		objects: must(client.New(config, client.Options{})),
 		typed:   kubernetes.NewForConfigOrDie(config),
 	}
@@ -104,10 +104,9 @@ func (s *site) rig(t *testing.T, rules ...scenario.PodRule) *rig {
 		},
 		func(c *history.Change) { r.history.Append(history.Entry{Change: c}) },
 	))
-	links := network.NewLinks()
-	t.Cleanup(links.Close)
+	fabric := networktest.Open(t, s.Network)
 	r.tenant = s.node.Attach(node.Tenancy{
-		Namespace: r.namespace, Rules: rules, History: r.history, Logs: r.logs, Links: links, Path: os.Getenv("PATH"),
+		Namespace: r.namespace, Rules: rules, History: r.history, Logs: r.logs, Fabric: fabric, Path: os.Getenv("PATH"),
 		Fail: func(err error) {
 			select {
 			case r.failures <- err:

@@ -1,13 +1,15 @@
 package node
 
 import (
-	"io"
+	"context"
+	"errors"
 	"maps"
 	"net/netip"
 	"slices"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node/endpoints"
@@ -17,37 +19,6 @@ import (
 )
 
 const mysqlPort = 3306
-
-// forwarders are the listeners of one pod or Service. An address that could not
-// be bound has a nil entry, so that it is tried and noted once.
-type forwarders map[netip.AddrPort]io.Closer
-
-// open does not fail the run if it cannot listen: Services on ports 80 and 443
-// are everywhere, most runs never dial them, and only root may bind them.
-func (f forwarders) open(t *Tenant, owner string, address netip.AddrPort, route network.Route) {
-	if _, tried := f[address]; tried {
-		return
-	}
-	forwarder, err := t.tenancy.Links.Forward(address, route)
-	if err != nil {
-		t.note("%s cannot be reached on port %d: %v", owner, address.Port(), err)
-	}
-	f[address] = forwarder
-}
-
-func (f forwarders) closeExcept(keep map[netip.AddrPort]bool) {
-	for address, forwarder := range f {
-		if keep[address] {
-			continue
-		}
-		if forwarder != nil {
-			forwarder.Close()
-		}
-		delete(f, address)
-	}
-}
-
-func (f forwarders) close() { f.closeExcept(nil) }
 
 func at(address netip.Addr, port int32) netip.AddrPort {
 	return netip.AddrPortFrom(address, uint16(port))
@@ -117,24 +88,49 @@ func (t *Tenant) answers(pod *corev1.Pod, port corev1.ServicePort) bool {
 	return false
 }
 
-// forwardService listens on each of a Service's ports, from when a pod that could
-// answer is first selected until the port is gone.
-func (t *Tenant) forwardService(p *publication, service *corev1.Service, selected []*corev1.Pod) {
-	clusterIP, _ := netip.ParseAddr(service.Spec.ClusterIP) // A headless Service has none.
-	current := map[netip.AddrPort]bool{}
-	for _, host := range []netip.Addr{clusterIP, p.balancer} {
+// routeService tells the fabric where a Service's addresses lead, as the mirror has it now.
+func (t *Tenant) routeService(key objectName) error {
+	t.routing.Lock()
+	defer t.routing.Unlock()
+	t.lock()
+	service := t.mirror.services[key]
+	var addresses []netip.Addr
+	var selected []*corev1.Pod
+	var endpointSlices []*discoveryv1.EndpointSlice
+	if service != nil {
+		clusterIP, _ := netip.ParseAddr(service.Spec.ClusterIP) // A headless Service has none.
+		addresses = append(addresses, clusterIP)
+		if p := t.published[key]; p != nil && p.balancer != nil {
+			addresses = append(addresses, p.balancer.Address())
+		}
+		selected = endpoints.Selected(service, maps.Values(t.mirror.pods))
+		endpointSlices = t.mirror.slicesOf(service, selected)
+	}
+	t.mu.Unlock()
+
+	var frontends []network.Frontend
+	for _, address := range slices.DeleteFunc(addresses, func(a netip.Addr) bool { return !a.IsValid() }) {
 		for _, port := range service.Spec.Ports {
-			if !host.IsValid() || port.Protocol != corev1.ProtocolTCP {
-				continue
+			frontend := network.Frontend{Address: at(address, port.Port), Protocol: port.Protocol, Backends: endpoints.Destinations(port, endpointSlices)}
+			if slices.ContainsFunc(selected, func(pod *corev1.Pod) bool { return t.answers(pod, port) }) {
+				frontend.Route = t.serviceRoute(key, port.Port)
 			}
-			address := at(host, port.Port)
-			current[address] = true
-			if _, open := p.forwarders[address]; !open && slices.ContainsFunc(selected, func(pod *corev1.Pod) bool { return t.answers(pod, port) }) {
-				p.forwarders.open(t, "service/"+service.Name, address, t.serviceRoute(nameOf(service), port.Port))
-			}
+			frontends = append(frontends, frontend)
 		}
 	}
-	p.forwarders.closeExcept(current)
+	return t.tenancy.Fabric.Publish(t.nameIn("service", key), frontends)
+}
+
+// RouteServices returns once every Service leads where the API's present state says.
+func (t *Tenant) RouteServices(ctx context.Context) error {
+	err := t.catchUp(ctx)
+	t.mu.Lock()
+	keys := slices.Collect(maps.Keys(t.mirror.services))
+	t.mu.Unlock()
+	for _, key := range keys {
+		err = errors.Join(err, t.routeService(key))
+	}
+	return err
 }
 
 // serviceRoute takes turns among the backends. It reads the mirror for each
@@ -189,9 +185,18 @@ func (w *worker) route(port int32) (party string, to netip.AddrPort, ok bool) {
 	return w.party, to, true
 }
 
+// reachedDirectly reports whether the pod's programs listen on its own address.
+func (w *worker) reachedDirectly() bool {
+	_, private := w.host.(network.PrivateHost)
+	return private
+}
+
 // forwardPod listens on the pod's address for a container that is about to start.
 // A process need not declare its ports, so those that Services lead to count too.
 func (w *worker) forwardPod(container *corev1.Container, rule scenario.PodRule) {
+	if rule.Runtime != podrule.Stub && w.reachedDirectly() {
+		return
+	}
 	ports := servedPorts(container, rule)
 	if servesAnyPort(rule) {
 		for _, service := range w.tenant.servicesIn(w.key.Namespace) {
@@ -207,7 +212,7 @@ func (w *worker) forwardPod(container *corev1.Container, rule scenario.PodRule) 
 
 // forwardStandIn listens on the ports that a stand-in declares. A pod may become one while it runs.
 func (w *worker) forwardStandIn() {
-	if standsIn(w.pod) {
+	if standsIn(w.pod) && !w.reachedDirectly() {
 		for i := range w.pod.Spec.Containers {
 			w.forwardPorts(declaredPorts(&w.pod.Spec.Containers[i]))
 		}
@@ -216,7 +221,7 @@ func (w *worker) forwardStandIn() {
 
 func (w *worker) forwardPorts(ports []int32) {
 	for _, port := range ports {
-		w.forwarders.open(w.tenant, w.party, at(w.address, port), func() (string, netip.AddrPort, bool) { return w.route(port) })
+		w.host.Forward(uint16(port), func() (string, netip.AddrPort, bool) { return w.route(port) })
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/netip"
 	"reflect"
 	"slices"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/controlplane"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node/endpoints"
 )
 
@@ -24,29 +24,24 @@ func keyOf(object controlplane.Object) history.Key {
 	return history.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
-// publication is what the node has done on behalf of one Service. It belongs to
-// the Service's pass in the queue, but for lost, which the tenant's mu guards.
+// publication is what the node has done on behalf of one Service. It belongs to the
+// Service's pass in the queue, which holds the tenant's mu to change balancer or use lost.
 type publication struct {
-	service    types.UID
-	forwarders forwarders
-	// balancer is the address of a LoadBalancer.
-	balancer        netip.Addr
-	releaseBalancer func()
-	written         map[history.Key]controlplane.Object
+	service types.UID
+	// balancer has the address of a LoadBalancer.
+	balancer network.Host
+	written  map[history.Key]controlplane.Object
 	// lost holds the written objects that have since been deleted.
 	lost []types.UID
 }
 
-func (p *publication) withdraw() {
-	p.forwarders.close()
-	p.dropBalancer()
-}
-
-func (p *publication) dropBalancer() {
-	if p.balancer.IsValid() {
-		p.releaseBalancer()
-		p.balancer = netip.Addr{}
+func (t *Tenant) setBalancer(p *publication, balancer network.Host) {
+	if p.balancer != nil {
+		p.balancer.Close()
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p.balancer = balancer
 }
 
 func (t *Tenant) backendChanged(old, pod *corev1.Pod) {
@@ -64,13 +59,13 @@ func (t *Tenant) unpublished(service objectName, deletion *history.Change) {
 	}
 }
 
-// syncService listens on a Service's addresses and publishes its endpoints.
+// syncService routes a Service's addresses and publishes its endpoints.
 func (t *Tenant) syncService(ctx context.Context, key objectName) error {
 	t.lock()
 	service, p := t.mirror.services[key], t.published[key]
 	t.mu.Unlock()
 	if p != nil && (service == nil || service.UID != p.service) {
-		p.withdraw()
+		t.setBalancer(p, nil)
 		if err := t.publish(ctx, p, nil); err != nil {
 			return err
 		}
@@ -80,10 +75,11 @@ func (t *Tenant) syncService(ctx context.Context, key objectName) error {
 		p = nil
 	}
 	if service == nil {
+		t.failOn(t.routeService(key))
 		return nil
 	}
 	if p == nil {
-		p = &publication{service: service.UID, forwarders: forwarders{}, written: map[history.Key]controlplane.Object{}}
+		p = &publication{service: service.UID, written: map[history.Key]controlplane.Object{}}
 	}
 
 	t.mu.Lock()
@@ -101,7 +97,7 @@ func (t *Tenant) syncService(ctx context.Context, key objectName) error {
 		t.fail(err)
 		return nil
 	}
-	t.forwardService(p, service, selected)
+	t.failOn(t.routeService(key))
 	// Putting back what the garbage collector removes would hold up a deletion in the foreground.
 	if service.DeletionTimestamp != nil {
 		return nil
@@ -154,42 +150,29 @@ func (t *Tenant) publish(ctx context.Context, p *publication, objects []controlp
 }
 
 // allotBalancer gives an address to a LoadBalancer that does not ask for another implementation.
-func (t *Tenant) allotBalancer(p *publication, service *corev1.Service) (err error) {
+func (t *Tenant) allotBalancer(p *publication, service *corev1.Service) error {
 	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || service.Spec.LoadBalancerClass != nil {
-		p.dropBalancer()
-	} else if !p.balancer.IsValid() {
-		if p.balancer, p.releaseBalancer, err = t.node.options.Block.NewAddress(); err != nil {
+		t.setBalancer(p, nil)
+	} else if p.balancer == nil {
+		balancer, err := t.tenancy.Fabric.Attach(t.nameIn("service", nameOf(service)), nil)
+		if err != nil {
 			return fmt.Errorf("give service/%s an address: %w", service.Name, err)
 		}
+		t.setBalancer(p, balancer)
 	}
 	return nil
 }
 
 // announceBalancer leaves alone a status that a controller under test has written.
 func (t *Tenant) announceBalancer(ctx context.Context, p *publication, service *corev1.Service) error {
-	if !p.balancer.IsValid() || len(service.Status.LoadBalancer.Ingress) > 0 {
+	if p.balancer == nil || len(service.Status.LoadBalancer.Ingress) > 0 {
 		return nil
 	}
 	service = service.DeepCopy()
-	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: p.balancer.String(), IPMode: ptr.To(corev1.LoadBalancerIPModeVIP)}}
+	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: p.balancer.Address().String(), IPMode: ptr.To(corev1.LoadBalancerIPModeVIP)}}
 	_, err := t.client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{FieldManager: "cloud-controller-manager"})
 	if err != nil {
 		return fmt.Errorf("give service/%s an address: %w", service.Name, err)
 	}
 	return nil
-}
-
-// Hosts maps the names of the run's Services and pods to their addresses, as the
-// cluster's DNS would. The channel is closed once that may have changed.
-func (t *Tenant) Hosts() (map[string][]netip.Addr, <-chan struct{}) {
-	t.lock()
-	defer t.mu.Unlock()
-	names := endpoints.Names{Home: t.tenancy.Namespace, Addresses: map[string][]netip.Addr{}}
-	for _, service := range t.mirror.services {
-		names.AddService(service, endpoints.Selected(service, maps.Values(t.mirror.pods)))
-	}
-	for _, pod := range t.mirror.pods {
-		names.AddPod(pod)
-	}
-	return names.Addresses, t.changed
 }

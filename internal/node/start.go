@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/network/clusterdns"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/podrule"
 	"github.com/seatrial/seatrial/internal/node/process"
@@ -26,7 +27,7 @@ import (
 // start starts a container if it may, and otherwise shows why it waits.
 func (w *worker) start(c *container) (started bool) {
 	spec := w.spec(c)
-	if c.latest != nil && c.latest.image != spec.Image {
+	if c.tried != "" && c.tried != spec.Image {
 		c.notBefore = time.Time{}
 	}
 	if w.isDown() || !w.remind(c.notBefore) {
@@ -37,6 +38,10 @@ func (w *worker) start(c *container) (started bool) {
 		return false
 	}
 	rule := w.tenant.ruleFor(w.pod, spec)
+	if err := w.connectToAPI(); err != nil {
+		w.tenant.fail(fmt.Errorf("connect %s to the API: %w", w.party, err))
+		return false
+	}
 	env, err := w.environment(spec, rule)
 	if err != nil {
 		w.cannotStart(c, "CreateContainerConfigError", err)
@@ -46,18 +51,16 @@ func (w *worker) start(c *container) (started bool) {
 		// A real server may take long to start, or to install.
 		w.report()
 	}
+	c.tried = spec.Image
+	if rule.Runtime == podrule.Container && !c.refused {
+		w.setStuck(c, "its image, "+spec.Image+", is still being fetched")
+	}
 	i, err := w.launch(c, rule, env)
-	if err != nil {
-		if w.ctx.Err() == nil {
-			w.cannotStart(c, "RunContainerError", err)
-			if !errors.Is(err, errNoToken) {
-				w.tenant.fail(fmt.Errorf("start container %s of %s: %w", c.name, w.party, err))
-			}
-			c.notBefore = time.Now().Add(firstBackOff)
-			w.remind(c.notBefore)
-		}
+	if c.refused = err != nil; c.refused {
+		w.failedToStart(c, err)
 		return false
 	}
+	w.setStuck(c, "")
 
 	w.mu.Lock()
 	c.running, c.latest, c.previous = i, i, c.latest
@@ -70,6 +73,27 @@ func (w *worker) start(c *container) (started bool) {
 	w.tenant.tenancy.History.Append(history.Entry{Process: &history.Process{Party: w.party, Container: c.name, Phase: history.Began}})
 	w.tenant.crew.start(func() { w.watch(i) })
 	return true
+}
+
+// failedToStart ends the run, unless the container would not have started in a cluster either.
+func (w *worker) failedToStart(c *container, err error) {
+	var refusal *cri.Refusal
+	switch {
+	case w.ctx.Err() != nil:
+		return
+	case errors.As(err, &refusal):
+		w.setStuck(c, refusal.Reason+": "+err.Error())
+		w.cannotStart(c, refusal.Reason, err)
+		c.backOff = max(c.backOff, firstBackOff)
+		c.penalise()
+	default:
+		w.cannotStart(c, "RunContainerError", err)
+		if !errors.Is(err, errNoToken) {
+			w.tenant.fail(fmt.Errorf("start container %s of %s: %w", c.name, w.party, err))
+		}
+		c.notBefore = time.Now().Add(firstBackOff)
+	}
+	w.remind(c.notBefore)
 }
 
 func (w *worker) cannotStart(c *container, reason string, err error) {
@@ -97,6 +121,12 @@ func (w *worker) environment(spec *corev1.Container, rule scenario.PodRule) (pro
 	if w.pod.Spec.Hostname != "" {
 		base["HOSTNAME"] = w.pod.Spec.Hostname
 	}
+	if rule.Runtime == podrule.Container {
+		base["HOSTNAME"] = clusterdns.Hostname(w.pod)
+		if w.api != nil {
+			base.LinkAPI(w.api.Address)
+		}
+	}
 	if rule.Runtime != podrule.Stub && ptr.Deref(w.pod.Spec.EnableServiceLinks, true) {
 		for _, service := range w.tenant.servicesIn(w.key.Namespace) {
 			base.Link(service)
@@ -116,7 +146,7 @@ func (w *worker) launch(c *container, rule scenario.PodRule, env projection.Envi
 	}
 	_, i.firstLine, _ = t.tenancy.Logs.Follow(w.logSource(c), 0)
 	w.forwardPod(spec, rule)
-	resolved := cri.Spec{Namespace: w.key.Namespace, Pod: w.key.Name, Name: c.name, Image: spec.Image, PodIP: w.address}
+	resolved := cri.Spec{Namespace: w.key.Namespace, Pod: w.key.Name, Name: c.name, Image: spec.Image, PodIP: w.address, Host: w.host}
 
 	var err error
 	if rule.Runtime == podrule.Stub {
@@ -130,10 +160,10 @@ func (w *worker) launch(c *container, rule scenario.PodRule, env projection.Envi
 		return i, err
 	}
 
-	if err := w.resolve(c, env, &resolved); err != nil {
+	if err := w.resolve(c, rule, env, &resolved); err != nil {
 		return nil, err
 	}
-	runtime, err := w.runtime(spec, rule)
+	runtime, err := w.runtime(rule)
 	if err == nil {
 		i.Container, err = runtime.Start(w.ctx, resolved)
 	}
@@ -142,7 +172,7 @@ func (w *worker) launch(c *container, rule scenario.PodRule, env projection.Envi
 	}
 	unregister := func() {}
 	if pid := i.PID(); pid != 0 {
-		unregister = t.tenancy.Links.Register(w.party, pid)
+		unregister = w.host.Adopt(pid)
 	}
 	i.spec, i.began = resolved, time.Now()
 	i.release = func() {
@@ -161,59 +191,69 @@ func ownedByJob(pod *corev1.Pod) bool {
 }
 
 // resolve adds to a container's description all that a real process needs.
-func (w *worker) resolve(c *container, env projection.Environment, resolved *cri.Spec) error {
-	if !w.private.IsValid() {
-		private, release, err := w.tenant.node.options.Block.NewAddress()
-		if err != nil {
-			return err
-		}
-		w.mu.Lock()
-		w.private, w.releases = private, append(w.releases, release)
-		w.mu.Unlock()
+func (w *worker) resolve(c *container, rule scenario.PodRule, env projection.Environment, resolved *cri.Spec) error {
+	private, err := w.host.BindAddress()
+	if err != nil {
+		return err
 	}
+	w.mu.Lock()
+	w.private = private
+	w.mu.Unlock()
 	spec := w.spec(c)
 	resolved.BindIP, resolved.WorkingDir = w.private, spec.WorkingDir
+	resolved.Container, resolved.Security, resolved.Hostname = spec, w.pod.Spec.SecurityContext, clusterdns.Hostname(w.pod)
+	resolved.Unready = func(err error) { w.tenant.note("container %s of %s is not ready: %v", spec.Name, w.party, err) }
 	resolved.Command, resolved.Args, resolved.Env = env.ExpandAll(spec.Command), env.ExpandAll(spec.Args), env.Pairs()
 	resolved.Output = w.tenant.tenancy.Logs.Writer(w.logSource(c))
 	resolved.Scratch = w.podPath(fmt.Sprintf("c%d", slices.Index(w.containers, c)))
 	if err := os.MkdirAll(resolved.Scratch, 0o755); err != nil {
 		return err
 	}
-	var err error
-	resolved.Mounts, err = w.mounts(spec, env)
-	return err
+	if resolved.Mounts, err = w.mounts(spec, env); err != nil || rule.Runtime != podrule.Container {
+		return err
+	}
+	// A pod's containers share memory, unless a volume is in its place.
+	shared := cri.Mount{HostPath: w.podPath("shm"), Path: "/dev/shm"}
+	resolved.Mounts = slices.Insert(resolved.Mounts, 0, shared)
+	return openDir(shared.HostPath)
 }
 
-func (w *worker) runtime(spec *corev1.Container, rule scenario.PodRule) (cri.Runtime, error) {
-	tenancy := w.tenant.tenancy
-	if rule.Runtime == podrule.MySQL {
-		if tenancy.MySQL == nil {
-			return nil, errors.New("this run has no MySQL runtime")
-		}
-		return tenancy.MySQL, nil
+func (w *worker) runtime(rule scenario.PodRule) (runtime cri.Runtime, err error) {
+	switch tenancy := w.tenant.tenancy; rule.Runtime {
+	case podrule.MySQL:
+		runtime = tenancy.MySQL
+	case podrule.Container:
+		runtime = tenancy.Containers
+	case podrule.Process:
+		runtime = process.Runtime{Rule: rule, Path: tenancy.Path, Kubeconfig: ptr.Deref(w.api, API{}).Kubeconfig}
 	}
-	if w.kubeconfig == "" && tenancy.Kubeconfig != nil {
-		path, release, err := tenancy.Kubeconfig(w.ctx, w.pod.DeepCopy())
-		if err != nil {
-			return nil, fmt.Errorf("make its kubeconfig: %w", err)
-		}
-		w.kubeconfig, w.releases = path, append(w.releases, release)
+	if runtime == nil {
+		return nil, fmt.Errorf("this run has no %s runtime", rule.Runtime)
 	}
-	return process.Runtime{
-		Rule: rule, Container: spec, Path: tenancy.Path, Kubeconfig: w.kubeconfig,
-		Unready: func(err error) { w.tenant.note("container %s of %s is not ready: %v", spec.Name, w.party, err) },
-	}, nil
+	return runtime, nil
+}
+
+// runs reports whether any of the pod's containers has a runtime.
+func (w *worker) runs(runtime string) bool {
+	return slices.ContainsFunc(w.containers, func(c *container) bool { return w.tenant.ruleFor(w.pod, w.spec(c)).Runtime == runtime })
+}
+
+// connectToAPI gives a pod that runs a program of its own its way to the API. That
+// comes before any container starts, as all of them share the token.
+func (w *worker) connectToAPI() (err error) {
+	connect := w.tenant.tenancy.API
+	if w.api != nil || connect == nil || !w.runs(podrule.Process) && !w.runs(podrule.Container) {
+		return nil
+	}
+	if w.api, err = connect(w.pod.DeepCopy(), w.host); err == nil {
+		w.releases = append(w.releases, w.api.Release)
+	}
+	return err
 }
 
 // certificate may be called from any goroutine.
 func (w *worker) certificate(name string) (*tls.Certificate, error) {
-	t := w.tenant
-	if err := t.catchUp(w.ctx); err != nil {
-		return nil, err
-	}
-	t.mu.Lock()
-	secret := t.mirror.secrets[objectName{Namespace: w.key.Namespace, Name: name}]
-	t.mu.Unlock()
+	secret := w.tenant.secret(objectName{Namespace: w.key.Namespace, Name: name})
 	if secret == nil {
 		return nil, fmt.Errorf("secret %q not found", name)
 	}

@@ -3,6 +3,9 @@ package node
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,8 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/node/podrule"
-	"github.com/seatrial/seatrial/internal/node/process"
+	"github.com/seatrial/seatrial/internal/node/cri"
 )
 
 // report hands the pod's status to the outbox if it has changed, or if someone
@@ -216,10 +218,8 @@ func setCondition(conditions *[]corev1.PodCondition, condition corev1.PodConditi
 func (w *worker) terminationMessage(c *container, i *instance) string {
 	const mostLines, mostBytes = 80, 2048
 	spec := w.spec(c)
-	if i.runtime == podrule.Process {
-		if message := process.TerminationMessage(i.spec.Scratch); message != "" {
-			return message
-		}
+	if message := readTerminationLog(i); message != "" {
+		return message
 	}
 	if spec.TerminationMessagePolicy != corev1.TerminationMessageFallbackToLogsOnError || i.ExitCode() == 0 {
 		return ""
@@ -227,4 +227,19 @@ func (w *worker) terminationMessage(c *container, i *instance) string {
 	lines := w.tenant.tenancy.Logs.Tail(w.logSource(c), min(mostLines, i.endLine-i.firstLine))
 	message := strings.Join(append(logbook.Texts(lines), ""), "\n")
 	return strings.ToValidUTF8(message[max(len(message)-mostBytes, 0):], "")
+}
+
+// readTerminationLog returns what a container wrote to its terminationMessagePath.
+func readTerminationLog(i *instance) string {
+	const mostBytes = 4096
+	if i.stub != nil {
+		return ""
+	}
+	file, err := os.Open(filepath.Join(i.spec.Scratch, cri.TerminationLog))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	message, _ := io.ReadAll(io.LimitReader(file, mostBytes)) // What could be read is the message.
+	return strings.ToValidUTF8(string(message), "")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"net"
+	"net/netip"
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/logbook"
@@ -40,12 +41,21 @@ func (w *worker) Container(name string) (cri.Container, error) {
 // Dial implements kubeletapi.Pod. No link fault applies: the kubelet is on the pod's machine.
 func (w *worker) Dial(ctx context.Context, port int32) (net.Conn, error) {
 	_, to, _ := w.route(port)
-	if !to.IsValid() {
+	w.mu.Lock()
+	host := w.host
+	w.mu.Unlock()
+	if !to.IsValid() || host == nil {
 		err := fmt.Errorf("nothing runs on port %d of %s: a stub answers only on the ports that `http` names in a `pods` rule", port, w.party)
 		w.tenant.note("%v", err)
 		return nil, err
 	}
-	return new(net.Dialer).DialContext(ctx, "tcp", to.String())
+	// A kubelet dials localhost in the pod, where a server may listen for its own pod alone.
+	if to.Addr() == host.Address() {
+		if conn, err := host.Dial(ctx, at(netip.MustParseAddr(hostIP), port)); err == nil {
+			return conn, nil
+		}
+	}
+	return host.Dial(ctx, to)
 }
 
 // Output implements kubeletapi.Pod.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/clusterdns"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/podrule"
 	"github.com/seatrial/seatrial/internal/node/scheduler"
@@ -42,15 +44,29 @@ type Tenancy struct {
 	Rules         []scenario.PodRule
 	History       *history.Log
 	Logs          *logbook.Book
-	Links         *network.Links
-	MySQL         cri.Runtime
-	// Kubeconfig is called once for each pod that has a `process` container, and
-	// release once that pod is gone. If it is nil, processes get no KUBECONFIG.
-	Kubeconfig func(context.Context, *corev1.Pod) (path string, release func(), err error)
+	Fabric        network.Fabric
+	// MySQL and Containers are the runtimes `mysql` and `container`.
+	MySQL, Containers cri.Runtime
+	// API is called once for each pod that runs a program of its own. If it is nil, none reaches the API.
+	API func(*corev1.Pod, network.Host) (*API, error)
+	// Stuck, if set, is kept up to date.
+	Stuck *Stuck
 	// Path is the PATH of processes.
 	Path string
 	// Fail reports that nothing can be concluded from the run. It must not block.
 	Fail func(error)
+}
+
+// API is one pod's way to the API server.
+type API struct {
+	Kubeconfig string
+	// Address and Authority, in PEM, are what a client in the pod is told of the server.
+	Address   netip.AddrPort
+	Authority []byte
+	// Admit lets in a client that presents one of the pod's tokens.
+	Admit func(token string)
+	// Release is called once the pod is gone.
+	Release func()
 }
 
 // Tenant is the node as one run sees it: its pods take no notice of other runs'.
@@ -101,6 +117,10 @@ type Tenant struct {
 	down map[objectName]bool
 
 	published map[objectName]*publication
+	// zone is nil whenever it has to be worked out again.
+	zone clusterdns.Zone
+	// routing is held from reading the mirror to telling the fabric, so that the newest state is told last.
+	routing sync.Mutex
 }
 
 // Attach begins to run a run's pods, claims and Services.
@@ -135,6 +155,7 @@ func (n *Node) Attach(tenancy Tenancy) *Tenant {
 	t.warnings = newQueue(t, t.recordWarning)
 
 	n.admit(t)
+	tenancy.Fabric.ServeNames(t.currentZone)
 	t.unfollow = n.options.Plane.Follow(t.wants, t.inbox.put)
 	t.crew.start(t.keepAbsorbing)
 	return t
@@ -155,7 +176,7 @@ func (t *Tenant) Close() {
 		t.published = map[objectName]*publication{}
 		t.mu.Unlock()
 		for _, p := range published {
-			p.withdraw()
+			t.setBalancer(p, nil)
 		}
 		if err := proc.RemoveAll(t.dir); err != nil {
 			t.note("remove the files of pods: %v", err)
@@ -175,11 +196,14 @@ func (t *Tenant) podName(written string) objectName {
 	return objectName{Namespace: t.tenancy.Namespace, Name: written}
 }
 
-func (t *Tenant) party(pod objectName) string {
-	if pod.Namespace == t.tenancy.Namespace {
-		return "pod/" + pod.Name
+func (t *Tenant) party(pod objectName) string { return t.nameIn("pod", pod) }
+
+// nameIn is what the run calls an object of a kind.
+func (t *Tenant) nameIn(kind string, key objectName) string {
+	if key.Namespace == t.tenancy.Namespace {
+		return kind + "/" + key.Name
 	}
-	return "pod/" + pod.String()
+	return kind + "/" + key.String()
 }
 
 func (t *Tenant) note(format string, args ...any) {
@@ -190,5 +214,11 @@ func (t *Tenant) note(format string, args ...any) {
 func (t *Tenant) fail(err error) {
 	if t.ctx.Err() == nil {
 		t.tenancy.Fail(proc.ExplainFull(err))
+	}
+}
+
+func (t *Tenant) failOn(err error) {
+	if err != nil {
+		t.fail(err)
 	}
 }

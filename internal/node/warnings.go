@@ -2,6 +2,9 @@ package node
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,4 +38,27 @@ func (t *Tenant) recordWarning(ctx context.Context, w warning) error {
 		Count:          1,
 	}, metav1.CreateOptions{})
 	return nil
+}
+
+// Stuck holds why containers cannot start. It is safe for concurrent use, and from a tenancy's Fail.
+type Stuck struct{ causes sync.Map }
+
+// List has a sentence for each such container.
+func (s *Stuck) List() (all []string) {
+	for _, cause := range s.causes.Range {
+		all = append(all, cause.(string))
+	}
+	slices.Sort(all)
+	return all
+}
+
+// setStuck records why a container is not running; "" if nothing stands in its way.
+func (w *worker) setStuck(c *container, cause string) {
+	switch stuck := w.tenant.tenancy.Stuck; {
+	case stuck == nil:
+	case cause == "":
+		stuck.causes.Delete(c)
+	default:
+		stuck.causes.Store(c, fmt.Sprintf("container %s of %s has not started: %s", c.name, w.party, cause))
+	}
 }

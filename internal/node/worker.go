@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/proc"
 )
 
@@ -32,8 +33,10 @@ type worker struct {
 	// object is shared: the pod as the mirror has it.
 	object atomic.Pointer[corev1.Pod]
 	outbox outbox
-	// mu lets other goroutines read private and each container's instances.
+	// mu lets other goroutines read host, private and each container's instances.
 	mu sync.Mutex
+	// host is nil until the pod's volumes are there.
+	host network.Host
 	// private is where the pod's processes listen, if it has any.
 	private    netip.Addr
 	containers []*container
@@ -44,11 +47,10 @@ type worker struct {
 	// alarm is when to look again unasked; zero for never.
 	alarm time.Time
 
-	// address is valid once the pod's volumes are there.
-	address    netip.Addr
-	forwarders forwarders
-	files      podFiles
-	kubeconfig string
+	// address is the host's.
+	address netip.Addr
+	files   podFiles
+	api     *API
 	// obstacle says why the pod's volumes are not there.
 	obstacle string
 	// releases undo, in reverse, what has been taken for the pod.
@@ -93,14 +95,13 @@ func (t *Tenant) workerOf(key objectName) *worker {
 
 func newWorker(t *Tenant, pod *corev1.Pod) *worker {
 	w := &worker{
-		tenant:     t,
-		key:        nameOf(pod),
-		party:      t.party(nameOf(pod)),
-		done:       make(chan struct{}),
-		wake:       make(chan struct{}, 1),
-		calls:      make(chan func()),
-		forwarders: forwarders{},
-		began:      metav1.Now(),
+		tenant: t,
+		key:    nameOf(pod),
+		party:  t.party(nameOf(pod)),
+		done:   make(chan struct{}),
+		wake:   make(chan struct{}, 1),
+		calls:  make(chan func()),
+		began:  metav1.Now(),
 	}
 	w.ctx, w.cancel = context.WithCancel(t.ctx)
 	w.object.Store(pod)
@@ -144,7 +145,6 @@ func (w *worker) run(predecessor *worker) {
 
 func (w *worker) leave() {
 	w.killAll()
-	w.forwarders.close()
 	for _, release := range slices.Backward(w.releases) {
 		release()
 	}
@@ -155,6 +155,9 @@ func (w *worker) leave() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.readers, w)
+	for _, c := range w.containers {
+		w.setStuck(c, "")
+	}
 	if t.departing[w.key] == w {
 		delete(t.departing, w.key)
 	}

@@ -28,6 +28,9 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 	// Attr carries further attributes, such as namespaces. Setsid is always set.
 	Attr *syscall.SysProcAttr
+	// Fork, if set, starts the command in place of its own Start, as a child of this
+	// process. The command's streams are files, or nil.
+	Fork func(*exec.Cmd) (*os.Process, error)
 }
 
 // Process is a child together with its descendants. As in a container, they are
@@ -59,7 +62,7 @@ func Start(spec Spec) (*Process, error) {
 
 	var pipes streams
 	if err = pipes.connect(cmd, spec); err == nil {
-		err = cmd.Start()
+		err = fork(cmd, spec)
 	}
 	pipes.closeChildEnds()
 	if err != nil {
@@ -75,6 +78,14 @@ func Start(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+func fork(cmd *exec.Cmd, spec Spec) (err error) {
+	if spec.Fork == nil || cmd.Err != nil {
+		return cmd.Start()
+	}
+	cmd.Process, err = spec.Fork(cmd)
+	return err
 }
 
 func (p *Process) wait(cmd *exec.Cmd, pipes *streams) {
@@ -119,9 +130,14 @@ func (p *Process) Terminate() {
 
 // Kill kills the child and its descendants, frozen or not, and waits for Done.
 func (p *Process) Kill() {
+	p.SendKill()
+	<-p.done
+}
+
+// SendKill is Kill without the wait.
+func (p *Process) SendKill() {
 	// The child's exit is an event, and what is left of its family is killed then.
 	p.whileAlive(func() { p.family.signalOnce(syscall.SIGKILL) })
-	<-p.done
 }
 
 // Freeze returns once the child and its descendants are stopped.

@@ -17,6 +17,11 @@ func Run(ctx context.Context, spec Spec) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	return p.Wait(ctx)
+}
+
+// Wait is Run for a process that has been started.
+func (p *Process) Wait(ctx context.Context) (int, error) {
 	select {
 	case <-p.Done():
 		return p.ExitCode(), nil

@@ -72,9 +72,7 @@ func runItem(run verdict.Run, dir string) page.Item {
 	if run.File != "" {
 		item.Took, item.Facts = seconds(run.Seconds), []string{run.File, fmt.Sprintf("seed %d", run.Seed)}
 	}
-	if run.MySQL != "" {
-		item.Facts = append(item.Facts, run.MySQL+" MySQL")
-	}
+	item.Facts = append(item.Facts, run.Setting()...)
 	if run.Dir != "" {
 		item.ID = path.Base(run.Dir)
 		item.Timeline = func() (*timeline.Timeline, error) { return loadTimeline(filepath.Join(dir, run.Dir), run.Failure) }

@@ -55,8 +55,8 @@ func (p prose) run(run verdict.Run) string {
 		label = p.paint(red, "FAIL ")
 	}
 	took := seconds(run.Seconds)
-	if run.MySQL != "" {
-		took += ", " + run.MySQL + " MySQL"
+	for _, fact := range run.Setting() {
+		took += ", " + fact
 	}
 	return fmt.Sprintf("%s %s %s\n", label, oneLine(run.Name), p.paint(dim, "("+took+")")) + p.runBody(run)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/proc"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -18,10 +19,28 @@ const commandParty = "run"
 // maxOutput is as much of each of a command's streams as is kept for `stdout` to match.
 const maxOutput = 16 << 20
 
+// commandHost is the place of `run` steps in the run's network.
+type commandHost struct {
+	network.Host
+	kubeconfig string
+}
+
+func (r *Run) attachCommands() (_ commandHost, err error) {
+	c := commandHost{kubeconfig: filepath.Join(r.dir, "kubeconfig-"+commandParty)}
+	if c.Host, err = r.fabric.Attach(commandParty, nil); err == nil {
+		r.atClose(infallible(c.Close))
+		_, err = r.startSoundProxy(c.Listen, c.kubeconfig)
+	}
+	return c, err
+}
+
 // command is `run`.
 func (r *Run) command(ctx context.Context, action *scenario.Run) error {
-	kubeconfig, err := r.Kubeconfig()
+	host, err := r.commands()
 	if err != nil {
+		return err
+	}
+	if err := r.tenant.RouteServices(ctx); err != nil {
 		return err
 	}
 	program, err := proc.LookPath(action.Command[0], action.Dir, r.site.path)
@@ -34,10 +53,14 @@ func (r *Run) command(ctx context.Context, action *scenario.Run) error {
 	within := r.within(action.Within)
 	ctx, cancel := context.WithTimeoutCause(ctx, within, errExpired)
 	defer cancel()
-	code, err := proc.Run(ctx, proc.Spec{
-		Path: program, Args: action.Command[1:], Dir: action.Dir, Env: r.commandEnvironment(kubeconfig),
+	process, err := host.Start(proc.Spec{
+		Path: program, Args: action.Command[1:], Dir: action.Dir, Env: r.commandEnvironment(host.kubeconfig),
 		Stdout: io.MultiWriter(&stdout, log), Stderr: io.MultiWriter(&stderr, log),
 	})
+	if err != nil {
+		return err
+	}
+	code, err := process.Wait(ctx)
 	output := append(stdout.end("stdout"), stderr.end("stderr")...)
 	switch {
 	case errors.Is(err, errExpired):

@@ -28,7 +28,12 @@ func (r *Run) conclude() error {
 	if err := r.stopTraffic(r.ctx); err != nil {
 		return err
 	}
-	r.warnOfIdleLinks()
+	if err := r.warnOfIdleLinks(); err != nil {
+		return err
+	}
+	for _, stuck := range r.stuck.List() {
+		r.warn(source.Position{}, stuck)
+	}
 	// A stalled watch counts as fired only once the event has reached it.
 	if _, err := r.endFaults(r.ctx, func(f *fault) bool { return f.armed != nil && f.armed.Fired() == 0 }); err != nil {
 		return err
@@ -40,7 +45,7 @@ func (r *Run) conclude() error {
 	if err := r.monitor.vacuous(r.warn); err != nil {
 		return err
 	}
-	return r.links.Err()
+	return r.fabric.Err()
 }
 
 // afterglow is how long a controller that has only just written is watched for another write.
@@ -72,7 +77,7 @@ func (r *Run) Verdict() verdict.Run {
 	run := verdict.Run{
 		Name: r.options.Name, File: r.scenario.File, Description: r.scenario.Description,
 		Verdict: verdict.Pass, Started: r.started, Seconds: time.Since(r.started).Seconds(), Seed: r.options.Seed,
-		Warnings: slices.Concat(r.warnings, r.mysql.warnings()), MySQL: r.mysql.runtimeName(),
+		Warnings: slices.Concat(r.warnings, r.mysql.warnings()), MySQL: r.mysql.runtimeName(), Network: r.network,
 	}
 	for _, t := range r.traffic {
 		run.Traffic = append(run.Traffic, t.summary(r.history.Entries()))
@@ -109,6 +114,11 @@ func (r *Run) failure(cause error) (verdict.Verdict, *verdict.Failure) {
 		at, failure.Message, failure.Invalid = invalid.Position, invalid.Cause.Error(), true
 	case r.interrupted():
 		failure.Message = "interrupted: " + cause.Error()
+	}
+	if decided := r.decided.Load(); decided != nil && !failure.Invalid {
+		for _, stuck := range decided.stuck {
+			failure.Details = append(slices.Clone(failure.Details), "note: "+stuck)
+		}
 	}
 	if at.File == "" {
 		at = r.position()

@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -23,8 +24,8 @@ type fault struct {
 	// armed is set for an API fault, with the entry at which it was armed.
 	armed *apiproxy.Armed
 	seq   int
-	// idle is set for a link fault until a connection meets it.
-	idle atomic.Bool
+	// link is set for a link fault that some connection ought to meet.
+	link network.Impairment
 	// expired is set if it was its `for` that ended it.
 	expired atomic.Bool
 	// missed is set if its pod turned out not to be running.

@@ -30,23 +30,30 @@ func (r *Run) impair(ctx context.Context, s *step, link *scenario.Link) error {
 	if err != nil {
 		return err
 	}
-	f.idle.Store(!s.chaotic)
-	impairment.Hit = func() { f.idle.Store(false) }
-	heal := r.links.Impair(impairment)
-	f.undo = func(context.Context) error {
-		heal()
-		return nil
+	inForce, err := r.fabric.Impair(impairment)
+	if err != nil {
+		return err
 	}
+	if !s.chaotic {
+		f.link = inForce
+	}
+	f.undo = func(context.Context) error { return inForce.Heal() }
 	r.endAfter(f, link.For)
 	return nil
 }
 
 // warnOfIdleLinks names the link faults that no connection met. They are no error,
 // as a scenario may cut a link in case it should be used.
-func (r *Run) warnOfIdleLinks() {
+func (r *Run) warnOfIdleLinks() error {
 	for _, f := range r.faults.list() {
-		if f.idle.Load() {
+		if f.link == nil {
+			continue
+		}
+		if felt, err := f.link.Felt(); err != nil {
+			return err
+		} else if !felt {
 			r.warn(f.record.Position, f.record.Summary+": no connection used those links, so it changed nothing")
 		}
 	}
+	return nil
 }

@@ -15,6 +15,7 @@ type needs struct {
 	*definitions
 	webhooks []manifest.Object
 	isolated bool
+	network  string
 }
 
 // NeedsOwnPlane reports whether a run of the scenario starts a control plane of its own.

@@ -10,6 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/node/container"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/tools"
 	"github.com/seatrial/seatrial/internal/verdict"
@@ -18,6 +19,8 @@ import (
 // Options configure a Pool.
 type Options struct {
 	Tools tools.Options
+	// Network, from ChooseNetwork, overrides the scenarios' choice.
+	Network string
 	// Linger is how long a control plane is kept once no run uses it; zero keeps it until Close.
 	Linger time.Duration
 }
@@ -56,11 +59,12 @@ type Result struct {
 const maxIdle = 2
 
 // Pool starts control planes as runs need them, and shares each among the runs
-// whose CRDs are identical. It is safe for concurrent use.
+// whose CRDs and network are the same. It is safe for concurrent use.
 type Pool struct {
 	options Options
 	builder launcher.Builder
 	local   *MySQL
+	engine  *container.Engine
 	crds    crdCache
 
 	mu sync.Mutex
@@ -86,7 +90,7 @@ type loan struct {
 
 // New returns a pool that has started nothing yet.
 func New(options Options) *Pool {
-	return &Pool{options: options, local: LocalMySQL(options.Tools)}
+	return &Pool{options: options, local: LocalMySQL(options.Tools), engine: container.NewEngine(options.Tools)}
 }
 
 // Run runs a scenario to its end. If ctx ends first, the verdict is Error.
@@ -104,25 +108,26 @@ func (p *Pool) Close() error {
 	}
 	p.mu.Unlock()
 	p.stopping.Wait()
+	p.engine.Close()
 	return errors.Join(append(p.errs, p.builder.Close())...)
 }
 
 // borrow returns a site for the needs, and the function that gives it back.
 func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, error) {
 	if needs.isolated {
-		s, err := startSite(ctx, p.options.Tools, needs.crds)
+		s, err := startSite(ctx, p.options.Tools, needs)
 		if err != nil {
 			return nil, nil, err
 		}
 		return s, s.close, nil
 	}
-	l, first := p.join(needs.key)
+	l, first := p.join(needs.network + needs.key)
 	giveBack := func() error {
 		p.leave(l)
 		return nil
 	}
 	if first {
-		l.site, l.err = startSite(ctx, p.options.Tools, needs.crds)
+		l.site, l.err = startSite(ctx, p.options.Tools, needs)
 		l.abandoned = ctx.Err() != nil
 		close(l.ready)
 	}

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -14,15 +13,14 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // proxyOptions give a party its view of the API, with every right.
 func (r *Run) proxyOptions(party string) apiproxy.Options {
 	return apiproxy.Options{
 		Party: party, Upstream: r.site.plane.Config(), Namespace: r.namespace, Narrow: !r.isolated,
-		Wrap:   func(inner net.Listener) net.Listener { return r.links.Listener(inner, party, scenario.KindAPIServer) },
 		Faults: r.apiFaults, History: r.history, OnClusterWrite: r.refuseClusterWrite, Fail: r.abort,
 	}
 }
@@ -45,24 +43,29 @@ func (r *Run) Kubeconfig() (string, error) {
 }
 
 func (r *Run) startOwnProxy() (*apiproxy.Proxy, error) {
+	return r.startSoundProxy(nil, filepath.Join(r.dir, "kubeconfig"))
+}
+
+// startSoundProxy starts a proxy that no fault affects, and writes its kubeconfig.
+func (r *Run) startSoundProxy(listen func() (net.Listener, error), kubeconfig string) (*apiproxy.Proxy, error) {
 	if r.closed() {
 		return nil, errPassed
 	}
 	options := r.proxyOptions(commandParty)
-	options.Wrap, options.Faults = nil, nil
+	options.Listen, options.Faults = listen, nil
 	proxy, err := apiproxy.Start(options)
 	if err != nil {
 		return nil, err
 	}
 	r.atClose(proxy.Close)
-	return proxy, proxy.WriteKubeconfig(filepath.Join(r.dir, "kubeconfig"))
+	return proxy, proxy.WriteKubeconfig(kubeconfig)
 }
 
-// podKubeconfig starts the proxy of a pod's processes, with the rights of its service account.
-func (r *Run) podKubeconfig(_ context.Context, pod *corev1.Pod) (path string, release func(), err error) {
+// podAPI starts the proxy of a pod's programs, with the rights of its service account.
+func (r *Run) podAPI(pod *corev1.Pod, host network.Host) (*node.API, error) {
 	name := r.podName(history.Key{Namespace: pod.Namespace, Name: pod.Name})
 	options := r.proxyOptions("pod/" + name)
-	options.Namespace = pod.Namespace
+	options.Namespace, options.Listen = pod.Namespace, host.ListenForAPI
 	options.Impersonate = apiproxy.User{
 		Name:   serviceaccount.MakeUsername(pod.Namespace, cmp.Or(pod.Spec.ServiceAccountName, "default")),
 		Groups: append(serviceaccount.MakeGroupNames(pod.Namespace), "system:authenticated"),
@@ -74,12 +77,15 @@ func (r *Run) podKubeconfig(_ context.Context, pod *corev1.Pod) (path string, re
 	}
 	proxy, err := apiproxy.Start(options)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	path = filepath.Join(r.dir, "kubeconfig-"+string(pod.UID))
+	path := filepath.Join(r.dir, "kubeconfig-"+string(pod.UID))
 	if err := proxy.WriteKubeconfig(path); err != nil {
-		return "", nil, errors.Join(err, proxy.Close())
+		return nil, errors.Join(err, proxy.Close())
 	}
-	// The pod is gone, so nobody is left to hear of a connection that would not close.
-	return path, func() { _ = proxy.Close() }, nil
+	return &node.API{
+		Kubeconfig: path, Address: proxy.Address(), Authority: proxy.CA(), Admit: proxy.Admit,
+		// The pod is gone, so nobody is left to hear of a connection that would not close.
+		Release: func() { _ = proxy.Close() },
+	}, nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/node/container"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/verdict"
@@ -40,20 +41,25 @@ type Run struct {
 	decided atomic.Pointer[moment]
 	current atomic.Pointer[source.Position]
 
-	site      *site
-	isolated  bool
-	namespace string
-	dir       string
-	history   *history.Log
-	logs      *logbook.Book
-	links     *network.Links
-	tenant    *node.Tenant
-	launcher  *launcher.Launcher
-	apiFaults *apiproxy.Faults
-	mysql     *servers
-	ownProxy  func() (*apiproxy.Proxy, error)
-	monitor   *monitor
-	faults    faults
+	site       *site
+	isolated   bool
+	namespace  string
+	dir        string
+	history    *history.Log
+	logs       *logbook.Book
+	network    string
+	fabric     network.Fabric
+	containers container.Runtime
+	tenant     *node.Tenant
+	launcher   *launcher.Launcher
+	apiFaults  *apiproxy.Faults
+	mysql      *servers
+	ownProxy   func() (*apiproxy.Proxy, error)
+	// commands is where `run` steps run.
+	commands func() (commandHost, error)
+	monitor  *monitor
+	faults   faults
+	stuck    node.Stuck
 	// resync is the controllers' longest timer, once they have started.
 	resync time.Duration
 
@@ -76,6 +82,8 @@ type Run struct {
 type moment struct {
 	seq    int
 	faults []string
+	// stuck names the containers that could not start.
+	stuck []string
 }
 
 // Open sets a run up to its first step. If that fails, Err says so. The caller
@@ -90,7 +98,7 @@ func (p *Pool) Open(ctx context.Context, s *scenario.Scenario, options RunOption
 	}
 	r.mysql = newServers(r, cmp.Or(options.MySQL, p.local))
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.ownProxy = sync.OnceValues(r.startOwnProxy)
+	r.ownProxy, r.commands = sync.OnceValues(r.startOwnProxy), sync.OnceValues(r.attachCommands)
 	if err := r.setUp(p); err != nil {
 		r.abort(err)
 	}
@@ -159,6 +167,7 @@ func (r *Run) abort(cause error) {
 			now.faults = append(now.faults, f.String())
 		}
 	}
+	now.stuck = r.stuck.List()
 	r.decided.CompareAndSwap(nil, now)
 	r.cancel(cause)
 }

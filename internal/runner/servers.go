@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/mysqld"
 	"github.com/seatrial/seatrial/internal/verdict"
@@ -50,12 +51,14 @@ func newServers(r *Run, choice *MySQL) *servers {
 }
 
 func (s *servers) Start(ctx context.Context, spec cri.Spec) (cri.Container, error) {
-	chosen, err := s.choice.choose(ctx)
+	chosen, err := s.choice.choose(ctx, spec.Host, s.run.containers.Engine)
 	if err != nil {
 		return nil, err
 	}
-	if spec.Mounts, err = s.names.mount(spec.Mounts); err != nil {
-		return nil, err
+	if _, resolves := spec.Host.(network.PrivateHost); !resolves {
+		if spec.Mounts, err = s.names.mount(spec.Mounts); err != nil {
+			return nil, err
+		}
 	}
 	party := "pod/" + s.run.podName(history.Key{Namespace: spec.Namespace, Name: spec.Pod})
 	s.mu.Lock()

@@ -5,31 +5,67 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/node/mysqld"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
 )
 
-// session is a root connection to a MySQL pod, past every fault in the network.
+// session is an administrator's connection to a MySQL pod, past every fault in the network.
 type session struct {
 	db   *sql.DB
 	conn *sql.Conn
 }
 
-func (r *Run) connect(ctx context.Context, pod *check.Object) (*session, error) {
-	address, env, err := r.tenant.MySQL(r.podName(pod.Key))
-	if errors.Is(err, node.ErrNotMySQL) {
+// openMySQL connects to a pod's server as login says, or else as root. It may be called from any goroutine.
+func (r *Run) openMySQL(ctx context.Context, pod string, login *scenario.Login) (*sql.DB, error) {
+	server, err := r.tenant.MySQL(pod)
+	if err == nil && login != nil {
+		server.User = login.User
+		server.Password, err = r.password(login)
+	}
+	if err != nil {
+		return nil, err
+	}
+	db, err := server.Open(ctx)
+	if login == nil && isServerError(err, accessDenied, hostDenied) {
+		err = fmt.Errorf("%w (`login` names another account)", err)
+	}
+	return db, err
+}
+
+// password is read for every connection, since an operator may change it.
+func (r *Run) password(login *scenario.Login) (string, error) {
+	if login == nil {
+		return "", nil
+	}
+	data, exists := r.tenant.Secret(login.Secret)
+	if !exists {
+		return "", fmt.Errorf("login: secret/%s does not exist", login.Secret)
+	}
+	password, ok := data[login.Key]
+	if !ok {
+		return "", invalidf("login: secret/%s has no key %q; it has %s", login.Secret, login.Key, strings.Join(slices.Sorted(maps.Keys(data)), ", "))
+	}
+	return string(password), nil
+}
+
+func (r *Run) connect(ctx context.Context, pod *check.Object, login *scenario.Login) (*session, error) {
+	db, err := r.openMySQL(ctx, r.podName(pod.Key), login)
+	switch {
+	case errors.Is(err, node.ErrNotMySQL):
 		return nil, invalidf("%w", err)
-	}
-	if err != nil {
+	case errors.As(err, new(*source.Error)):
+		return nil, err
+	case errors.Is(err, node.ErrNotRunning):
 		return nil, notYet{err}
-	}
-	db, err := mysqld.Open(ctx, address, env)
-	if err != nil {
+	case err != nil:
 		return nil, notYet{fmt.Errorf("%s: %w", pod.Key, err)}
 	}
 	conn, err := db.Conn(ctx)

@@ -12,8 +12,9 @@ import (
 	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/node/container"
+	"github.com/seatrial/seatrial/internal/node/podrule"
 	"github.com/seatrial/seatrial/internal/proc"
 )
 
@@ -23,19 +24,25 @@ func (r *Run) setUp(p *Pool) error {
 	if err != nil {
 		return err
 	}
-	r.isolated = needs.isolated
+	if needs.network, err = p.networkOf(r.scenario, r.mysql.choice); err != nil {
+		return err
+	}
+	r.isolated, r.network = needs.isolated, needs.network
 	site, giveBack, err := p.borrow(r.ctx, needs)
 	if err != nil {
 		return needs.blame(err)
 	}
 	r.site = site
 	r.atClose(giveBack)
-	// A run's time does not depend on whether it was the one to start the control plane.
+	r.containers = container.Runtime{Engine: p.engine, Images: r.scenario.Images, Path: site.path}
+	r.fetchImages()
+	// A run's time does not depend on whether it was the one to start the control plane, or to fetch an image.
 	r.started = time.Now()
 	r.background.Go(r.watchSite)
 
 	for _, stage := range []func() error{
 		r.openNamespace,
+		r.openFabric,
 		r.attachNode,
 		r.applyBefore,
 		r.markOrigin,
@@ -47,6 +54,15 @@ func (r *Run) setUp(p *Pool) error {
 		}
 	}
 	return nil
+}
+
+// fetchImages gets those that a rule names in full, so that no step's `within` has to cover the download.
+func (r *Run) fetchImages() {
+	for _, written := range r.scenario.Pods {
+		if rule := written.Preview(); rule.Runtime == podrule.Container && podrule.NamesOneImage(rule.Image) {
+			r.containers.Fetch(r.ctx, rule.Image)
+		}
+	}
 }
 
 func (r *Run) watchSite() {
@@ -100,8 +116,8 @@ func (r *Run) purge() error {
 func (r *Run) attachNode() error {
 	tenancy := node.Tenancy{
 		Namespace: r.namespace, AllNamespaces: r.isolated,
-		History: r.history, Logs: r.logs, MySQL: r.mysql,
-		Kubeconfig: r.podKubeconfig, Path: r.site.path, Fail: r.abort,
+		History: r.history, Logs: r.logs, Fabric: r.fabric, MySQL: r.mysql, Containers: r.containers,
+		API: r.podAPI, Stuck: &r.stuck, Path: r.site.path, Fail: r.abort,
 	}
 	for _, written := range r.scenario.Pods {
 		rule, err := written.Resolve(r.context.Scope)
@@ -110,10 +126,7 @@ func (r *Run) attachNode() error {
 		}
 		tenancy.Rules = append(tenancy.Rules, rule)
 	}
-	r.links = network.NewLinks()
-	r.atClose(infallible(r.links.Close))
 	r.apiFaults = apiproxy.NewFaults(r.history)
-	tenancy.Links = r.links
 	r.background.Go(r.mysql.watch)
 	r.tenant = r.site.node.Attach(tenancy)
 	r.atClose(infallible(r.tenant.Close))
@@ -148,7 +161,7 @@ func (r *Run) startControllers(builder *launcher.Builder, needs *needs) error {
 		Controllers: r.scenario.Controllers, Scope: r.context.Scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
 		Config: r.site.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions,
 		Builder: builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.site.path,
-		History: r.history, Logs: r.logs, Links: r.links, Hosts: r.tenant.Hosts, Fail: r.abort,
+		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, Fail: r.abort,
 	})
 	if err != nil {
 		return err

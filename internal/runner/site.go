@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -23,6 +22,7 @@ import (
 type site struct {
 	cleanup
 	plane   *controlplane.Plane
+	network network.Network
 	node    *node.Node
 	kinds   *kinds.Catalog
 	objects dynamic.Interface
@@ -32,7 +32,7 @@ type site struct {
 	path string
 }
 
-func startSite(ctx context.Context, programs tools.Options, crds []*apiextensionsv1.CustomResourceDefinition) (_ *site, err error) {
+func startSite(ctx context.Context, programs tools.Options, needs *needs) (_ *site, err error) {
 	s := &site{}
 	defer func() {
 		if err != nil {
@@ -48,18 +48,19 @@ func startSite(ctx context.Context, programs tools.Options, crds []*apiextension
 	if s.path, err = searchPath(ctx, programs, filepath.Join(dir, "bin")); err != nil {
 		return nil, err
 	}
-	block, err := network.Lease()
-	if err != nil {
+	if s.network, err = networks[needs.network](dir); err != nil {
 		return nil, err
 	}
-	s.atClose(infallible(block.Release))
+	s.atClose(s.network.Close)
 
-	s.plane, err = controlplane.Start(ctx, controlplane.Options{Tools: programs, CRDs: crds, ServiceRange: block.ServiceRange(), Dir: filepath.Join(dir, "plane")})
+	s.plane, err = controlplane.Start(ctx, controlplane.Options{
+		Tools: programs, CRDs: needs.crds, ServiceRange: s.network.ServiceRange(), Tunnel: s.network.Tunnel(), Dir: filepath.Join(dir, "plane"),
+	})
 	if err != nil {
 		return nil, err
 	}
 	s.atClose(s.plane.Stop)
-	if s.node, err = node.Start(ctx, node.Options{Plane: s.plane, Block: block, Dir: filepath.Join(dir, "node")}); err != nil {
+	if s.node, err = node.Start(ctx, node.Options{Plane: s.plane, Dir: filepath.Join(dir, "node")}); err != nil {
 		return nil, err
 	}
 	s.atClose(infallible(s.node.Stop))

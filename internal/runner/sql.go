@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/go-sql-driver/mysql"
@@ -68,7 +69,7 @@ func (r *Run) sqlOnEach(ctx context.Context, s *step, action *scenario.SQL, done
 }
 
 func (r *Run) sqlOn(ctx context.Context, s *step, action *scenario.SQL, pod *check.Object) error {
-	session, err := r.connect(ctx, pod)
+	session, err := r.connect(ctx, pod, action.Login)
 	if err != nil {
 		return err
 	}
@@ -133,20 +134,23 @@ func (r *Run) sqlInBackground(ctx context.Context, s *step, action *scenario.SQL
 
 // MySQL's error numbers.
 const (
+	accessDenied     = 1045
+	hostDenied       = 1130
 	serverShutdown   = 1053
 	syntaxError      = 1064
 	queryInterrupted = 1317
 	sessionKilled    = 3169
 )
 
-func isServerError(err error, number uint16) bool {
-	return errors.Is(err, &mysql.MySQLError{Number: number})
+func isServerError(err error, numbers ...uint16) bool {
+	var answer *mysql.MySQLError
+	return errors.As(err, &answer) && slices.Contains(numbers, answer.Number)
 }
 
 func isCutOff(err error) bool {
 	var answer *mysql.MySQLError
 	return err != nil && !errors.As(err, &answer) ||
-		isServerError(err, serverShutdown) || isServerError(err, queryInterrupted) || isServerError(err, sessionKilled)
+		isServerError(err, serverShutdown, queryInterrupted, sessionKilled)
 }
 
 func firstRows(rows []map[string]any) string {

@@ -15,8 +15,8 @@ import (
 	"github.com/seatrial/seatrial/internal/check/safety"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/node/mysqld"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/source"
 	"github.com/seatrial/seatrial/internal/traffic"
 	"github.com/seatrial/seatrial/internal/verdict"
 )
@@ -48,12 +48,17 @@ func (r *Run) startTraffic(ctx context.Context, s *step, action *scenario.Traffi
 	if err := r.checkBackends(t); err != nil && !errors.As(err, new(*nothingChosen)) {
 		return err
 	}
+	if _, err := r.password(action.Login); errors.As(err, new(*source.Error)) {
+		return err
+	}
 	t.clients = traffic.New(traffic.Options{
 		ID: t.id, Namespace: r.namespace, Service: action.Service, Clients: action.Clients, History: r.history,
 		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-			return r.links.Dial(ctx, scenario.KindTraffic, address)
+			return r.fabric.Dial(ctx, scenario.KindTraffic, address)
 		},
-		Root: r.root,
+		Root: func(ctx context.Context, party string) (*sql.DB, error) {
+			return r.openMySQL(ctx, strings.TrimPrefix(party, "pod/"), action.Login)
+		},
 		Fail: func(err error) { r.abort(locate(err, s.Position, action.String())) },
 	})
 	r.traffic = append(r.traffic, t)
@@ -83,7 +88,7 @@ func (t *trafficStep) service() scenario.Ref {
 func (r *Run) checkBackends(t *trafficStep) error {
 	pods, err := r.pods(t.service())
 	for _, pod := range pods {
-		if _, _, err = r.tenant.MySQL(r.podName(pod.Key)); !errors.Is(err, node.ErrNotMySQL) {
+		if _, err = r.tenant.MySQL(r.podName(pod.Key)); !errors.Is(err, node.ErrNotMySQL) {
 			return nil
 		}
 	}
@@ -91,15 +96,6 @@ func (r *Run) checkBackends(t *trafficStep) error {
 		return invalidf("%w", err)
 	}
 	return err
-}
-
-// root connects to a MySQL pod's private address. It may be called from any goroutine.
-func (r *Run) root(ctx context.Context, party string) (*sql.DB, error) {
-	address, env, err := r.tenant.MySQL(strings.TrimPrefix(party, "pod/"))
-	if err != nil {
-		return nil, err
-	}
-	return mysqld.Open(ctx, address, env)
 }
 
 func (t *trafficStep) awaitWrites(ctx context.Context, n int, limit time.Duration) bool {
@@ -189,7 +185,7 @@ func (r *Run) audit(ctx context.Context, t *trafficStep) error {
 		frozen := slices.ContainsFunc(r.faults.inForce(), func(f *fault) bool {
 			return f.record.Kind == "freeze" && slices.Contains(f.record.Parties, party)
 		})
-		if _, _, err := r.tenant.MySQL(r.podName(pod.Key)); err == nil && !frozen {
+		if _, err := r.tenant.MySQL(r.podName(pod.Key)); err == nil && !frozen {
 			members = append(members, party)
 		}
 	}

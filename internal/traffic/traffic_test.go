@@ -58,7 +58,11 @@ func newWorld(t *testing.T, args ...string) *world {
 			return w.links.Dial(ctx, "traffic", address)
 		},
 		Root: func(ctx context.Context, _ string) (*sql.DB, error) {
-			return mysqld.Open(ctx, w.server.Address(), w.server.Spec.Env)
+			server, err := mysqld.ServerOf(w.server.Spec)
+			if err != nil {
+				return nil, err
+			}
+			return server.Open(ctx)
 		},
 		Fail: func(err error) { t.Error(err) },
 	})
@@ -123,9 +127,9 @@ func TestClientsRecordWhatTheyAreTold(t *testing.T) {
 	refused := w.after(w.sql("SET GLOBAL read_only = ON"), "refused by pod/old after : Error 1290")
 	w.after(w.sql("SET GLOBAL read_only = OFF"), "read=false acknowledged")
 
-	heal := w.links.Impair(network.Fault{Parties: []string{"pod/old"}})
+	heal := w.links.Impair(network.Fault{Parties: []string{"pod/old"}}).Heal
 	last := w.after(func() { w.leadTo("new") }, "read=false acknowledged by pod/new after :")
-	w.after(heal, "read=false acknowledged by pod/old after pod/new")
+	w.after(func() { w.Expect(heal()).To(Succeed()) }, "read=false acknowledged by pod/old after pod/new")
 
 	rows := w.audit(t.Context()).Rows
 	w.Expect(rows).To(ContainElements(first.Row, last.Row))

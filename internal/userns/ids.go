@@ -63,7 +63,8 @@ func ownIDs() (ids IDs, err error) {
 			return ids, err
 		}
 		for i := range *ranges {
-			(*ranges)[i].ParentID = (*ranges)[i].ID
+			// With every id there is, programs would take the namespace for the machine's own.
+			(*ranges)[i].ParentID, (*ranges)[i].Count = (*ranges)[i].ID, min((*ranges)[i].Count, 1<<31)
 		}
 	}
 	if !ids.HasUser(1) || !ids.HasGroup(1) {

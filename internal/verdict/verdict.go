@@ -28,12 +28,27 @@ type Run struct {
 	Failure  *Failure  `json:"failure,omitempty"`
 	Warnings []Warning `json:"warnings,omitempty"`
 	Traffic  []Traffic `json:"traffic,omitempty"`
-	// MySQL is "local" or "container" if the run had MySQL pods.
+	// MySQL is "local", "rootless" or "container" if the run had MySQL pods.
 	MySQL string `json:"mysql,omitempty"`
+	// Network is "loopback" or "namespaces", unless the run did not get as far as having one.
+	Network string `json:"network,omitempty"`
 	// Replay is the command line that runs it again.
 	Replay string `json:"replay,omitempty"`
 	// Dir holds the run's history and logs. It is relative to the report.
 	Dir string `json:"dir,omitempty"`
+}
+
+// Setting names what the run was on, where that is more than stubs on loopback.
+func (r Run) Setting() (facts []string) {
+	if r.Network == "namespaces" {
+		facts = append(facts, "real network")
+	}
+	if r.MySQL == "rootless" {
+		facts = append(facts, "MySQL in rootless containers")
+	} else if r.MySQL != "" {
+		facts = append(facts, r.MySQL+" MySQL")
+	}
+	return facts
 }
 
 // Failure says why a run did not pass.

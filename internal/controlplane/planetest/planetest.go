@@ -18,6 +18,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/controlplane"
 	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/loopback"
 	"github.com/seatrial/seatrial/internal/proc"
 	"github.com/seatrial/seatrial/internal/tools"
 )
@@ -25,7 +26,7 @@ import (
 // Cluster is a control plane with what it was started on.
 type Cluster struct {
 	*controlplane.Plane
-	Block *network.Block
+	Network network.Network
 	// Dir is scratch space that goes with the plane.
 	Dir string
 
@@ -68,12 +69,6 @@ func Plane(t testing.TB) *controlplane.Plane {
 	return Shared(t).Plane
 }
 
-// Block returns the addresses from which the shared cluster's Services are given theirs.
-func Block(t testing.TB) *network.Block {
-	t.Helper()
-	return Shared(t).Block
-}
-
 // Namespace makes a namespace on the shared plane, and purges it when the test ends.
 func Namespace(t testing.TB) string {
 	t.Helper()
@@ -101,23 +96,21 @@ func Start(ctx context.Context, crds ...*apiextensionsv1.CustomResourceDefinitio
 	if c.Dir, c.removeDir, err = proc.Scratch(); err != nil {
 		return nil, err
 	}
-	if c.Block, err = network.Lease(); err != nil {
+	if c.Network, err = loopback.New(); err != nil {
 		return nil, errors.Join(err, c.removeDir())
 	}
 	c.Plane, err = controlplane.Start(ctx, controlplane.Options{
-		Tools: tools.Options{Progress: os.Stderr}, CRDs: crds, ServiceRange: c.Block.ServiceRange(), Dir: filepath.Join(c.Dir, "plane"),
+		Tools: tools.Options{Progress: os.Stderr}, CRDs: crds, ServiceRange: c.Network.ServiceRange(), Dir: filepath.Join(c.Dir, "plane"),
 	})
 	if err != nil {
-		c.Block.Release()
-		return nil, errors.Join(err, c.removeDir())
+		return nil, errors.Join(err, c.Network.Close(), c.removeDir())
 	}
 	return c, nil
 }
 
 // Stop stops the plane and gives up its addresses and its directory.
 func (c *Cluster) Stop() error {
-	defer c.Block.Release()
-	return errors.Join(c.Plane.Stop(), c.removeDir())
+	return errors.Join(c.Plane.Stop(), c.Network.Close(), c.removeDir())
 }
 
 // Namespace makes a namespace, and purges it when the test ends.

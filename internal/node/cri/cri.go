@@ -6,6 +6,10 @@ import (
 	"context"
 	"io"
 	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/network"
 )
 
 // Runtime starts containers of one sort.
@@ -19,22 +23,47 @@ type Runtime interface {
 type Spec struct {
 	Namespace, Pod, Name string
 	Image                string
+	// Container is as the pod has it, for its probes, ports and security context. Security is the pod's, or nil.
+	Container *corev1.Container
+	Security  *corev1.PodSecurityContext
+	// Host is the pod's place in the network, and Hostname its name there.
+	Host     network.Host
+	Hostname string
 	// Command and Args have had $(VAR) expanded.
 	Command, Args []string
 	// Env holds NAME=value pairs.
 	Env        []string
 	WorkingDir string
 	Mounts     []Mount
-	// PodIP is where the harness listens on the pod's behalf.
+	// PodIP is the address that others dial.
 	PodIP netip.Addr
-	// BindIP is the private address on which the container's servers listen, at
-	// the container's own port numbers.
+	// BindIP is the address on which the container's servers listen, at the
+	// container's own port numbers. It is PodIP unless the network relays.
 	BindIP netip.Addr
 	// Scratch is a directory that lasts as long as this start of the container.
 	Scratch string
 	// Output takes standard output and standard error.
 	Output io.Writer
+	// Unready is told why a probe keeps failing.
+	Unready func(error)
 }
+
+// TerminationLog is the file in Scratch that stands at a container's terminationMessagePath.
+const TerminationLog = "termination-log"
+
+// ErrImagePull is the Reason of a Refusal for want of an image.
+const ErrImagePull = "ErrImagePull"
+
+// Refusal is a failure to start that a cluster would have too. It shows in the
+// pod's status, and the run goes on.
+type Refusal struct {
+	// Reason is the kubelet's word for it.
+	Reason string
+	Cause  error
+}
+
+func (r *Refusal) Error() string { return r.Cause.Error() }
+func (r *Refusal) Unwrap() error { return r.Cause }
 
 // Mount puts a host file or directory at a path in the container.
 type Mount struct {

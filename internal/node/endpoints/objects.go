@@ -15,6 +15,17 @@ import (
 // perSlice is the EndpointSlice controller's default limit.
 const perSlice = 100
 
+// The label of the Endpoints, and the value of the EndpointSlices', that the built-in controllers write.
+const (
+	legacyManagerLabel = "endpoints.kubernetes.io/managed-by"
+	sliceManager       = "endpointslice-controller.k8s.io"
+)
+
+// AreOurs tells, by their labels, the Endpoints and EndpointSlices that this package builds.
+func AreOurs(labels map[string]string) bool {
+	return labels[legacyManagerLabel] != "" || labels[discoveryv1.LabelManagedBy] == sliceManager
+}
+
 // group is the pods that resolve a Service's ports to the same numbers.
 type group struct {
 	ports []corev1.EndpointPort
@@ -66,7 +77,7 @@ func reference(pod *corev1.Pod) *corev1.ObjectReference {
 func Legacy(service *corev1.Service, selected []*corev1.Pod) *corev1.Endpoints {
 	object := &corev1.Endpoints{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Endpoints"},
-		ObjectMeta: metadata(service, service.Name, map[string]string{"endpoints.kubernetes.io/managed-by": "endpoint-controller"}),
+		ObjectMeta: metadata(service, service.Name, map[string]string{legacyManagerLabel: "endpoint-controller"}),
 	}
 	all := groups(service, selected)
 	for _, key := range slices.Sorted(maps.Keys(all)) {
@@ -101,7 +112,7 @@ func Slices(service *corev1.Service, selected []*corev1.Pod, zones map[string]st
 			TypeMeta: metav1.TypeMeta{APIVersion: discoveryv1.SchemeGroupVersion.String(), Kind: "EndpointSlice"},
 			ObjectMeta: metadata(service, fmt.Sprintf("%s-%.3x", service.Name, sum), map[string]string{
 				discoveryv1.LabelServiceName: service.Name,
-				discoveryv1.LabelManagedBy:   "endpointslice-controller.k8s.io",
+				discoveryv1.LabelManagedBy:   sliceManager,
 			}),
 			AddressType: discoveryv1.AddressTypeIPv4,
 		}

@@ -6,55 +6,47 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
-	"sync"
 	"sync/atomic"
 
 	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // container is a running mysqld.
 type container struct {
 	server      *server
-	process     *proc.Process
+	process     process
 	ready, done chan struct{}
 	// scriptFailed says that the server was ended because its init-file failed.
 	scriptFailed atomic.Bool
-	killed       chan struct{}
-	kill         func()
 }
 
 // run starts the server proper, which finishes the initialisation if there is an init-file.
-func (s *server) run(initFile string) (*container, error) {
-	command := s.command(s.spec.Output)
+func (s *server) run(ctx context.Context, initFile string, contain func(...string) cri.Runtime) (_ *container, err error) {
+	output := s.spec.Output
 	var log *bootLog
 	if initFile != "" {
-		log = &bootLog{output: s.spec.Output, verdict: make(chan bool, 1)}
-		command = s.command(log, "--init-file="+initFile)
+		log = &bootLog{output: output, verdict: make(chan bool, 1)}
+		output = log
 	}
-	process, err := proc.Start(command)
+	c := &container{server: s, ready: make(chan struct{}), done: make(chan struct{})}
+	if contain != nil {
+		c.process, err = s.startContained(ctx, contain(s.installation.path), output, initFile)
+	} else {
+		c.process, err = s.startBare(output, initFile)
+	}
 	if err != nil {
 		return nil, err
 	}
-	c := &container{server: s, process: process, ready: make(chan struct{}), done: make(chan struct{}), killed: make(chan struct{})}
-	c.kill = sync.OnceFunc(func() { close(c.killed) })
-
+	dial := func(ctx context.Context) (net.Conn, error) { return s.spec.Host.Dial(ctx, s.address()) }
 	go func() {
 		defer close(c.done)
 		defer s.release()
-		var booting sync.WaitGroup
-		defer booting.Wait()
-		booting.Go(func() {
-			if (log == nil || c.finishInitialising(log, initFile)) && AwaitGreeting(s.address(), process.Done()) {
-				close(c.ready)
-			}
-		})
-		select {
-		case <-c.killed:
-			process.Kill()
-		case <-process.Done():
+		if (log == nil || c.finishInitialising(log, initFile)) && awaitGreeting(context.Background(), dial, c.process.Done()) {
+			close(c.ready)
 		}
+		<-c.process.Done()
 	}()
 	return c, nil
 }
@@ -75,7 +67,8 @@ func (c *container) finishInitialising(log *bootLog, initFile string) bool {
 	c.server.markFinished()
 	if !succeeded {
 		c.scriptFailed.Store(true)
-		c.process.Kill()
+		_ = c.process.Kill() // It may have exited by itself.
+		<-c.process.Done()
 		fmt.Fprintf(c.server.spec.Output, "[ERROR] [Entrypoint]: a statement from the environment or %s failed\n", scriptDir)
 	}
 	return succeeded
@@ -84,10 +77,10 @@ func (c *container) finishInitialising(log *bootLog, initFile string) bool {
 func (c *container) PID() int               { return c.process.PID() }
 func (c *container) Ready() <-chan struct{} { return c.ready }
 func (c *container) Done() <-chan struct{}  { return c.done }
-func (c *container) Terminate() error       { c.process.Terminate(); return nil }
-func (c *container) Kill() error            { c.kill(); return nil }
-func (c *container) Freeze() error          { c.process.Freeze(); return nil }
-func (c *container) Resume() error          { c.process.Resume(); return nil }
+func (c *container) Terminate() error       { return c.process.Terminate() }
+func (c *container) Kill() error            { return c.process.Kill() }
+func (c *container) Freeze() error          { return c.process.Freeze() }
+func (c *container) Resume() error          { return c.process.Resume() }
 
 func (c *container) ExitCode() int {
 	if c.scriptFailed.Load() {

@@ -23,7 +23,7 @@ func lookUp(env []string, name string) string {
 }
 
 // Environment returns a container's environment once the entrypoint has read the
-// files that MYSQL_ROOT_PASSWORD_FILE and its like name. It is what [Open] needs.
+// files that MYSQL_ROOT_PASSWORD_FILE and its like name.
 func Environment(spec cri.Spec) ([]string, error) {
 	env, files := slices.Clone(spec.Env), newFilesystem(spec)
 	for _, name := range fileVariables {

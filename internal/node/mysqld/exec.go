@@ -15,16 +15,19 @@ import (
 	"github.com/seatrial/seatrial/internal/proc"
 )
 
-// clients are the programs that Exec runs. Anything else, a shell above all,
-// would take the container's paths for the host's.
+// clients are the programs that Exec runs on the host. Anything else, a shell above
+// all, would take the container's paths for the host's.
 var clients = []string{"mysql", "mysqladmin", "mysqldump"}
 
-// Exec runs one of MySQL's clients against the container's server.
+// Exec runs one of MySQL's clients against the container's server, and in a real container anything.
 func (c *container) Exec(ctx context.Context, command []string, streams cri.Streams) (int, error) {
 	if len(command) == 0 {
 		return 0, errors.New("the command is empty")
 	}
 	s, name := c.server, path.Base(command[0])
+	if contained, ok := c.process.(cri.Container); ok && !slices.Contains(clients, name) {
+		return contained.Exec(ctx, command, streams)
+	}
 	if !slices.Contains(clients, name) {
 		return 0, fmt.Errorf("beside a local MySQL server only %s can be run; %q needs --mysql container", strings.Join(clients, ", "), command[0])
 	}
@@ -32,7 +35,7 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 	if _, err := os.Stat(program); err != nil {
 		return 0, fmt.Errorf("%s is not installed beside mysqld (conda-forge has it in mysql-client): %w", name, err)
 	}
-	return proc.Run(ctx, proc.Spec{
+	return s.runToEnd(ctx, proc.Spec{
 		Path: program, Args: s.clientArgs(command[1:]), Env: s.hostEnv(), Dir: s.files.root,
 		Stdin: streams.In, Stdout: streams.Out, Stderr: streams.Err,
 	})

@@ -5,14 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
-
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // unfinishedMark lies in a data directory while it is being initialised. One that
@@ -106,7 +105,7 @@ func (s *server) createDataFiles(ctx context.Context) error {
 	unknown := slices.ContainsFunc(s.options, func(o option) bool { return !s.installation.knows(o) })
 	if unknown || s.options.hasAny(layoutOptions...) {
 		s.note("initialising the data directory")
-		code, err := proc.Run(ctx, s.command(s.spec.Output, "--initialize-insecure", "--default-time-zone=SYSTEM"))
+		code, err := s.runToEnd(ctx, s.command(s.spec.Output, "--initialize-insecure", "--default-time-zone=SYSTEM"))
 		if err == nil && code != 0 {
 			return refuse("mysqld --initialize-insecure exited with %d", code)
 		}
@@ -123,12 +122,13 @@ func (s *server) createDataFiles(ctx context.Context) error {
 // networking, runs the sessions through its socket and shuts it down.
 func (s *server) runOnTemporaryServer(ctx context.Context, sessions []session) error {
 	s.note("starting a temporary server")
-	temporary, err := proc.Start(s.command(s.spec.Output, "--skip-networking", "--default-time-zone=SYSTEM"))
+	temporary, err := s.spec.Host.Start(s.command(s.spec.Output, "--skip-networking", "--default-time-zone=SYSTEM"))
 	if err != nil {
 		return err
 	}
 	defer temporary.Kill()
-	if !awaitGreeting(ctx, "unix", s.socket, temporary.Done()) {
+	dial := func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", s.socket) }
+	if !awaitGreeting(ctx, dial, temporary.Done()) {
 		return errors.Join(ctx.Err(), refuse("the temporary server did not start"))
 	}
 	for _, session := range sessions {

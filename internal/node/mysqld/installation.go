@@ -96,10 +96,12 @@ func (i *installation) knows(o option) bool {
 	return o.loose()
 }
 
+const defaultsFile = "defaults.cnf"
+
 // baseArgs writes the lean defaults into dir, and returns the arguments that make
 // them mysqld's only option file. --no-defaults would also disable SET PERSIST.
 func baseArgs(dir string) ([]string, error) {
-	file := filepath.Join(dir, "defaults.cnf")
+	file := filepath.Join(dir, defaultsFile)
 	// Being loose, one that a version lacks is passed over.
 	if err := os.WriteFile(file, []byte("[mysqld]\nloose-"+strings.Join(leanDefaults, "\nloose-")+"\n"), 0o600); err != nil {
 		return nil, err

@@ -14,6 +14,9 @@ import (
 type Options struct {
 	// Tools says where to find mysqld, and which version.
 	Tools tools.Options
+	// Contain, if set, gives a runtime whose containers have a program of the host's.
+	// The server then runs in one of those, with its volumes at their own paths.
+	Contain func(programs ...string) cri.Runtime
 }
 
 // New returns the runtime. It looks for mysqld when the first container starts.
@@ -65,7 +68,7 @@ func (r *runtime) start(ctx context.Context, spec cri.Spec) (*container, error) 
 	initFile, err := s.prepare(ctx)
 	var started *container
 	if err == nil {
-		started, err = s.run(initFile)
+		started, err = s.run(ctx, initFile, r.options.Contain)
 	}
 	if err != nil {
 		s.release()

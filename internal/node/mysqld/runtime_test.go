@@ -74,7 +74,7 @@ func TestAServerKeepsTheImagesContractAcrossItsLife(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if _, err := mysqld.Open(ctx, pod.Address(), nil); ctx.Err() == nil {
+	if _, err := (mysqld.Server{Address: pod.Address(), Dial: pod.Spec.Host.Dial, User: "root"}).Open(ctx); ctx.Err() == nil {
 		t.Errorf("a frozen server answered: %v", err)
 	}
 	if err := pod.Kill(); err != nil || pod.AwaitExit() != 137 {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/proc"
 	"github.com/seatrial/seatrial/internal/sandbox"
@@ -30,6 +31,8 @@ type server struct {
 	args         []string
 	// dataDir and socket are paths on the host.
 	dataDir, socket string
+	// socketInside is the socket's path in the container.
+	socketInside string
 	// socketDir is open while a socket with too long a path is named through it.
 	socketDir *os.File
 	// box is nil if the server sees the host's names.
@@ -39,9 +42,6 @@ type server struct {
 var imageSeries = regexp.MustCompile(`:(\d+\.\d+)[^/]*$`)
 
 func newServer(found *installation, spec cri.Spec) (*server, error) {
-	if !spec.BindIP.IsLoopback() {
-		return nil, fmt.Errorf("%s is not a loopback address", spec.BindIP)
-	}
 	s := &server{installation: found, spec: spec, files: newFilesystem(spec), env: spec.Env}
 	if err := s.files.unpack(); err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func newServer(found *installation, spec cri.Spec) (*server, error) {
 	if !path.IsAbs(socket) {
 		socket = path.Join(dataDir, socket)
 	}
-	s.socket = s.files.host(socket)
+	s.socket, s.socketInside = s.files.host(socket), socket
 
 	if s.entrypoint {
 		if s.env, err = Environment(spec); err != nil {
@@ -84,7 +84,15 @@ func newServer(found *installation, spec cri.Spec) (*server, error) {
 		}
 		s.socket = fmt.Sprintf("/proc/%d/fd/%d/%s", os.Getpid(), s.socketDir.Fd(), filepath.Base(s.socket))
 	}
-	s.args = append(s.args, s.hostArgs()...)
+	socket = s.socket
+	if s.socketDir != nil {
+		// From a box, the harness's descriptors are out of reach. The server has the directory as its input.
+		socket = "/proc/self/fd/0/" + filepath.Base(socket)
+	}
+	s.args = append(s.args, s.placedArgs(s.files.host, socket)...)
+	if bind := s.options.value("bind-address", "*"); !s.reachesPod(bind) {
+		s.note("with bind-address=%s the server cannot be reached at the pod's address", bind)
+	}
 	return s, nil
 }
 
@@ -118,10 +126,10 @@ func (s *server) makeDirectories() error {
 	return nil
 }
 
-// hostArgs returns the container's options with the host's paths and the private address.
-func (s *server) hostArgs() []string {
+// placedArgs returns the container's options with its paths where place puts them, and with its own address.
+func (s *server) placedArgs(place func(string) string, socket string) []string {
 	// An empty secure-file-priv would let SQL write anywhere on the host.
-	args := []string{"--tmpdir=" + s.files.host("/tmp"), "--secure-file-priv=" + s.files.host("/var/lib/mysql-files")}
+	args := []string{"--tmpdir=" + place("/tmp"), "--secure-file-priv=" + place("/var/lib/mysql-files")}
 	for _, o := range s.options {
 		_, mounted := s.files.mountOf(o.value)
 		switch name := o.name(); {
@@ -132,23 +140,22 @@ func (s *server) hostArgs() []string {
 		case name == "admin-address" && o.value != "":
 			o.value = s.spec.BindIP.String()
 		case name == "secure-file-priv" && o.value == "":
-			o.value, o.valued = s.files.root, true
+			o.value, o.valued = place("/"), true
 		case name == "tmpdir" || name == "innodb-directories":
-			o.value = pathList.ReplaceAllStringFunc(o.value, s.files.host)
+			o.value = pathList.ReplaceAllStringFunc(o.value, place)
 		case isPath(o.value):
-			o.value = s.files.host(o.value)
+			o.value = place(o.value)
 		}
 		args = append(args, o.words()...)
 	}
-	socket := s.socket
-	if s.socketDir != nil {
-		// From a box, the harness's descriptors are out of reach. The server has the directory as its input.
-		socket = "/proc/self/fd/0/" + filepath.Base(socket)
+	bind := s.spec.BindIP.String()
+	// Where ports are the pod's own, its other containers may dial 127.0.0.1.
+	if _, private := s.spec.Host.(network.PrivateHost); private {
+		bind = "*"
 	}
-	args = append(args, "--datadir="+s.dataDir, "--socket="+socket,
-		"--bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-bind-address="+s.spec.BindIP.String(), "--loose-mysqlx-socket="+socket+"x")
-	if bind := s.options.value("bind-address", "*"); !s.reachesPod(bind) {
-		s.note("with bind-address=%s the server cannot be reached at the pod's address", bind)
+	args = append(args, "--datadir="+place(s.options.value("datadir", imageDataDir)), "--socket="+socket,
+		"--bind-address="+bind, "--loose-mysqlx-bind-address="+bind, "--loose-mysqlx-socket="+socket+"x")
+	if !s.reachesPod(s.options.value("bind-address", "*")) {
 		args = append(args, "--skip-networking")
 	}
 	return args
@@ -190,8 +197,8 @@ func (s *server) command(output io.Writer, args ...string) proc.Spec {
 	return command
 }
 
-// hostEnv is the container's environment without what would lead to the host's files.
-func (s *server) hostEnv() []string {
+// serverEnv is the container's environment without what would lead to the host's files.
+func (s *server) serverEnv() []string {
 	env := slices.DeleteFunc(slices.Clone(s.env), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return strings.HasPrefix(name, "LD_") || slices.Contains([]string{"HOME", "TMPDIR", "MYSQL_HOME", "MYSQL_HOST", "MYSQL_TCP_PORT", "MYSQL_UNIX_PORT"}, name)
@@ -199,6 +206,12 @@ func (s *server) hostEnv() []string {
 	if lookUp(env, "TZ") == "" {
 		env = append(env, "TZ=UTC")
 	}
+	return env
+}
+
+// hostEnv is serverEnv for a program that runs on the host.
+func (s *server) hostEnv() []string {
+	env := s.serverEnv()
 	// RESTART and CLONE exit with 16 only if this names the server's parent, which in a container is 0.
 	if lookUp(env, "MYSQLD_PARENT_PID") == "0" {
 		env = append(env, fmt.Sprintf("MYSQLD_PARENT_PID=%d", os.Getpid()))

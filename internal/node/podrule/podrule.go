@@ -15,9 +15,10 @@ import (
 
 // The runtimes that a rule may name.
 const (
-	Stub    = "stub"
-	Process = "process"
-	MySQL   = "mysql"
+	Stub      = "stub"
+	Process   = "process"
+	MySQL     = "mysql"
+	Container = "container"
 )
 
 // Set is a list of rules, ready for matching. Its zero value gives the defaults.
@@ -61,10 +62,7 @@ func (s Set) AsksForOwners() bool {
 // Choose returns the rule for a container, with its Runtime set. owners holds
 // the kinds of the pod's owners, and of theirs.
 func (s Set) Choose(pod *corev1.Pod, container *corev1.Container, owners []string) scenario.PodRule {
-	short := shortImage(container.Image)
-	// An image without a tag stands for any.
-	untagged := short[:strings.LastIndex(short, ":")]
-	spellings := []string{container.Image, short, untagged}
+	spellings := spellingsOf(container.Image)
 	var chosen scenario.PodRule
 	for _, r := range slices.Backward(s.rules) {
 		if slices.ContainsFunc(spellings, r.image.MatchString) &&
@@ -76,11 +74,27 @@ func (s Set) Choose(pod *corev1.Pod, container *corev1.Container, owners []strin
 	}
 	if chosen.Runtime == "" {
 		chosen.Runtime = Stub
-		if untagged == "mysql" {
+		if spellings[len(spellings)-1] == "mysql" {
 			chosen.Runtime = MySQL
 		}
 	}
 	return chosen
+}
+
+// MatchesImage reports whether a glob, as in a rule's `image`, chooses an image.
+func MatchesImage(pattern, image string) bool {
+	return slices.ContainsFunc(spellingsOf(image), glob(pattern).MatchString)
+}
+
+// NamesOneImage reports whether a rule's `image` has a tag or a digest, and no wildcard.
+func NamesOneImage(pattern string) bool {
+	return !strings.ContainsAny(pattern, "*?$") && strings.LastIndex(pattern, ":") > strings.LastIndex(pattern, "/")
+}
+
+// spellingsOf ends with the image's name without a tag, which stands for any.
+func spellingsOf(image string) []string {
+	short := shortImage(image)
+	return []string{image, short, short[:strings.LastIndex(short, ":")]}
 }
 
 // shortImage gives every spelling of an image one form, name:tag, without Docker Hub's prefixes.

@@ -5,16 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/node/probe"
 	"github.com/seatrial/seatrial/internal/node/projection"
 	"github.com/seatrial/seatrial/internal/proc"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -27,33 +25,23 @@ const (
 	rootVariable = "SEATRIAL_ROOT"
 	// argsWord, as a word of a rule's command, stands for the container's args.
 	argsWord = "$(SEATRIAL_ARGS)"
-
-	terminationLog = "termination-log"
-	// terminationLimit is the kubelet's.
-	terminationLimit = 4096
 )
 
 // Runtime starts one container.
 type Runtime struct {
 	// Rule has the command. Without one, the container's own runs on the host.
 	Rule scenario.PodRule
-	// Container has the probes and the path of the termination message.
-	Container *corev1.Container
 	// Path and Kubeconfig are the process's PATH and KUBECONFIG.
 	Path, Kubeconfig string
-	// Unready is told why a probe keeps failing.
-	Unready func(error)
 }
 
 type container struct {
+	*probe.Watch
+	host    network.Host
 	process *proc.Process
 	view    view
 	env     projection.Environment
 	dir     string
-
-	// ctx ends with the process, and done is closed once its probe has too.
-	ctx         context.Context
-	ready, done chan struct{}
 }
 
 // Start implements [cri.Runtime].
@@ -62,14 +50,14 @@ func (r Runtime) Start(_ context.Context, spec cri.Spec) (cri.Container, error) 
 		return nil, r.Rule.Position.Errorf("%w", err)
 	}
 	mounts := spec.Mounts
-	if path := r.Container.TerminationMessagePath; path != "" {
-		mounts = append(slices.Clip(mounts), cri.Mount{HostPath: filepath.Join(spec.Scratch, terminationLog), Path: path})
+	if path := spec.Container.TerminationMessagePath; path != "" {
+		mounts = append(slices.Clip(mounts), cri.Mount{HostPath: filepath.Join(spec.Scratch, cri.TerminationLog), Path: path})
 	}
 	view, err := newView(filepath.Join(spec.Scratch, "root"), mounts)
 	if err != nil {
 		return nil, err
 	}
-	c := &container{view: view, env: r.environment(spec, view), ready: make(chan struct{}), done: make(chan struct{})}
+	c := &container{host: spec.Host, view: view, env: r.environment(spec, view)}
 	if c.dir = r.Rule.Dir; c.dir == "" || len(r.Rule.Command) == 0 || view.translate(spec.WorkingDir) != spec.WorkingDir {
 		if c.dir, err = view.directory(spec.WorkingDir); err != nil {
 			return nil, err
@@ -78,26 +66,12 @@ func (r Runtime) Start(_ context.Context, spec cri.Spec) (cri.Container, error) 
 	command, err := c.describe(r.command(spec, c.env))
 	if err == nil {
 		command.Stdout, command.Stderr = spec.Output, spec.Output
-		c.process, err = proc.Start(command)
+		c.process, err = c.host.Start(command)
 	}
 	if err != nil {
 		return nil, r.Rule.Position.Errorf("%w", err)
 	}
-
-	var cancel context.CancelFunc
-	c.ctx, cancel = context.WithCancel(context.Background())
-	var probing sync.WaitGroup
-	if probes := probesOf(r.Container); len(probes) == 0 {
-		close(c.ready)
-	} else {
-		probing.Go(func() { c.awaitProbes(probes, r, spec.BindIP) })
-	}
-	go func() {
-		<-c.process.Done()
-		cancel()
-		probing.Wait()
-		close(c.done)
-	}()
+	c.Watch = probe.Start(spec, c.process.Done(), c.Exec)
 	return c, nil
 }
 
@@ -170,21 +144,8 @@ func (c *container) find(program string) (string, error) {
 	return "", fmt.Errorf("%q: executable file not found", program)
 }
 
-// TerminationMessage returns what a process that ran in scratch wrote to its terminationMessagePath.
-func TerminationMessage(scratch string) string {
-	file, err := os.Open(filepath.Join(scratch, terminationLog))
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	message, _ := io.ReadAll(io.LimitReader(file, terminationLimit)) // What could be read is the message.
-	return strings.ToValidUTF8(string(message), "")
-}
-
-func (c *container) PID() int               { return c.process.PID() }
-func (c *container) Ready() <-chan struct{} { return c.ready }
-func (c *container) Done() <-chan struct{}  { return c.done }
-func (c *container) ExitCode() int          { return c.process.ExitCode() }
+func (c *container) PID() int      { return c.process.PID() }
+func (c *container) ExitCode() int { return c.process.ExitCode() }
 
 func (c *container) Terminate() error {
 	c.process.Terminate()
@@ -214,11 +175,16 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 		return 0, err
 	}
 	spec.Stdin, spec.Stdout, spec.Stderr = streams.In, streams.Out, streams.Err
-	p, err := proc.Start(spec)
+	p, err := c.host.Start(spec)
 	if err != nil {
 		return 0, err
 	}
-	defer context.AfterFunc(c.ctx, p.Kill)()
-	defer context.AfterFunc(ctx, p.Kill)()
+	select {
+	case <-p.Done():
+	case <-c.process.Done():
+		p.Kill()
+	case <-ctx.Done():
+		p.Kill()
+	}
 	return p.ExitCode(), ctx.Err()
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Environment maps variables to their values.
@@ -149,4 +151,15 @@ func (e Environment) Link(service *corev1.Service) {
 		link := fmt.Sprintf("%s_PORT_%s_%s", prefix, number, port.Protocol)
 		e[link], e[link+"_PROTO"], e[link+"_PORT"], e[link+"_ADDR"] = url, protocol, number, host
 	}
+}
+
+// LinkAPI adds the variables that tell a program where the API server is.
+func (e Environment) LinkAPI(address netip.AddrPort) {
+	e.Link(&corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: "kubernetes"},
+		Spec: corev1.ServiceSpec{
+			ClusterIP: address.Addr().String(),
+			Ports:     []corev1.ServicePort{{Name: "https", Protocol: corev1.ProtocolTCP, Port: int32(address.Port())}},
+		},
+	})
 }

@@ -49,8 +49,8 @@ func TestAVolumeHasTheKeysThatItNamesOrSaysWhichIsMissing(t *testing.T) {
 
 func TestPublishingAgainLeavesOnlyTheNewFiles(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
-	g.Expect(projection.Files{"old": {Content: "1"}, "deep/kept": {Content: "1"}}.Publish(dir)).To(Succeed())
-	g.Expect(projection.Files{"deep/kept": {Content: "2"}}.Publish(dir)).To(Succeed())
+	g.Expect(projection.Files{"old": {Content: "1"}, "deep/kept": {Content: "1"}}.Publish(dir, nil)).To(Succeed())
+	g.Expect(projection.Files{"deep/kept": {Content: "2"}}.Publish(dir, nil)).To(Succeed())
 	g.Expect(os.ReadFile(filepath.Join(dir, "deep/kept"))).To(BeEquivalentTo("2"))
 	g.Expect(os.ReadDir(dir)).To(ConsistOf(HaveField("Name()", HavePrefix("..2")), HaveField("Name()", "..data"), HaveField("Name()", "deep")))
 }

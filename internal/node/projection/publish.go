@@ -19,6 +19,12 @@ func (f Files) Write(dir string) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
+		// A container may run as any user, whatever our umask.
+		for parent := filepath.Dir(name); parent != "."; parent = filepath.Dir(parent) {
+			if err := os.Chmod(filepath.Join(dir, parent), 0o755); err != nil {
+				return err
+			}
+		}
 		if err := os.WriteFile(path, []byte(file.Content), 0o600); err != nil {
 			return err
 		}
@@ -31,9 +37,10 @@ func (f Files) Write(dir string) error {
 }
 
 // Publish replaces the content of dir in one step, in the kubelet's layout:
-// programs that reload their configuration watch for ..data to be renamed.
-func (f Files) Publish(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+// programs that reload their configuration watch for ..data to be renamed. prepare,
+// unless it is nil, is given the new content's directory before anyone can see that.
+func (f Files) Publish(dir string, prepare func(dir string) error) error {
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755)); err != nil {
 		return err
 	}
 	fresh, err := os.MkdirTemp(dir, time.Now().UTC().Format("..2006_01_02_15_04_05."))
@@ -42,6 +49,11 @@ func (f Files) Publish(dir string) error {
 	}
 	if err := errors.Join(os.Chmod(fresh, 0o755), f.Write(fresh)); err != nil {
 		return err
+	}
+	if prepare != nil {
+		if err := prepare(fresh); err != nil {
+			return err
+		}
 	}
 	staged := filepath.Join(dir, current+"_tmp")
 	if err := os.Symlink(filepath.Base(fresh), staged); err != nil {

@@ -20,8 +20,8 @@ import (
 // AnyPort is the port of an answer that is given on every port.
 const AnyPort = 0
 
-// server answers for one of a stub's ports. It listens on a free port of
-// 127.0.0.1, which needs no privilege and exists on every system.
+// server answers for one of a stub's ports. It listens on a free port of its
+// host's 127.0.0.1, which needs no privilege and exists on every system.
 type server struct {
 	http    *http.Server
 	address netip.AddrPort
@@ -45,7 +45,7 @@ func (c *Container) serve() error {
 			continue
 		}
 		answers := slices.DeleteFunc(slices.Clone(c.options.Rule.HTTP), func(a scenario.StubHTTP) bool { return a.Port != port && a.Port != AnyPort })
-		listener, err := net.Listen("tcp4", "127.0.0.1:0")
+		listener, err := c.host.Listen()
 		if err != nil {
 			c.closeServers()
 			return fmt.Errorf("serve port %d of %s: %w", port, c.name, err)

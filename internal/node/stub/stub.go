@@ -15,6 +15,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -41,6 +42,7 @@ type Container struct {
 	options Options
 	// name is how errors refer to it.
 	name        string
+	host        network.Host
 	ready, done chan struct{}
 	servers     map[int]*server
 
@@ -60,6 +62,7 @@ var _ cri.Container = (*Container)(nil)
 func Start(spec cri.Spec, options Options) (*Container, error) {
 	c := &Container{
 		options: options,
+		host:    spec.Host,
 		name:    fmt.Sprintf("container %s of pod/%s", spec.Name, spec.Pod),
 		ready:   make(chan struct{}),
 		done:    make(chan struct{}),

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/node/cri"
 	"github.com/seatrial/seatrial/internal/node/mysqld"
 	"github.com/seatrial/seatrial/internal/proc"
@@ -46,17 +46,15 @@ func NewPod(t testing.TB, runtime cri.Runtime, args ...string) *Pod {
 	p.must(err)
 	p.dir = dir
 	t.Cleanup(func() { p.must(remove()) })
-	block, err := network.Lease()
+	host, err := networktest.Loopback(t).Attach("pod/db-0", nil)
 	p.must(err)
-	t.Cleanup(block.Release)
 	p.Spec = cri.Spec{
 		Namespace: "test", Pod: "db-0", Name: "mysql", Image: "mysql:8.4", Args: args,
 		Env: []string{"HOSTNAME=db-0", "MYSQL_ROOT_PASSWORD=" + RootPassword}, Output: &p.output,
 	}
-	for _, address := range []*netip.Addr{&p.Spec.PodIP, &p.Spec.BindIP} {
-		*address, _, err = block.NewAddress()
-		p.must(err)
-	}
+	p.Spec.Host, p.Spec.PodIP = host, host.Address()
+	p.Spec.BindIP, err = host.BindAddress()
+	p.must(err)
 	p.Data = p.newDir()
 	p.Spec.Mounts = []cri.Mount{{HostPath: p.Data, Path: "/var/lib/mysql"}}
 	return p
@@ -142,9 +140,9 @@ func (p *Pod) Address() netip.AddrPort {
 // Root connects to the server. The caller closes the result.
 func (p *Pod) Root() *sql.DB {
 	p.t.Helper()
-	env, err := mysqld.Environment(p.Spec)
+	server, err := mysqld.ServerOf(p.Spec)
 	p.must(err)
-	db, err := mysqld.Open(p.t.Context(), p.Address(), env)
+	db, err := server.Open(p.t.Context())
 	p.must(err)
 	return db
 }

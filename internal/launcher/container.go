@@ -1,0 +1,74 @@
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/node/projection"
+	"github.com/seatrial/seatrial/internal/proc"
+)
+
+// contained is a controller's container that is running.
+type contained struct {
+	cri.Container
+	scratch string
+}
+
+// startContainer runs the container that the replica's pod describes, with the scenario's changes.
+func (r *replica) startContainer() (instance, error) {
+	written, view := r.workload.container.DeepCopy(), r.view.Load()
+	// It is ready when its requests say so.
+	written.StartupProbe, written.ReadinessProbe = nil, nil
+	env := projection.Environment{"SEATRIAL_NAMESPACE": r.options.Namespace, "SEATRIAL_REPLICA": strconv.Itoa(r.index)}
+	maps.Copy(env, r.podEnvironment())
+	maps.Copy(env, r.ownEnvironment())
+	spec := cri.Spec{
+		Namespace: r.pod.Namespace, Pod: r.pod.Name, Name: written.Name, Image: cmp.Or(r.spec.Image, written.Image),
+		Container: written, Security: r.pod.Spec.SecurityContext, Host: r.host, Hostname: r.box.Hostname,
+		Command: view.env.ExpandAll(written.Command), Args: slices.Concat(view.env.ExpandAll(written.Args), r.spec.Args),
+		Env: env.Pairs(), WorkingDir: written.WorkingDir, Output: r.options.Logs.Writer(r.party),
+		// `${{ certDir }}` is a path of the machine's.
+		Mounts: []cri.Mount{{HostPath: r.certDir(), Path: r.certDir()}},
+	}
+	for _, m := range r.box.Mounts {
+		spec.Mounts = append(spec.Mounts, cri.Mount{HostPath: m.Source, Path: m.Target})
+	}
+	var err error
+	if spec.Scratch, err = os.MkdirTemp(r.dir, "container"); err != nil {
+		return nil, err
+	}
+	started, err := r.options.Containers.Start(r.life, spec)
+	if err != nil {
+		return nil, errors.Join(err, proc.RemoveAll(spec.Scratch))
+	}
+	return contained{started, spec.Scratch}, nil
+}
+
+func (c contained) pid() int { return c.PID() }
+
+// A signal fails only for a container that has ended.
+func (c contained) terminate() { _, _ = c.Terminate(), c.Resume() }
+
+func (c contained) kill() {
+	_ = c.Kill()
+	<-c.Done()
+}
+
+func (c contained) setFrozen(frozen bool) error {
+	if frozen {
+		return c.Freeze()
+	}
+	return c.Resume()
+}
+
+func (c contained) wait() (int, error) {
+	<-c.Done()
+	// What resists goes with the run's directory, which reports it.
+	_ = proc.RemoveAll(c.scratch)
+	return c.ExitCode(), nil
+}

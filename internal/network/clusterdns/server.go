@@ -1,0 +1,92 @@
+package clusterdns
+
+import (
+	"net"
+	"strings"
+	"sync"
+
+	"github.com/miekg/dns"
+)
+
+// longestChain bounds a loop of ExternalName Services.
+const longestChain = 8
+
+// Server answers from zones, and asks nobody else.
+type Server struct {
+	// Zones gives the records as they are now.
+	Zones func() []Zone
+	// Outside is told of a name beyond the cluster's domain that no zone has.
+	Outside func(name string)
+}
+
+// Serve answers over UDP and TCP until stop, which closes both sockets.
+func (s Server) Serve(packets net.PacketConn, streams net.Listener) (stop func()) {
+	var serving sync.WaitGroup
+	servers := []*dns.Server{{PacketConn: packets, Handler: s}, {Listener: streams, Handler: s}}
+	for _, server := range servers {
+		started := make(chan struct{})
+		server.NotifyStartedFunc = sync.OnceFunc(func() { close(started) })
+		serving.Go(func() {
+			defer server.NotifyStartedFunc()
+			_ = server.ActivateAndServe() // It ends only by Shutdown.
+		})
+		// Until then it could not be shut down.
+		<-started
+	}
+	return func() {
+		for _, server := range servers {
+			_ = server.Shutdown()
+		}
+		serving.Wait()
+	}
+}
+
+// ServeDNS implements dns.Handler. The library passes on only queries with one question.
+func (s Server) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
+	reply := new(dns.Msg).SetReply(query)
+	reply.Authoritative, reply.RecursionAvailable = true, true
+	zones, question := s.Zones(), query.Question[0]
+	name := dns.CanonicalName(question.Name)
+	for range longestChain {
+		records := lookUp(zones, name)
+		if len(records) == 0 {
+			reply.Rcode = dns.RcodeNameError
+			if !dns.IsSubDomain(Domain+".", name) && !dns.IsSubDomain("arpa.", name) {
+				s.Outside(strings.TrimSuffix(name, "."))
+			}
+			break
+		}
+		alias, isAlias := records[0].(*dns.CNAME)
+		if isAlias && question.Qtype != dns.TypeCNAME {
+			reply.Answer, name = append(reply.Answer, alias), alias.Target
+			continue
+		}
+		for _, record := range records {
+			if record.Header().Rrtype == question.Qtype || question.Qtype == dns.TypeANY {
+				reply.Answer = append(reply.Answer, record)
+			}
+		}
+		break
+	}
+	size := dns.MinMsgSize
+	if options := query.IsEdns0(); options != nil {
+		size = int(options.UDPSize())
+		reply.SetEdns0(options.UDPSize(), false)
+	}
+	if w.LocalAddr().Network() == "tcp" {
+		size = dns.MaxMsgSize
+	}
+	reply.Truncate(size)
+	// A client that has gone needs no answer.
+	_ = w.WriteMsg(reply)
+}
+
+// lookUp returns copies, since packing a record writes to it.
+func lookUp(zones []Zone, name string) (records []dns.RR) {
+	for _, zone := range zones {
+		for _, record := range zone[name] {
+			records = append(records, dns.Copy(record))
+		}
+	}
+	return records
+}

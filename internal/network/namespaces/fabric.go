@@ -1,0 +1,221 @@
+//go:build linux
+
+package namespaces
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"syscall"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/clusterdns"
+	"github.com/seatrial/seatrial/internal/network/namespaces/holder"
+)
+
+// fabric is the network of one run. It has no router until a host needs a namespace.
+type fabric struct {
+	cluster *cluster
+	id      int
+	options network.Options
+	// links relays what passes through this process.
+	links *network.Links
+	// route makes the router.
+	route func() error
+	// apiCallers passes on the connections to the API server's address.
+	apiCallers switchboard
+	// clients holds, by party, the hosts from which this process dials.
+	clients sync.Map
+
+	// mu guards the rest, and is held while the router is told of a change to it.
+	mu       sync.Mutex
+	routed   bool
+	closed   bool
+	undos    []func()
+	hosts    map[netip.Addr]*host
+	offers   map[netip.AddrPort]network.Route
+	services map[string][]holder.Service
+	faults   []*impairment
+	impaired int
+	zone     func() clusterdns.Zone
+	err      error
+}
+
+func (c *cluster) Open(options network.Options) network.Fabric {
+	f := &fabric{
+		cluster: c, options: options, links: network.NewLinks(),
+		hosts: map[netip.Addr]*host{}, offers: map[netip.AddrPort]network.Route{}, services: map[string][]holder.Service{},
+	}
+	f.links.DialServer = f.dialServer
+	f.route = sync.OnceValue(f.startRouter)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.opened++
+	f.id, c.fabrics[f] = c.opened, struct{}{}
+	return f
+}
+
+func (f *fabric) do(call holder.Call) error {
+	_, err := f.cluster.holder.Do(call)
+	return err
+}
+
+func (f *fabric) router() place { return place{f.cluster.holder, holder.Place{Router: f.id}} }
+
+func (f *fabric) startRouter() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return net.ErrClosed
+	}
+	local := append(literalDestinations(f.options.Egress), podRange, serviceRange)
+	if err := f.do(holder.AddRouter{Router: f.id, Gateway: gateway, Local: local}); err != nil {
+		return err
+	}
+	f.routed = true
+	own := clusterdns.Zone{}
+	own.AddAddress("kubernetes.default.svc."+clusterdns.Domain, apiAddress.Addr().String())
+	err := errors.Join(f.serveAPI(), f.serveEgress(own), f.serveNames(own))
+	if err == nil && len(f.services) > 0 {
+		err = f.sendServices()
+	}
+	if err == nil && len(f.faults) > 0 {
+		err = f.sendFaults()
+	}
+	return err
+}
+
+func (f *fabric) Attach(party string, pod *corev1.Pod) (network.Host, error) {
+	address, release, err := f.cluster.pool.NewAddress()
+	if err != nil {
+		return nil, err
+	}
+	h := newHost(f, party, pod, address, release)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.hosts[address] = h
+	return h, f.partiesChanged()
+}
+
+func (f *fabric) TakeOver(party string, address netip.Addr) (network.Host, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	h := f.hosts[address]
+	if h == nil {
+		return nil, fmt.Errorf("no pod has the address %s", address)
+	}
+	h.party = party
+	h.users++
+	return h, f.partiesChanged()
+}
+
+// addressesOf needs mu.
+func (f *fabric) addressesOf(parties []string) (addresses []netip.Addr) {
+	for address, h := range f.hosts {
+		if slices.Contains(parties, h.party) {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// dialServer connects to an address on a party's own host.
+func (f *fabric) dialServer(ctx context.Context, party string, to netip.AddrPort) (net.Conn, error) {
+	f.mu.Lock()
+	var server *host
+	for _, h := range f.hosts {
+		if h.party == party {
+			server = h
+		}
+	}
+	f.mu.Unlock()
+	if server == nil {
+		return nil, fmt.Errorf("dial %s: %w", party, syscall.ECONNREFUSED)
+	}
+	return server.Dial(ctx, to)
+}
+
+// Offer listens on the machine's own loopback, where the API server can call a webhook by URL.
+// It reaches a Service's address through the tunnel, and so through Dial.
+func (f *fabric) Offer(from string, address netip.AddrPort, route network.Route) (io.Closer, error) {
+	if address.Addr().IsLoopback() {
+		return f.links.ForwardFrom(from, address, route)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.offers[address] = route
+	return closer(func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.offers, address)
+	}), nil
+}
+
+type closer func()
+
+func (c closer) Close() error {
+	c()
+	return nil
+}
+
+func (f *fabric) Dial(ctx context.Context, party string, address netip.AddrPort) (net.Conn, error) {
+	f.mu.Lock()
+	route := f.offers[address]
+	f.mu.Unlock()
+	if route != nil {
+		return f.links.DialRoute(ctx, party, address, route)
+	}
+	attach, _ := f.clients.LoadOrStore(party, sync.OnceValues(func() (network.Host, error) { return f.Attach(party, nil) }))
+	client, err := attach.(func() (network.Host, error))()
+	if err != nil {
+		return nil, err
+	}
+	return client.Dial(ctx, address)
+}
+
+// has reports whether an address is one of the run's.
+func (f *fabric) has(address netip.AddrPort) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, services := range f.services {
+		if slices.ContainsFunc(services, func(s holder.Service) bool { return s.Address == address }) {
+			return true
+		}
+	}
+	return f.hosts[address.Addr()] != nil || f.offers[address] != nil
+}
+
+func (f *fabric) Err() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return errors.Join(f.err, f.links.Err())
+}
+
+func (f *fabric) Close() error {
+	f.cluster.mu.Lock()
+	delete(f.cluster.fabrics, f)
+	f.cluster.mu.Unlock()
+
+	f.mu.Lock()
+	routed, undos, hosts := f.routed, f.undos, f.hosts
+	f.routed, f.closed, f.undos, f.hosts = false, true, nil, map[netip.Addr]*host{}
+	f.mu.Unlock()
+	for _, undo := range slices.Backward(undos) {
+		undo()
+	}
+	f.links.Close()
+	for _, h := range hosts {
+		h.release()
+	}
+	if !routed {
+		return nil
+	}
+	return f.do(holder.RemoveRouter{Router: f.id})
+}

@@ -1,0 +1,205 @@
+//go:build linux
+
+package holder
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/nftables"
+	"github.com/google/nftables/expr"
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+)
+
+// Fault drops the packets that go certain ways or, if it has a Delay, holds them up.
+type Fault struct {
+	ID    int
+	Ways  []Way
+	Delay time.Duration
+	// OneWay lets bare TCP acknowledgements through, so that data still flows the other way.
+	OneWay bool
+}
+
+// Way is a direction between two addresses. One that is not valid stands for any other.
+type Way struct{ From, To netip.Addr }
+
+func (f Fault) covers(from, to netip.Addr) bool {
+	return from != to && slices.ContainsFunc(f.Ways, func(w Way) bool {
+		return (!w.From.IsValid() || w.From == from) && (!w.To.IsValid() || w.To == to)
+	})
+}
+
+// filter is the faults of one router.
+type filter struct {
+	faults []Fault
+	// felt holds the faults that are known to have met a packet or a connection.
+	felt map[int]bool
+	// delays is nil until a fault has a delay.
+	delays *delayLine
+}
+
+func (f *filter) close() error {
+	if f.delays == nil {
+		return nil
+	}
+	return f.delays.close()
+}
+
+// faultChain comes after a Service's address has been translated, and so sees the pod's.
+func faultChain() *nftables.Chain {
+	return chain("faults", nftables.ChainTypeFilter, nftables.ChainHookPrerouting, nftables.ChainPriorityFilter)
+}
+
+// SetFaults replaces all of a router's faults.
+type SetFaults struct {
+	Router int
+	Faults []Fault
+	// Spared is an address to which packets pass in any case.
+	Spared netip.Addr
+}
+
+func (c SetFaults) do(s *state, _ []*os.File) (Reply, error) {
+	return Reply{}, s.withRouter(c.Router, func(r *router) (err error) {
+		if err := r.readCounters(); err != nil {
+			return err
+		}
+		slow := slices.ContainsFunc(c.Faults, func(f Fault) bool { return f.Delay > 0 })
+		if slow && r.filter.delays == nil {
+			if r.filter.delays, err = newDelayLine(r.namespace); err != nil {
+				return fmt.Errorf("delaying packets needs the kernel's module nfnetlink_queue: %w", err)
+			}
+		}
+		if r.filter.delays != nil {
+			r.filter.delays.follow(c.Faults)
+		}
+		if err := r.replace(c.rules()); err != nil && slow {
+			return fmt.Errorf("delaying packets needs the kernel's modules nft_compat and xt_NFQUEUE: %w", err)
+		} else if err != nil {
+			return err
+		}
+		r.filter.faults = c.Faults
+		return r.findConnections(c.Spared)
+	})
+}
+
+// rules count for every fault before any has its effect, since the first effect ends the chain.
+func (c SetFaults) rules() ruleSet {
+	to := faultChain()
+	rules := ruleSet{}
+	rules.add(to, between(netip.Addr{}, c.Spared), verdict(expr.VerdictAccept))
+	each := func(add func(Fault, Way)) {
+		for _, fault := range c.Faults {
+			for _, way := range fault.Ways {
+				add(fault, way)
+			}
+		}
+	}
+	each(func(_ Fault, way Way) {
+		if way.From.IsValid() && !way.To.IsValid() {
+			rules.add(to, between(way.From, way.From), verdict(expr.VerdictAccept))
+		}
+	})
+	each(func(f Fault, way Way) {
+		rules.add(to, between(way.From, way.To), []expr.Any{&expr.Counter{}}).UserData = []byte(strconv.Itoa(f.ID))
+	})
+	each(func(f Fault, way Way) {
+		if f.Delay == 0 && !f.OneWay {
+			rules.add(to, between(way.From, way.To), verdict(expr.VerdictDrop))
+		}
+	})
+	each(func(f Fault, way Way) {
+		if f.Delay == 0 && f.OneWay {
+			rules.add(to, between(way.From, way.To), bareAcknowledgement(), verdict(expr.VerdictAccept))
+			rules.add(to, between(way.From, way.To), verdict(expr.VerdictDrop))
+		}
+	})
+	each(func(f Fault, way Way) {
+		if f.Delay > 0 {
+			rules.add(to, between(way.From, way.To), toDelayLine())
+		}
+	})
+	return rules
+}
+
+func (r *router) readCounters() error {
+	if r.filter.felt == nil {
+		r.filter.felt = map[int]bool{}
+	}
+	if len(r.filter.faults) == 0 {
+		return nil
+	}
+	chain := faultChain()
+	rules, err := r.rules.GetRules(chain.Table, chain)
+	if err != nil {
+		return fmt.Errorf("read the faults' counters: %w", err)
+	}
+	for _, rule := range rules {
+		id, err := strconv.Atoi(string(rule.UserData))
+		if err != nil {
+			continue
+		}
+		if counter, ok := rule.Exprs[len(rule.Exprs)-1].(*expr.Counter); ok && counter.Packets > 0 {
+			r.filter.felt[id] = true
+		}
+	}
+	return nil
+}
+
+// findConnections counts a connection that is idle as having felt a fault. A client's
+// socket may name a Service, but the server's has the client's own address.
+func (r *router) findConnections(spared netip.Addr) error {
+	for address, host := range r.hosts {
+		if !slices.ContainsFunc(r.filter.faults, func(f Fault) bool { return !r.filter.felt[f.ID] }) {
+			break
+		}
+		peers, err := host.peers()
+		if err != nil {
+			return fmt.Errorf("list the connections of %s: %w", address, err)
+		}
+		for _, peer := range peers {
+			for _, f := range r.filter.faults {
+				if peer != spared && !peer.IsLoopback() && (f.covers(address, peer) || f.covers(peer, address)) {
+					r.filter.felt[f.ID] = true
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// peers lists the far ends of the established TCP connections.
+func (n namespace) peers() (peers []netip.Addr, err error) {
+	err = n.run(func() error {
+		for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
+			sockets, err := netlink.SocketDiagTCP(family)
+			// A kernel may be without IPv6.
+			if err != nil && family == unix.AF_INET {
+				return err
+			}
+			for _, socket := range sockets {
+				if peer, ok := netip.AddrFromSlice(socket.ID.Destination); ok && socket.State == netlink.TCP_ESTABLISHED {
+					peers = append(peers, peer.Unmap())
+				}
+			}
+		}
+		return nil
+	})
+	return peers, err
+}
+
+// AskFelt reports whether a fault, in force or not, has met a packet or a connection.
+type AskFelt struct{ Router, Fault int }
+
+func (c AskFelt) do(s *state, _ []*os.File) (reply Reply, err error) {
+	err = s.withRouter(c.Router, func(r *router) error {
+		err := r.readCounters()
+		reply.Felt = r.filter.felt[c.Fault]
+		return err
+	})
+	return reply, err
+}

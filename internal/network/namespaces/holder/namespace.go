@@ -1,0 +1,137 @@
+//go:build linux
+
+package holder
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// namespace keeps a network namespace in being.
+type namespace struct{ *os.File }
+
+// onOwnThread runs work on a thread that ends with it, so work may change the thread's namespaces.
+func onOwnThread(work func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		done <- work()
+	}()
+	return <-done
+}
+
+// newNamespace makes a network namespace, and runs furnish in it.
+func newNamespace(furnish func(namespace) error) (n namespace, err error) {
+	err = onOwnThread(func() (err error) {
+		if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+			return os.NewSyscallError("make a network namespace", err)
+		}
+		if n.File, err = os.Open("/proc/thread-self/ns/net"); err != nil {
+			return err
+		}
+		// There are no IPv6 addresses but ::1, so links need not look for any.
+		if err := setParameter("ipv6/conf/default/disable_ipv6", "1"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := setParameter("ipv4/ip_unprivileged_port_start", "0"); err != nil {
+			return err
+		}
+		return furnish(n)
+	})
+	if err != nil && n.File != nil {
+		n.Close()
+	}
+	return n, err
+}
+
+func (n namespace) fd() int { return int(n.Fd()) }
+
+func (n namespace) duplicate() (namespace, error) {
+	fd, err := unix.FcntlInt(n.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return namespace{}, os.NewSyscallError("dup", err)
+	}
+	return namespace{os.NewFile(uintptr(fd), n.Name())}, nil
+}
+
+func (n namespace) run(work func() error) error {
+	return onOwnThread(func() error {
+		if err := unix.Setns(n.fd(), unix.CLONE_NEWNET); err != nil {
+			return os.NewSyscallError("setns", err)
+		}
+		return work()
+	})
+}
+
+// setParameter is sysctl, for the calling thread's network namespace.
+func setParameter(name, value string) error {
+	file, err := os.OpenFile("/proc/sys/net/"+name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(value)
+	return errors.Join(err, file.Close())
+}
+
+func same(a, b *os.File) bool {
+	first, firstErr := a.Stat()
+	second, secondErr := b.Stat()
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+// isOurs reports whether the holder's user namespace owns a network namespace.
+func isOurs(n namespace) bool {
+	fd, err := unix.IoctlRetInt(n.fd(), unix.NS_GET_USERNS)
+	if err != nil {
+		return false
+	}
+	owner := os.NewFile(uintptr(fd), "owner")
+	defer owner.Close()
+	own, err := os.Open("/proc/self/ns/user")
+	if err != nil {
+		return false
+	}
+	defer own.Close()
+	return same(owner, own)
+}
+
+// killResidents returns once no process but the holder lives in a network namespace
+// that chosen accepts. Each such process descends from one that the holder started.
+func killResidents(chosen func(namespace) bool) error {
+	const limit, pause = 5 * time.Second, time.Millisecond
+	for began := time.Now(); ; time.Sleep(pause) {
+		entries, err := os.ReadDir("/proc")
+		if err != nil {
+			return err
+		}
+		var living []string
+		for _, entry := range entries {
+			pid, err := strconv.Atoi(entry.Name())
+			if err != nil || pid == os.Getpid() {
+				continue
+			}
+			// This fails for a process that has ended, and for those outside the user namespace.
+			file, err := os.Open("/proc/" + entry.Name() + "/ns/net")
+			if err != nil {
+				continue
+			}
+			if chosen(namespace{file}) && unix.Kill(pid, unix.SIGKILL) == nil {
+				living = append(living, entry.Name())
+			}
+			file.Close()
+		}
+		if len(living) == 0 {
+			return nil
+		}
+		if time.Since(began) > limit {
+			return errors.New("SIGKILL does not end the processes " + strings.Join(living, ", "))
+		}
+	}
+}

@@ -1,0 +1,87 @@
+//go:build linux
+
+package namespaces
+
+import (
+	"maps"
+	"net/netip"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/clusterdns"
+	"github.com/seatrial/seatrial/internal/network/namespaces/holder"
+)
+
+var protocols = map[corev1.Protocol]uint8{corev1.ProtocolTCP: unix.IPPROTO_TCP, corev1.ProtocolUDP: unix.IPPROTO_UDP}
+
+// Publish leaves out a port with no backend, which the router then refuses.
+func (f *fabric) Publish(service string, frontends []network.Frontend) error {
+	var ports []holder.Service
+	for _, frontend := range frontends {
+		if protocol, known := protocols[frontend.Protocol]; known && len(frontend.Backends) > 0 {
+			ports = append(ports, holder.Service{Address: frontend.Address, Protocol: protocol, Backends: frontend.Backends})
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if reflect.DeepEqual(f.services[service], ports) {
+		return nil
+	}
+	if f.services[service] = ports; len(ports) == 0 {
+		delete(f.services, service)
+	}
+	return f.sendServices()
+}
+
+// sendServices needs mu.
+func (f *fabric) sendServices() error {
+	if !f.routed {
+		return nil
+	}
+	return f.do(holder.SetServices{Router: f.id, Services: slices.Concat(slices.Collect(maps.Values(f.services))...)})
+}
+
+func (f *fabric) ServeNames(zone func() clusterdns.Zone) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.zone = zone
+}
+
+// serveNames starts the cluster's DNS, which knows the fabric's own names too. It needs mu.
+func (f *fabric) serveNames(own clusterdns.Zone) error {
+	address := netip.AddrPortFrom(gateway, 53)
+	packets, err := f.router().listenUDP(address)
+	if err != nil {
+		return err
+	}
+	streams, err := f.router().listen(address)
+	if err != nil {
+		packets.Close()
+		return err
+	}
+	var noted sync.Map
+	f.undos = append(f.undos, clusterdns.Server{
+		Zones: func() []clusterdns.Zone {
+			f.mu.Lock()
+			zone := f.zone
+			f.mu.Unlock()
+			if zone == nil {
+				return []clusterdns.Zone{own}
+			}
+			return []clusterdns.Zone{own, zone()}
+		},
+		Outside: func(name string) {
+			// A name without a dot, or that ends in .svc, is a Service's that the search path has failed to complete.
+			if _, told := noted.LoadOrStore(name, true); !told && strings.Contains(name, ".") && !strings.HasSuffix(name, ".svc") {
+				f.options.Note("the name %s was asked for, and the run's network does not have it; `egress` lets a run out", name)
+			}
+		},
+	}.Serve(packets, streams))
+	return nil
+}

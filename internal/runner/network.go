@@ -1,0 +1,98 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/network/loopback"
+	"github.com/seatrial/seatrial/internal/network/namespaces"
+	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// The networks, and the choice of the better one that a run can have.
+const (
+	Loopback   = "loopback"
+	Namespaces = "namespaces"
+	anyNetwork = "auto"
+)
+
+// networks start each network, given the scratch directory of its control plane.
+var networks = map[string]func(dir string) (network.Network, error){
+	Loopback:   func(string) (network.Network, error) { return loopback.New() },
+	Namespaces: namespaces.New,
+}
+
+// NetworkChoices are the values of --network.
+func NetworkChoices() []string { return []string{anyNetwork, Namespaces, Loopback} }
+
+// ChooseNetwork checks the value of --network, or else of SEATRIAL_NETWORK, for Options.
+func ChooseNetwork(written string) (string, error) {
+	if written = cmp.Or(written, os.Getenv("SEATRIAL_NETWORK")); written != "" && !slices.Contains(NetworkChoices(), written) {
+		return "", fmt.Errorf("the network is auto, namespaces or loopback, not %q", written)
+	}
+	return written, nil
+}
+
+// networkOf chooses a run's network. A scenario that says nothing keeps loopback,
+// where its programs share 127.0.0.1 with each other and with the machine.
+func (p *Pool) networkOf(s *scenario.Scenario, mysql *MySQL) (string, error) {
+	at, what, needed := s.NeedsNamespaces()
+	if !needed && mysql.mode == inPod {
+		what, needed = "--mysql rootless", true
+	}
+	asked := cmp.Or(p.options.Network, s.Network, Loopback)
+	if needed && p.options.Network == Loopback {
+		return "", &check.Inconclusive{Position: at, Message: what + " cannot run with --network loopback"}
+	}
+	if !needed && asked == Loopback {
+		return Loopback, nil
+	}
+
+	var obstacle string
+	if s.HasFunc() {
+		obstacle = "a `func` controller shares the test's process and so its network; run it with `go`"
+	} else if mysql.mode == onEngine {
+		obstacle = "a Docker engine's containers cannot join it; use --mysql rootless"
+	} else if err := namespaces.Check(); err != nil {
+		obstacle = err.Error()
+	}
+	switch {
+	case obstacle == "":
+		return Namespaces, nil
+	case needed:
+		return "", &check.Inconclusive{Position: at, Message: what + " needs a real network, which this run cannot have", Details: []string{obstacle}}
+	case asked == Namespaces:
+		return "", &check.Inconclusive{Message: "this run cannot have --network namespaces", Details: []string{obstacle}}
+	}
+	return Loopback, nil
+}
+
+func (r *Run) openFabric() error {
+	notes := r.logs.Writer(node.LogSource)
+	options := network.Options{
+		Namespace: r.namespace, Dir: r.dir,
+		Note: func(format string, args ...any) { fmt.Fprintf(notes, format+"\n", args...) },
+	}
+	for _, egress := range r.scenario.Egress {
+		options.Egress = append(options.Egress, network.Destination{Host: egress.Host, Port: uint16(egress.Port)})
+	}
+	r.fabric = r.site.network.Open(options)
+	r.atClose(r.fabric.Close)
+	return nil
+}
+
+// Dial connects a Go test to the address of a pod or a Service, as the party of `run` steps.
+func (r *Run) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	if err := r.tenant.RouteServices(ctx); err != nil {
+		return nil, err
+	}
+	return r.fabric.Dial(ctx, commandParty, address)
+}
