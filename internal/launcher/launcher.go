@@ -226,6 +226,7 @@ func (l *Launcher) Stop(ctx context.Context, party string) error {
 // Start starts a replica unless it is running, and waits until its webhooks answer.
 func (l *Launcher) Start(ctx context.Context, party string) error {
 	return l.on(party, func(r *replica) error {
+		r.catchUpWithPod(ctx)
 		if err := r.start(); err != nil {
 			return err
 		}

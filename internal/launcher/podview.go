@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -80,6 +81,8 @@ func (c *controller) project(ctx context.Context, pod *corev1.Pod, token string)
 
 // refreshView brings the replica's volumes up to date, and the environment that its next start gets.
 func (r *replica) refreshView(ctx context.Context) error {
+	r.refreshing.Lock()
+	defer r.refreshing.Unlock()
 	view, err := r.project(ctx, r.pod, r.proxy.Token())
 	if err != nil {
 		return err
@@ -91,6 +94,18 @@ func (r *replica) refreshView(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// catchUpWithPod gives a replica that is about to start what the step before has written.
+func (r *replica) catchUpWithPod(ctx context.Context) {
+	if r.pod == nil {
+		return
+	}
+	// The API server may be away or frozen. The volumes then stay as they were, as under a kubelet.
+	const answerLimit = 2 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	_ = r.refreshView(ctx)
 }
 
 // applyFSGroup concerns only a container: a process owns its volumes.

@@ -40,6 +40,8 @@ type replica struct {
 	pod  *corev1.Pod
 	view atomic.Pointer[podView]
 	box  *sandbox.Box
+	// refreshing is held while view and the volumes change.
+	refreshing sync.Mutex
 
 	// current is the latest incarnation, alive or not; nil before the first start.
 	current atomic.Pointer[incarnation]
