@@ -14,3 +14,8 @@ steps:
     login: {user: moco-admin, secret: moco-db, key: ADMIN_PASSWORD}
     query: SELECT state FROM performance_schema.clone_status
     cel: rows[0].state == 'Completed'
+  - sql: pod/moco-db-2
+    login: {user: moco-admin, secret: moco-db, key: ADMIN_PASSWORD}
+    query: SHOW REPLICA STATUS
+    cel: rows[0].Seconds_Behind_Source == 0
+    within: 2m

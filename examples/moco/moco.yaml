@@ -29,6 +29,8 @@ steps:
       metadata: {name: db}
       spec:
         replicas: 3
+        # Else a replica that has yet to receive a transaction is not ready for its first minute.
+        maxDelaySeconds: 0
         podTemplate:
           spec:
             containers:

@@ -11,7 +11,7 @@ steps:
     within: 3m
   - sleep: 2s
   - heal: all
-  # It has logged the writes for which it was waiting.
-  - expect: mysqlcluster/db
-    cel: self.status.?errantReplicaList.orValue([]) == [0]
+  # Its clients still wait for an acknowledgement that will never come. MOCO notices that, and leaves the restart to its user.
+  - log: controller/moco
+    matches: Detected a hangup replica
     within: 2m
