@@ -41,8 +41,13 @@ func (s Server) Serve(packets net.PacketConn, streams net.Listener) (stop func()
 	}
 }
 
-// ServeDNS implements dns.Handler. The library passes on only queries with one question.
+// ServeDNS implements dns.Handler.
 func (s Server) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
+	// The library goes by the header, which may promise a question that is not there.
+	if len(query.Question) != 1 {
+		_ = w.WriteMsg(new(dns.Msg).SetRcodeFormatError(query))
+		return
+	}
 	reply := new(dns.Msg).SetReply(query)
 	reply.Authoritative, reply.RecursionAvailable = true, true
 	zones, question := s.Zones(), query.Question[0]
