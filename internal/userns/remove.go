@@ -21,6 +21,10 @@ var emptying = NewTask("empty", func(args []string) error {
 
 // Empty removes all that is in a directory, even what belongs to a subordinate id.
 func Empty(dir string) error {
+	// Abs would make that the working directory.
+	if dir == "" {
+		return errors.New("empty a directory: it has no name")
+	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return err
