@@ -31,8 +31,9 @@ type fabric struct {
 	route func() error
 	// apiCallers passes on the connections to the API server's address.
 	apiCallers switchboard
-	// clients holds, by party, the hosts from which this process dials.
-	clients sync.Map
+	// ctx ends with Close.
+	ctx context.Context
+	end context.CancelFunc
 
 	// mu guards the rest, and is held while the router is told of a change to it.
 	mu       sync.Mutex
@@ -44,15 +45,19 @@ type fabric struct {
 	services map[string][]holder.Service
 	faults   []*impairment
 	impaired int
-	zone     func() clusterdns.Zone
-	err      error
+	attached int
+	// clients holds, by party, the hosts from which this process dials.
+	clients map[string]*host
+	zone    func() clusterdns.Zone
+	err     error
 }
 
 func (c *cluster) Open(options network.Options) network.Fabric {
 	f := &fabric{
-		cluster: c, options: options, links: network.NewLinks(),
+		cluster: c, options: options, links: network.NewLinks(), clients: map[string]*host{},
 		hosts: map[netip.Addr]*host{}, offers: map[netip.AddrPort]network.Route{}, services: map[string][]holder.Service{},
 	}
+	f.ctx, f.end = context.WithCancel(context.Background())
 	f.links.DialServer = f.dialServer
 	f.route = sync.OnceValue(f.startRouter)
 	c.mu.Lock()
@@ -93,15 +98,34 @@ func (f *fabric) startRouter() error {
 }
 
 func (f *fabric) Attach(party string, pod *corev1.Pod) (network.Host, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	h, err := f.addHost(party, pod)
+	if err != nil {
+		return nil, err
+	}
+	f.attached++
+	h.rank = f.attached
+	return h.newTenancy(), nil
+}
+
+// addHost needs mu.
+func (f *fabric) addHost(party string, pod *corev1.Pod) (*host, error) {
+	if f.closed {
+		return nil, net.ErrClosed
+	}
 	address, release, err := f.cluster.pool.NewAddress()
 	if err != nil {
 		return nil, err
 	}
 	h := newHost(f, party, pod, address, release)
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	f.hosts[address] = h
-	return h, f.partiesChanged()
+	if err := f.partiesChanged(); err != nil {
+		delete(f.hosts, address)
+		release()
+		return nil, err
+	}
+	return h, nil
 }
 
 func (f *fabric) TakeOver(party string, address netip.Addr) (network.Host, error) {
@@ -111,9 +135,15 @@ func (f *fabric) TakeOver(party string, address netip.Addr) (network.Host, error
 	if h == nil {
 		return nil, fmt.Errorf("no pod has the address %s", address)
 	}
+	before := h.party
 	h.party = party
-	h.users++
-	return h, f.partiesChanged()
+	if err := f.partiesChanged(); err != nil {
+		h.party = before
+		return nil, err
+	}
+	f.attached++
+	h.users, h.rank = h.users+1, f.attached
+	return h.newTenancy(), nil
 }
 
 // addressesOf needs mu.
@@ -126,22 +156,6 @@ func (f *fabric) addressesOf(parties []string) (addresses []netip.Addr) {
 	return addresses
 }
 
-// dialServer connects to an address on a party's own host.
-func (f *fabric) dialServer(ctx context.Context, party string, to netip.AddrPort) (net.Conn, error) {
-	f.mu.Lock()
-	var server *host
-	for _, h := range f.hosts {
-		if h.party == party {
-			server = h
-		}
-	}
-	f.mu.Unlock()
-	if server == nil {
-		return nil, fmt.Errorf("dial %s: %w", party, syscall.ECONNREFUSED)
-	}
-	return server.Dial(ctx, to)
-}
-
 // Offer listens on the machine's own loopback, where the API server can call a webhook by URL.
 // It reaches a Service's address through the tunnel, and so through Dial.
 func (f *fabric) Offer(from string, address netip.AddrPort, route network.Route) (io.Closer, error) {
@@ -150,12 +164,15 @@ func (f *fabric) Offer(from string, address netip.AddrPort, route network.Route)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.offers[address] != nil {
+		return nil, fmt.Errorf("offer %s: %w", address, syscall.EADDRINUSE)
+	}
 	f.offers[address] = route
-	return closer(func() {
+	return closer(sync.OnceFunc(func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		delete(f.offers, address)
-	}), nil
+	})), nil
 }
 
 type closer func()
@@ -163,21 +180,6 @@ type closer func()
 func (c closer) Close() error {
 	c()
 	return nil
-}
-
-func (f *fabric) Dial(ctx context.Context, party string, address netip.AddrPort) (net.Conn, error) {
-	f.mu.Lock()
-	route := f.offers[address]
-	f.mu.Unlock()
-	if route != nil {
-		return f.links.DialRoute(ctx, party, address, route)
-	}
-	attach, _ := f.clients.LoadOrStore(party, sync.OnceValues(func() (network.Host, error) { return f.Attach(party, nil) }))
-	client, err := attach.(func() (network.Host, error))()
-	if err != nil {
-		return nil, err
-	}
-	return client.Dial(ctx, address)
 }
 
 // has reports whether an address is one of the run's.
@@ -195,10 +197,11 @@ func (f *fabric) has(address netip.AddrPort) bool {
 func (f *fabric) Err() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return errors.Join(f.err, f.links.Err())
+	return errors.Join(f.err, f.links.Err(), f.cluster.holder.Err())
 }
 
 func (f *fabric) Close() error {
+	f.end()
 	f.cluster.mu.Lock()
 	delete(f.cluster.fabrics, f)
 	f.cluster.mu.Unlock()

@@ -23,10 +23,13 @@ func (f *fabric) Impair(fault network.Fault) (network.Impairment, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.impaired++
+	fault.Parties, fault.From = slices.Clone(fault.Parties), slices.Clone(fault.From)
 	i := &impairment{Fault: fault, fabric: f, id: f.impaired}
 	f.faults = append(f.faults, i)
 	if err := f.sendFaults(); err != nil {
 		f.faults = f.faults[:len(f.faults)-1]
+		// The rules may be in force even so.
+		_ = f.sendFaults()
 		return nil, err
 	}
 	i.relayed = f.links.Impair(fault)
@@ -73,8 +76,12 @@ func (f *fabric) sendFaults() error {
 		}
 		fault := holder.Fault{ID: i.id, Delay: i.Delay, OneWay: i.OneWay}
 		for _, own := range f.addressesOf(i.Parties) {
+			party := f.addressesOf([]string{f.hosts[own].party})
+			for _, same := range party {
+				fault.Within = append(fault.Within, holder.Way{From: own, To: same})
+			}
 			for _, other := range others {
-				if own == other {
+				if slices.Contains(party, other) {
 					continue
 				}
 				if fault.Ways = append(fault.Ways, holder.Way{From: own, To: other}); !i.OneWay {

@@ -29,8 +29,10 @@ type host struct {
 	nameServices func() (network.Mount, error)
 
 	// The fabric's mu guards the rest.
-	party     string
-	users     int
+	party string
+	users int
+	// rank is higher for a party's later host, and zero for one that only dials.
+	rank      int
 	opened    bool
 	forwarded map[uint16]bool
 	listeners []io.Closer
@@ -88,6 +90,10 @@ func (h *host) Forward(port uint16, route network.Route) {
 	})
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.hosts[h.Address()] != h {
+		relay.Close()
+		return
+	}
 	h.listeners = append(h.listeners, relay)
 }
 
@@ -121,7 +127,17 @@ func (h *host) GiveToGroup(dir string, group uint32, readOnly bool) error {
 	return h.fabric.do(holder.GiveToGroup{Dir: dir, Group: group, ReadOnly: readOnly})
 }
 
-func (h *host) Close() {
+// tenancy is one party's use of a host, which lasts until the last has ended.
+type tenancy struct {
+	*host
+	end func()
+}
+
+func (h *host) newTenancy() tenancy { return tenancy{h, sync.OnceFunc(h.leave)} }
+
+func (t tenancy) Close() { t.end() }
+
+func (h *host) leave() {
 	f := h.fabric
 	f.mu.Lock()
 	defer f.mu.Unlock()

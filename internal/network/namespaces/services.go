@@ -24,19 +24,32 @@ var protocols = map[corev1.Protocol]uint8{corev1.ProtocolTCP: unix.IPPROTO_TCP, 
 func (f *fabric) Publish(service string, frontends []network.Frontend) error {
 	var ports []holder.Service
 	for _, frontend := range frontends {
-		if protocol, known := protocols[frontend.Protocol]; known && len(frontend.Backends) > 0 {
-			ports = append(ports, holder.Service{Address: frontend.Address, Protocol: protocol, Backends: frontend.Backends})
+		// The network has no IPv6, though an EndpointSlice may.
+		backends := slices.DeleteFunc(slices.Clone(frontend.Backends), func(b netip.AddrPort) bool { return !b.Addr().Is4() })
+		if protocol, known := protocols[frontend.Protocol]; known && frontend.Address.Addr().Is4() && len(backends) > 0 {
+			ports = append(ports, holder.Service{Address: frontend.Address, Protocol: protocol, Backends: backends})
 		}
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if reflect.DeepEqual(f.services[service], ports) {
+	before := f.services[service]
+	if reflect.DeepEqual(before, ports) {
 		return nil
 	}
+	f.setService(service, ports)
+	err := f.sendServices()
+	if err != nil {
+		// Else the same call again would seem to have nothing to do.
+		f.setService(service, before)
+	}
+	return err
+}
+
+// setService needs mu.
+func (f *fabric) setService(service string, ports []holder.Service) {
 	if f.services[service] = ports; len(ports) == 0 {
 		delete(f.services, service)
 	}
-	return f.sendServices()
 }
 
 // sendServices needs mu.

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/network"
@@ -91,8 +93,10 @@ func (t *tunnel) dial(target string) (net.Conn, error) {
 
 func (c *cluster) fabricOf(address netip.AddrPort) *fabric {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	for f := range c.fabrics {
+	fabrics := slices.Collect(maps.Keys(c.fabrics))
+	c.mu.Unlock()
+	// A fabric may be busy, and must not keep others from opening and closing.
+	for _, f := range fabrics {
 		if f.has(address) {
 			return f
 		}

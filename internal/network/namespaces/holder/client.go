@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -23,8 +24,12 @@ type Holder struct {
 	wait func() error
 }
 
-// Start starts a holder, and does not wait for it. It empties dir when it ends.
+// Start starts a holder, and does not wait for it. It removes dir when it ends.
 func Start(dir string) (*Holder, error) {
+	// The holder works in the root directory, where a relative path would name something else.
+	if !filepath.IsAbs(dir) {
+		return nil, fmt.Errorf("the network's scratch directory %q is not an absolute path", dir)
+	}
 	registerCalls()
 	line, far, err := pair(unix.SOCK_SEQPACKET)
 	if err != nil {
@@ -42,7 +47,7 @@ func Start(dir string) (*Holder, error) {
 
 func explainExit(cmd *exec.Cmd, said *strings.Builder) error {
 	if err := cmd.Wait(); err != nil {
-		return fmt.Errorf("the process that holds the network's namespaces ended (%w) %s", err, strings.TrimSpace(said.String()))
+		return fmt.Errorf("the process that holds the network's namespaces ended (%w)%s", err, strings.TrimRight(" "+said.String(), " \n"))
 	}
 	return nil
 }
@@ -50,6 +55,30 @@ func explainExit(cmd *exec.Cmd, said *strings.Builder) error {
 // Close returns once the holder, and all that ran in its namespaces, has ended.
 func (h *Holder) Close() error {
 	h.line.Close()
+	return h.wait()
+}
+
+// reap waits for a child that the holder made and that could not execute its program.
+func reap(pid int) {
+	if child, err := os.FindProcess(pid); err == nil {
+		_, _ = child.Wait()
+	}
+}
+
+// Err says how the holder ended, if it has done so before Close.
+func (h *Holder) Err() error {
+	raw, err := h.line.SyscallConn()
+	if err != nil {
+		return nil
+	}
+	line := []unix.PollFd{{}}
+	_ = raw.Control(func(fd uintptr) {
+		line[0].Fd = int32(fd)
+		_, _ = unix.Poll(line, 0)
+	})
+	if line[0].Revents&unix.POLLHUP == 0 {
+		return nil
+	}
 	return h.wait()
 }
 
@@ -75,9 +104,16 @@ func (h *Holder) Do(call Call, files ...*os.File) (Reply, error) {
 	}
 	if err != nil {
 		closeAll(returned)
+		if ended := h.Err(); ended != nil {
+			return Reply{}, ended
+		}
 		return Reply{}, fmt.Errorf("the process that holds the network's namespaces does not answer: %w", err)
 	}
 	if answer.Error != "" {
+		closeAll(returned)
+		if answer.PID > 0 {
+			reap(answer.PID)
+		}
 		return Reply{}, remoteError{answer.Error, answer.Errno}
 	}
 	reply := Reply{PID: answer.PID, Felt: answer.Felt}

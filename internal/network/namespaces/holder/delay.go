@@ -21,6 +21,8 @@ const (
 	ipHeader = 20
 	// mostHeld bounds the packets in the line. The kernel drops any more, as a full link does.
 	mostHeld = 8192
+	// queueRoom is for the packets that are yet to be read. The kernel caps it at net.core.rmem_max.
+	queueRoom = 8 << 20
 )
 
 // toDelayLine sends a packet to queue 0. More kernels have iptables' target for that
@@ -58,7 +60,7 @@ func newDelayLine(router namespace) (*delayLine, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	d := &delayLine{queue: queue, stop: stop, stopped: make(chan struct{}), wake: make(chan struct{}, 1)}
-	err = errors.Join(queue.Con.SetReadBuffer(batchRoom), queue.SetOption(netlink.NoENOBUFS, true))
+	err = errors.Join(queue.Con.SetReadBuffer(queueRoom), queue.SetOption(netlink.NoENOBUFS, true))
 	if err == nil {
 		// A packet that is lost to an error is sent again. Any answer but 0 ends the reading.
 		err = queue.RegisterWithErrorFunc(ctx, d.take, func(error) int {

@@ -7,6 +7,6 @@
 // lie in those namespaces, and starts programs there as the harness's own children.
 //
 // Nothing of this has a name on the machine. When the line closes, however the
-// harness ended, the holder kills what still runs in its namespaces, empties the
+// harness ended, the holder kills what still runs in its namespaces, removes the
 // scratch directory and exits, and the kernel takes the rest away.
 package holder

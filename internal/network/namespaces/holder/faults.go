@@ -23,13 +23,15 @@ type Fault struct {
 	Delay time.Duration
 	// OneWay lets bare TCP acknowledgements through, so that data still flows the other way.
 	OneWay bool
+	// Within are the ways between the addresses of one party, which no fault impairs.
+	Within []Way
 }
 
 // Way is a direction between two addresses. One that is not valid stands for any other.
 type Way struct{ From, To netip.Addr }
 
 func (f Fault) covers(from, to netip.Addr) bool {
-	return from != to && slices.ContainsFunc(f.Ways, func(w Way) bool {
+	return from != to && !slices.Contains(f.Within, Way{from, to}) && slices.ContainsFunc(f.Ways, func(w Way) bool {
 		return (!w.From.IsValid() || w.From == from) && (!w.To.IsValid() || w.To == to)
 	})
 }
@@ -77,9 +79,13 @@ func (c SetFaults) do(s *state, _ []*os.File) (Reply, error) {
 		if r.filter.delays != nil {
 			r.filter.delays.follow(c.Faults)
 		}
-		if err := r.replace(c.rules()); err != nil && slow {
-			return fmt.Errorf("delaying packets needs the kernel's modules nft_compat and xt_NFQUEUE: %w", err)
-		} else if err != nil {
+		if err := r.rules.replace(c.rules()); err != nil {
+			if r.filter.delays != nil {
+				r.filter.delays.follow(r.filter.faults)
+			}
+			if slow {
+				return fmt.Errorf("delaying packets needs the kernel's modules nft_compat and xt_NFQUEUE: %w", err)
+			}
 			return err
 		}
 		r.filter.faults = c.Faults
@@ -99,11 +105,11 @@ func (c SetFaults) rules() ruleSet {
 			}
 		}
 	}
-	each(func(_ Fault, way Way) {
-		if way.From.IsValid() && !way.To.IsValid() {
-			rules.add(to, between(way.From, way.From), verdict(expr.VerdictAccept))
+	for _, fault := range c.Faults {
+		for _, way := range fault.Within {
+			rules.add(to, between(way.From, way.To), verdict(expr.VerdictAccept))
 		}
-	})
+	}
 	each(func(f Fault, way Way) {
 		rules.add(to, between(way.From, way.To), []expr.Any{&expr.Counter{}}).UserData = []byte(strconv.Itoa(f.ID))
 	})
@@ -133,8 +139,7 @@ func (r *router) readCounters() error {
 	if len(r.filter.faults) == 0 {
 		return nil
 	}
-	chain := faultChain()
-	rules, err := r.rules.GetRules(chain.Table, chain)
+	rules, err := r.rules.read(faultChain())
 	if err != nil {
 		return fmt.Errorf("read the faults' counters: %w", err)
 	}
@@ -162,8 +167,12 @@ func (r *router) findConnections(spared netip.Addr) error {
 			return fmt.Errorf("list the connections of %s: %w", address, err)
 		}
 		for _, peer := range peers {
+			// The gateway is what a pod sees of its own call to a Service.
+			if peer == spared || peer == r.gateway || peer.IsLoopback() || slices.ContainsFunc(r.services, func(s Service) bool { return s.Address.Addr() == peer }) {
+				continue
+			}
 			for _, f := range r.filter.faults {
-				if peer != spared && !peer.IsLoopback() && (f.covers(address, peer) || f.covers(peer, address)) {
+				if f.covers(address, peer) || f.covers(peer, address) {
 					r.filter.felt[f.ID] = true
 				}
 			}

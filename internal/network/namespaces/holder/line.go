@@ -48,7 +48,13 @@ type remoteError struct {
 }
 
 func (e remoteError) Error() string { return e.text }
-func (e remoteError) Unwrap() error { return e.errno }
+
+func (e remoteError) Unwrap() error {
+	if e.errno == 0 {
+		return nil
+	}
+	return e.errno
+}
 
 var registerCalls = sync.OnceFunc(func() {
 	for _, call := range []Call{AddRouter{}, RemoveRouter{}, AddHost{}, RemoveHost{}, Socket{}, Spawn{}, SetServices{}, SetFaults{}, AskFelt{}, GiveToGroup{}} {

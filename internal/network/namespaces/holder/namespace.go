@@ -7,9 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"strconv"
-	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -78,60 +75,4 @@ func setParameter(name, value string) error {
 	}
 	_, err = file.WriteString(value)
 	return errors.Join(err, file.Close())
-}
-
-func same(a, b *os.File) bool {
-	first, firstErr := a.Stat()
-	second, secondErr := b.Stat()
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
-// isOurs reports whether the holder's user namespace owns a network namespace.
-func isOurs(n namespace) bool {
-	fd, err := unix.IoctlRetInt(n.fd(), unix.NS_GET_USERNS)
-	if err != nil {
-		return false
-	}
-	owner := os.NewFile(uintptr(fd), "owner")
-	defer owner.Close()
-	own, err := os.Open("/proc/self/ns/user")
-	if err != nil {
-		return false
-	}
-	defer own.Close()
-	return same(owner, own)
-}
-
-// killResidents returns once no process but the holder lives in a network namespace
-// that chosen accepts. Each such process descends from one that the holder started.
-func killResidents(chosen func(namespace) bool) error {
-	const limit, pause = 5 * time.Second, time.Millisecond
-	for began := time.Now(); ; time.Sleep(pause) {
-		entries, err := os.ReadDir("/proc")
-		if err != nil {
-			return err
-		}
-		var living []string
-		for _, entry := range entries {
-			pid, err := strconv.Atoi(entry.Name())
-			if err != nil || pid == os.Getpid() {
-				continue
-			}
-			// This fails for a process that has ended, and for those outside the user namespace.
-			file, err := os.Open("/proc/" + entry.Name() + "/ns/net")
-			if err != nil {
-				continue
-			}
-			if chosen(namespace{file}) && unix.Kill(pid, unix.SIGKILL) == nil {
-				living = append(living, entry.Name())
-			}
-			file.Close()
-		}
-		if len(living) == 0 {
-			return nil
-		}
-		if time.Since(began) > limit {
-			return errors.New("SIGKILL does not end the processes " + strings.Join(living, ", "))
-		}
-	}
 }

@@ -5,9 +5,11 @@ package holder
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/google/nftables"
@@ -26,11 +28,10 @@ type router struct {
 	gateway   netip.Addr
 	links     *netlink.Handle
 
-	mu     sync.Mutex
-	closed bool
-	hosts  map[netip.Addr]namespace
-	// rules is nil until there is a Service or a fault.
-	rules    *nftables.Conn
+	mu       sync.Mutex
+	closed   bool
+	hosts    map[netip.Addr]namespace
+	rules    ruleBook
 	services []Service
 	filter   filter
 }
@@ -68,6 +69,7 @@ func (c AddRouter) do(s *state, _ []*os.File) (_ Reply, err error) {
 		}
 		return Reply{}, fmt.Errorf("make the run's router: %w", err)
 	}
+	r.rules = ruleBook{router: r.namespace, bodies: map[string]*nftables.Chain{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.routers[c.Router] = r
@@ -83,17 +85,10 @@ func (c RemoveRouter) do(s *state, _ []*os.File) (Reply, error) {
 		delete(s.routers, c.Router)
 		s.mu.Unlock()
 		r.closed = true
-		var errs []error
-		for address := range r.hosts {
-			errs = append(errs, r.dropHost(address))
-		}
 		r.links.Close()
-		errs = append(errs, r.filter.close(), r.namespace.Close())
-		if r.rules != nil {
-			// The kernel keeps this waiting for a grace period, which no run need share.
-			s.closing.Go(func() { _ = r.rules.CloseLasting() })
-		}
-		return errors.Join(errs...)
+		// The kernel keeps this waiting for a grace period, which no run need share.
+		defer s.closing.Go(r.rules.close)
+		return errors.Join(evict(slices.Collect(maps.Values(r.hosts))...), r.filter.close(), r.namespace.Close())
 	})
 }
 
@@ -129,11 +124,17 @@ func (r *router) connect(address netip.Addr, host namespace) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(
+	err = errors.Join(
 		inside.LinkSetUp(loopbackLink()), inside.LinkSetUp(far), inside.AddrAdd(far, &netlink.Addr{IPNet: alone(address)}),
 		inside.RouteAdd(&netlink.Route{LinkIndex: far.Attrs().Index, Gw: r.gateway.AsSlice(), Flags: int(netlink.FLAG_ONLINK)}),
 		r.links.RouteReplace(routeTo(address, near.Index)),
 	)
+	if err != nil {
+		return errors.Join(err, r.links.LinkDel(near))
+	}
+	// The router's end drops packets until the kernel has noticed its carrier, which asking after it brings about.
+	_, err = r.links.LinkByIndex(near.Index)
+	return err
 }
 
 // routeTo is in the local table, where it is more specific than the router's own addresses.
@@ -146,15 +147,15 @@ type RemoveHost struct{ Place }
 
 func (c RemoveHost) do(s *state, _ []*os.File) (Reply, error) {
 	return Reply{}, s.withRouter(c.Router, func(r *router) error {
-		return errors.Join(r.links.RouteDel(routeTo(c.Host, 0)), r.dropHost(c.Host))
+		host, known := r.hosts[c.Host]
+		if !known {
+			return nil
+		}
+		delete(r.hosts, c.Host)
+		// The route goes last, so that peers hear of the end of what is killed. The kernel
+		// removes the link with the namespace, and keeps nobody waiting.
+		return errors.Join(evict(host), r.links.RouteDel(routeTo(c.Host, 0)))
 	})
-}
-
-// dropHost leaves the link to the kernel, which removes it with the namespace and keeps nobody waiting.
-func (r *router) dropHost(address netip.Addr) error {
-	host := r.hosts[address]
-	delete(r.hosts, address)
-	return errors.Join(killResidents(func(n namespace) bool { return same(n.File, host.File) }), host.Close())
 }
 
 func loopbackLink() netlink.Link {

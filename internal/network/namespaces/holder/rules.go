@@ -4,22 +4,20 @@ package holder
 
 import (
 	"fmt"
-	"net/netip"
+	"maps"
+	"strconv"
 
 	"github.com/google/nftables"
 	"github.com/google/nftables/expr"
 	"github.com/mdlayher/netlink"
-	"golang.org/x/sys/unix"
 )
 
-// Offsets in an IPv4 header, and in a TCP or UDP one.
 const (
-	lengthOffset, sourceOffset, destinationOffset = 2, 12, 16
-	portOffset, flagsOffset                       = 2, 13
+	// batchRoom is the largest socket buffer that a stock kernel allows. A batch has to fit
+	// in one, and so have the kernel's answers to it: batchRules do.
+	batchRoom  = 208 << 10
+	batchRules = 64
 )
-
-// batchRoom is the most that one change of the rules may take. The kernel caps it at net.core.wmem_max.
-const batchRoom = 8 << 20
 
 // chain describes one of the router's base chains.
 func chain(name string, kind nftables.ChainType, hook *nftables.ChainHook, priority *nftables.ChainPriority) *nftables.Chain {
@@ -31,7 +29,7 @@ func chain(name string, kind nftables.ChainType, hook *nftables.ChainHook, prior
 type ruleSet map[*nftables.Chain][]*nftables.Rule
 
 func (s ruleSet) add(to *nftables.Chain, parts ...[]expr.Any) *nftables.Rule {
-	rule := &nftables.Rule{Table: to.Table, Chain: to}
+	rule := &nftables.Rule{Table: to.Table}
 	for _, part := range parts {
 		rule.Exprs = append(rule.Exprs, part...)
 	}
@@ -39,61 +37,88 @@ func (s ruleSet) add(to *nftables.Chain, parts ...[]expr.Any) *nftables.Rule {
 	return rule
 }
 
-// replace gives chains new rules, in one step that no packet sees half done.
-func (r *router) replace(rules ruleSet) (err error) {
-	if r.rules == nil {
-		roomy := func(conn *netlink.Conn) error {
-			if err := conn.SetWriteBuffer(batchRoom); err != nil {
-				return err
-			}
-			return conn.SetReadBuffer(batchRoom)
-		}
-		if r.rules, err = nftables.New(nftables.AsLasting(), nftables.WithNetNSFd(r.namespace.fd()), nftables.WithSockOptions(roomy)); err != nil {
-			return fmt.Errorf("open nftables: %w", err)
-		}
+// ruleBook is a router's nftables. Each base chain has one rule, a jump to its present body.
+type ruleBook struct {
+	router namespace
+	// conn is nil until there is a Service or a fault.
+	conn *nftables.Conn
+	// bodies are by the names of their base chains.
+	bodies  map[string]*nftables.Chain
+	written int
+}
+
+func (b *ruleBook) open() (err error) {
+	if b.conn != nil {
+		return nil
 	}
-	for chain, list := range rules {
-		r.rules.AddTable(chain.Table)
-		r.rules.FlushChain(r.rules.AddChain(chain))
+	roomy := func(conn *netlink.Conn) error {
+		if err := conn.SetWriteBuffer(batchRoom); err != nil {
+			return err
+		}
+		return conn.SetReadBuffer(batchRoom)
+	}
+	if b.conn, err = nftables.New(nftables.AsLasting(), nftables.WithNetNSFd(b.router.fd()), nftables.WithSockOptions(roomy)); err != nil {
+		return fmt.Errorf("open nftables: %w", err)
+	}
+	return nil
+}
+
+func (b *ruleBook) close() {
+	if b.conn != nil {
+		_ = b.conn.CloseLasting()
+		b.conn = nil
+	}
+}
+
+// replace gives base chains new rules, in one step that no packet sees half done:
+// their bodies take as many batches as they need, and the last batch jumps to them.
+func (b *ruleBook) replace(rules ruleSet) error {
+	if err := b.open(); err != nil {
+		return err
+	}
+	b.written++
+	bodies, count := map[string]*nftables.Chain{}, 0
+	for base, list := range rules {
+		body := b.conn.AddChain(&nftables.Chain{Table: b.conn.AddTable(base.Table), Name: base.Name + "-" + strconv.Itoa(b.written)})
+		bodies[base.Name] = body
 		for _, rule := range list {
-			r.rules.AddRule(rule)
+			rule.Chain = body
+			b.conn.AddRule(rule)
+			if count++; count%batchRules == 0 {
+				if err := b.flush(); err != nil {
+					return err
+				}
+			}
 		}
 	}
-	if err := r.rules.Flush(); err != nil {
+	for base := range rules {
+		b.conn.FlushChain(b.conn.AddChain(base))
+		b.conn.AddRule(&nftables.Rule{Table: base.Table, Chain: base, Exprs: []expr.Any{&expr.Verdict{Kind: expr.VerdictJump, Chain: bodies[base.Name].Name}}})
+		if old := b.bodies[base.Name]; old != nil {
+			b.conn.FlushChain(old)
+			b.conn.DelChain(old)
+		}
+	}
+	if err := b.flush(); err != nil {
+		return err
+	}
+	maps.Copy(b.bodies, bodies)
+	return nil
+}
+
+// flush gives up the connection after an error, as answers to the batch may be left unread on it.
+func (b *ruleBook) flush() error {
+	if err := b.conn.Flush(); err != nil {
+		b.close()
 		return fmt.Errorf("nftables: %w", err)
 	}
 	return nil
 }
 
-func compare(base expr.PayloadBase, offset uint32, op expr.CmpOp, value []byte) []expr.Any {
-	return []expr.Any{
-		&expr.Payload{DestRegister: 1, Base: base, Offset: offset, Len: uint32(len(value))},
-		&expr.Cmp{Op: op, Register: 1, Data: value},
+// read returns the rules that replace has given a base chain.
+func (b *ruleBook) read(base *nftables.Chain) ([]*nftables.Rule, error) {
+	if err := b.open(); err != nil {
+		return nil, err
 	}
+	return b.conn.GetRules(base.Table, b.bodies[base.Name])
 }
-
-// between matches packets by their addresses. One that is not valid stands for any.
-func between(source, destination netip.Addr) (match []expr.Any) {
-	if source.IsValid() {
-		match = compare(expr.PayloadBaseNetworkHeader, sourceOffset, expr.CmpOpEq, source.AsSlice())
-	}
-	if destination.IsValid() {
-		match = append(match, compare(expr.PayloadBaseNetworkHeader, destinationOffset, expr.CmpOpEq, destination.AsSlice())...)
-	}
-	return match
-}
-
-func ofProtocol(protocol uint8) []expr.Any {
-	return []expr.Any{&expr.Meta{Key: expr.MetaKeyL4PROTO, Register: 1}, &expr.Cmp{Op: expr.CmpOpEq, Register: 1, Data: []byte{protocol}}}
-}
-
-// bareAcknowledgement matches a TCP segment with no data. One with so little data would have PSH set.
-func bareAcknowledgement() []expr.Any {
-	const ack, longestHeaders = 0x10, 80
-	match := append(ofProtocol(unix.IPPROTO_TCP), compare(expr.PayloadBaseTransportHeader, flagsOffset, expr.CmpOpEq, []byte{ack})...)
-	// A packet too long for the field has zero there.
-	match = append(match, compare(expr.PayloadBaseNetworkHeader, lengthOffset, expr.CmpOpNeq, []byte{0, 0})...)
-	return append(match, compare(expr.PayloadBaseNetworkHeader, lengthOffset, expr.CmpOpLte, []byte{0, longestHeaders})...)
-}
-
-func verdict(kind expr.VerdictKind) []expr.Any { return []expr.Any{&expr.Verdict{Kind: kind}} }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/netip"
 	"os"
 	"os/signal"
@@ -30,10 +31,12 @@ func serve(args []string) error {
 	// Its error stream has no reader once the harness has died. A signal that is caught, and not ignored, is not passed on to children.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	registerCalls()
-	line, err := connOf(os.Stdin)
+	// Descriptor 0 stays taken: given to a netlink library as a namespace, it would mean none.
+	conn, err := net.FileConn(os.Stdin)
 	if err != nil {
 		return err
 	}
+	line := conn.(*net.UnixConn)
 	s := &state{routers: map[int]*router{}}
 	var calls sync.WaitGroup
 	for {

@@ -32,7 +32,7 @@ type SetServices struct {
 
 func (c SetServices) do(s *state, _ []*os.File) (Reply, error) {
 	return Reply{}, s.withRouter(c.Router, func(r *router) error {
-		if err := r.replace(translations(c.Services)); err != nil {
+		if err := r.rules.replace(translations(c.Services)); err != nil {
 			return fmt.Errorf("route the Services' addresses: %w", err)
 		}
 		before := r.services
@@ -48,6 +48,9 @@ func translations(services []Service) ruleSet {
 	arriving := chain("services", nftables.ChainTypeNAT, nftables.ChainHookPrerouting, nftables.ChainPriorityNATDest)
 	leaving := chain("hairpins", nftables.ChainTypeNAT, nftables.ChainHookPostrouting, nftables.ChainPriorityNATSource)
 	rules, seen := ruleSet{arriving: nil, leaving: nil}, map[netip.Addr]bool{}
+	// This matches nothing. The kernel tracks connections only while some rule translates,
+	// and those to the last Service have to outlive it.
+	rules.add(leaving, between(netip.IPv4Unspecified(), netip.IPv4Unspecified()), []expr.Any{&expr.Masq{}})
 	for _, service := range services {
 		port := compare(expr.PayloadBaseTransportHeader, portOffset, expr.CmpOpEq, binaryutil.BigEndian.PutUint16(service.Address.Port()))
 		for i, backend := range service.Backends {

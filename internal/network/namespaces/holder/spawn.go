@@ -3,10 +3,9 @@
 package holder
 
 import (
-	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -49,7 +48,12 @@ func (c Spawn) do(s *state, files []*os.File) (reply Reply, err error) {
 		if err := c.furnishThread(); err != nil {
 			return err
 		}
+		name, err := nameThread()
+		if err != nil {
+			return err
+		}
 		if reply.PID, err = syscall.ForkExec(c.Path, c.Args, attributes); err != nil {
+			reply.PID = childNamed(name)
 			return &os.PathError{Op: "fork/exec", Path: c.Path, Err: err}
 		}
 		return nil
@@ -80,40 +84,22 @@ func (c Spawn) furnishThread() error {
 	return nil
 }
 
-// GiveToGroup lets a group read all in a directory and, unless ReadOnly is set, write it.
-type GiveToGroup struct {
-	Dir      string
-	Group    uint32
-	ReadOnly bool
+// nameThread gives the calling thread a name that no other has, and that its child keeps until it executes a program.
+func nameThread() (string, error) {
+	name := "fork-" + strconv.Itoa(unix.Gettid())
+	return name, os.WriteFile("/proc/thread-self/comm", []byte(name), 0)
 }
 
-func (c GiveToGroup) do(*state, []*os.File) (Reply, error) {
-	return Reply{}, filepath.WalkDir(c.Dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type()&fs.ModeSymlink == 0 {
-			err = c.give(path, entry)
+// childNamed finds the child that could not execute its program, whose id ForkExec
+// withholds. It is the harness's child, so only the harness can reap it.
+func childNamed(name string) int {
+	pids, _ := numbersIn("/proc")
+	for _, pid := range pids {
+		stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+		_, rest, _ := strings.Cut(string(stat), " ("+name+") ")
+		if fields := strings.Fields(rest); len(fields) > 1 && fields[1] == strconv.Itoa(os.Getppid()) {
+			return pid
 		}
-		// A container that shares the volume may remove a file meanwhile.
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	})
-}
-
-func (c GiveToGroup) give(path string, entry fs.DirEntry) error {
-	info, err := entry.Info()
-	if err != nil {
-		return err
 	}
-	mode := info.Mode() | 0o440
-	if !c.ReadOnly {
-		mode |= 0o220
-	}
-	if entry.IsDir() {
-		mode |= fs.ModeSetgid | 0o110
-	}
-	if err := os.Lchown(path, -1, int(c.Group)); err != nil {
-		return err
-	}
-	return os.Chmod(path, mode)
+	return 0
 }
