@@ -1,0 +1,163 @@
+//go:build linux
+
+package networktest_test
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/network"
+)
+
+func TestAPartitionFromAllHoldsBothWaysAndHealsWithNoByteLost(t *testing.T) {
+	onBoth(t, func(r run) {
+		a, b := r.serve("a"), r.serve("b")
+		r.publish(new(atomic.Pointer[[]server]), a)
+		near, far := r.connect("client", r.service, a)
+		fault := r.impair(cut("a"))
+		var text strings.Builder
+		for i := range 2000 {
+			fmt.Fprintln(&text, i)
+		}
+		near.say(text.String())
+		far.say("back")
+		far.hearsNothing()
+		near.hearsNothing()
+		r.blocks("client", a.address)
+		r.blocks("client", r.service)
+		r.blocks("a", b.address)
+		r.connect("client", b.address, b)
+		r.must(fault.Heal())
+		far.hears(text.String())
+		near.hears("back")
+	})
+}
+
+func TestAPartitionFromSomeSparesTheOthers(t *testing.T) {
+	onBoth(t, func(r run) {
+		a, b := r.serve("a"), r.serve("b")
+		r.impair(cut("a", "b"))
+		r.blocks("b", a.address)
+		r.blocks("a", b.address)
+		r.connect("client", a.address, a)
+	})
+}
+
+func TestAPartyThatIsCutOneWayStillHears(t *testing.T) {
+	onBoth(t, func(r run) {
+		a := r.serve("a")
+		near, far := r.connect("client", a.address, a)
+		fault := r.impair(network.Fault{Parties: []string{"a"}, OneWay: true})
+		for range 50 {
+			near.say("heard")
+			far.hears("heard")
+		}
+		far.say("held")
+		near.hearsNothing()
+		r.blocks("client", a.address)
+		r.must(fault.Heal())
+		near.hears("held")
+	})
+}
+
+func TestAPartitionHoldsForAPartysNextAddress(t *testing.T) {
+	onBoth(t, func(r run) {
+		first := r.serve("a")
+		fault := r.impair(cut("a"))
+		first.Close()
+		next := r.serve("a")
+		r.blocks("client", next.address)
+		r.must(fault.Heal())
+		r.connect("client", next.address, next)
+	})
+}
+
+func TestAPartysLinkToItselfIsNeverImpaired(t *testing.T) {
+	onBoth(t, func(r run) {
+		a := r.serve("a")
+		r.publish(new(atomic.Pointer[[]server]), a)
+		faults := []network.Impairment{r.impair(cut("a")), r.impair(cut("a", "a"))}
+		r.connect("a", a.address, a)
+		r.connect("a", r.service, a)
+		for _, fault := range append(faults, r.impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour})) {
+			r.wantFelt(fault, false)
+		}
+	})
+}
+
+func TestDelaysAddUpAndKeepTheOrderOnAnEstablishedConnection(t *testing.T) {
+	onBoth(t, func(r run) {
+		const delay = 40 * time.Millisecond
+		a := r.serve("a")
+		near, far := r.connect("client", a.address, a)
+		r.impair(network.Fault{Parties: []string{"a"}, Delay: delay})
+		r.impair(network.Fault{Parties: []string{"client"}, From: []string{"a"}, Delay: delay, OneWay: true})
+		began := time.Now()
+		near.talksWith(far)
+		if took := time.Since(began); took < 3*delay {
+			r.t.Errorf("a round trip took %v, want at least %v", took, 3*delay)
+		}
+		for i := range 20 {
+			near.say(fmt.Sprintln(i))
+		}
+		for i := range 20 {
+			far.hears(fmt.Sprintln(i))
+		}
+	})
+}
+
+func TestHealingADelayDeliversWhatItHolds(t *testing.T) {
+	onBoth(t, func(r run) {
+		a := r.serve("a")
+		near, far := r.connect("client", a.address, a)
+		fault := r.impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour})
+		near.say("late")
+		far.hearsNothing()
+		r.must(fault.Heal())
+		far.hears("late")
+	})
+}
+
+func TestAFaultIsFeltByAnIdleConnectionOrANewOneAndByNoOther(t *testing.T) {
+	onBoth(t, func(r run) {
+		a, b, c := r.serve("a"), r.serve("b"), r.serve("c")
+		r.connect("client", a.address, a)
+		idle, fresh, none := r.impair(cut("a")), r.impair(cut("b")), r.impair(cut("c", "stranger"))
+		r.wantFelt(idle, true)
+		r.wantFelt(fresh, false)
+		r.blocks("client", b.address)
+		r.connect("client", c.address, c)
+		r.must(fresh.Heal())
+		r.wantFelt(fresh, true)
+		r.wantFelt(none, false)
+	})
+}
+
+func TestTheLinkToTheAPIHasItsOwnPartysFaults(t *testing.T) {
+	onBoth(t, func(r run) {
+		connect := func(party string) (near, far end) {
+			host := r.attach(party)
+			listener, err := host.ListenForAPI()
+			r.must(err)
+			near = r.own(host.Dial(r.t.Context(), netip.MustParseAddrPort(listener.Addr().String())))
+			return near, server{run: r, listener: listener}.accept()
+		}
+		near, far := connect("controller")
+		otherNear, otherFar := connect("other")
+		r.impair(cut("controller", "pod"))
+		near.talksWith(far)
+		for _, fault := range []network.Fault{cut("controller"), cut("controller", network.APIServer), {Parties: []string{"controller"}, Delay: time.Hour}} {
+			impairment := r.impair(fault)
+			near.say("watch")
+			far.hearsNothing()
+			otherNear.talksWith(otherFar)
+			r.wantFelt(impairment, true)
+			r.must(impairment.Heal())
+			far.hears("watch")
+		}
+	})
+}
