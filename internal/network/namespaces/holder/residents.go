@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"os"
 	"slices"
 	"strconv"
@@ -29,19 +30,22 @@ func isOurs(path string) (bool, error) {
 	return err == nil, nil
 }
 
-// evict kills all that runs in some namespaces, and lets go of them.
-func evict(namespaces ...namespace) (err error) {
-	if len(namespaces) == 0 {
-		return nil
-	}
+// evict kills all that runs on some hosts. One that has had only sockets costs no search of /proc.
+func (r *router) evict(hosts ...netip.Addr) error {
 	var known []fs.FileInfo
-	for _, n := range namespaces {
-		defer n.Close()
-		info, err := n.Stat()
+	for _, address := range hosts {
+		if !r.inhabited[address] {
+			continue
+		}
+		delete(r.inhabited, address)
+		info, err := r.hosts[address].Stat()
 		if err != nil {
 			return err
 		}
 		known = append(known, info)
+	}
+	if len(known) == 0 {
+		return nil
 	}
 	return killResidents(func(path string) (bool, error) {
 		info, err := os.Stat(path)

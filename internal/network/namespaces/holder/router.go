@@ -28,12 +28,14 @@ type router struct {
 	gateway   netip.Addr
 	links     *netlink.Handle
 
-	mu       sync.Mutex
-	closed   bool
-	hosts    map[netip.Addr]namespace
-	rules    ruleBook
-	services []Service
-	filter   filter
+	mu     sync.Mutex
+	closed bool
+	hosts  map[netip.Addr]namespace
+	// inhabited are the hosts on which a program has been started.
+	inhabited map[netip.Addr]bool
+	rules     ruleBook
+	services  []Service
+	filter    filter
 }
 
 // AddRouter begins a run's network.
@@ -46,7 +48,7 @@ type AddRouter struct {
 }
 
 func (c AddRouter) do(s *state, _ []*os.File) (_ Reply, err error) {
-	r := &router{gateway: c.Gateway, hosts: map[netip.Addr]namespace{}}
+	r := &router{gateway: c.Gateway, hosts: map[netip.Addr]namespace{}, inhabited: map[netip.Addr]bool{}}
 	r.namespace, err = newNamespace(func(namespace) (err error) {
 		if r.links, err = netlink.NewHandle(unix.NETLINK_ROUTE); err != nil {
 			return err
@@ -88,7 +90,11 @@ func (c RemoveRouter) do(s *state, _ []*os.File) (Reply, error) {
 		r.links.Close()
 		// The kernel keeps this waiting for a grace period, which no run need share.
 		defer s.closing.Go(r.rules.close)
-		return errors.Join(evict(slices.Collect(maps.Values(r.hosts))...), r.filter.close(), r.namespace.Close())
+		errs := []error{r.evict(slices.Collect(maps.Keys(r.hosts))...), r.filter.close(), r.namespace.Close()}
+		for _, host := range r.hosts {
+			errs = append(errs, host.Close())
+		}
+		return errors.Join(errs...)
 	})
 }
 
@@ -151,10 +157,10 @@ func (c RemoveHost) do(s *state, _ []*os.File) (Reply, error) {
 		if !known {
 			return nil
 		}
-		delete(r.hosts, c.Host)
-		// The route goes last, so that peers hear of the end of what is killed. The kernel
+		defer delete(r.hosts, c.Host)
+		// The route outlasts the processes, so that peers hear of their end. The kernel
 		// removes the link with the namespace, and keeps nobody waiting.
-		return errors.Join(evict(host), r.links.RouteDel(routeTo(c.Host, 0)))
+		return errors.Join(r.evict(c.Host), r.links.RouteDel(routeTo(c.Host, 0)), host.Close())
 	})
 }
 

@@ -44,6 +44,12 @@ func (c Spawn) do(s *state, files []*os.File) (reply Reply, err error) {
 		sys.UidMappings = []syscall.SysProcIDMap{{ContainerID: as.User, Size: 1}}
 		sys.GidMappings = []syscall.SysProcIDMap{{ContainerID: as.Group, Size: 1}}
 	}
+	if err := s.withRouter(c.Router, func(r *router) error {
+		r.inhabited[c.Host] = true
+		return nil
+	}); err != nil {
+		return Reply{}, err
+	}
 	err = s.at(c.Place, func() (err error) {
 		if err := c.furnishThread(); err != nil {
 			return err
