@@ -143,15 +143,16 @@ func (e *Engine) start(w http.ResponseWriter, r *http.Request, c *container) {
 
 // wait sends its headers at once, by which a client knows that it will not miss the event.
 func (e *Engine) wait(w http.ResponseWriter, r *http.Request, c *container) {
-	event := c.exited
+	event, code := c.exited, &c.code
 	if r.FormValue("condition") == string(docker.WaitConditionRemoved) {
-		event = c.removed
+		// Docker gives the exit code here too, but podman does not.
+		event, code = c.removed, new(0)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = http.NewResponseController(w).Flush()
 	select {
 	case <-event:
-		_ = json.NewEncoder(w).Encode(docker.WaitResponse{StatusCode: int64(c.code)})
+		_ = json.NewEncoder(w).Encode(docker.WaitResponse{StatusCode: int64(*code)})
 	case <-r.Context().Done():
 	}
 }

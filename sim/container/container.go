@@ -13,7 +13,6 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
-	docker "github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 
@@ -69,7 +68,7 @@ func (c *container) run(ctx context.Context) (err error) {
 	life, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
 	c.giveUp = giveUp
 	stop := context.AfterFunc(ctx, func() { giveUp(context.Cause(ctx)) })
-	exit := c.docker.ContainerWait(life, c.id, client.ContainerWaitOptions{Condition: docker.WaitConditionRemoved})
+	exit := expectExit(life, c.docker, c.id)
 	unguard, err := c.begin(ctx)
 	if !stop() {
 		err = cmp.Or(err, context.Cause(ctx))
@@ -77,7 +76,7 @@ func (c *container) run(ctx context.Context) (err error) {
 	if err != nil {
 		giveUp(err)
 		output.Close()
-		_, _ = exitCode(exit)
+		_, _ = exit.await()
 		unguard()
 		return err
 	}
@@ -113,7 +112,7 @@ func (c *container) begin(ctx context.Context) (unguard func(), err error) {
 }
 
 // watch returns once the container is gone and its output has been written.
-func (c *container) watch(life context.Context, output client.HijackedResponse, exit client.ContainerWaitResult) {
+func (c *container) watch(life context.Context, output client.HijackedResponse, exit pendingExit) {
 	defer c.giveUp(nil)
 	defer output.Close()
 	exited := make(chan struct{})
@@ -129,7 +128,7 @@ func (c *container) watch(life context.Context, output client.HijackedResponse, 
 	})
 
 	var lost error
-	if c.code, lost = exitCode(exit); lost != nil {
+	if c.code, lost = exit.await(); lost != nil {
 		c.code = killed
 		if c.pid != 0 {
 			// Without the engine, this is the one way left to end it.
@@ -145,15 +144,6 @@ func (c *container) watch(life context.Context, output client.HijackedResponse, 
 	}
 	if err := c.remove(); err != nil && lost == nil {
 		fmt.Fprintf(c.spec.Output, "[ERROR] [Seatrial]: %v\n", err)
-	}
-}
-
-func exitCode(exit client.ContainerWaitResult) (int, error) {
-	select {
-	case result := <-exit.Result:
-		return int(result.StatusCode), nil
-	case err := <-exit.Error:
-		return 0, err
 	}
 }
 
