@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -31,7 +30,6 @@ type container struct {
 	mu      sync.Mutex
 	process cri.Container
 	ports   network.PortMap
-	paused  bool
 }
 
 func (e *Engine) all() []*container {
@@ -99,8 +97,6 @@ func (e *Engine) inspect(w http.ResponseWriter, _ *http.Request, c *container) {
 	defer c.mu.Unlock()
 	state := &docker.State{Status: docker.StateCreated}
 	switch {
-	case c.running() && c.paused:
-		state = &docker.State{Status: docker.StatePaused, Running: true, Paused: true, Pid: c.process.PID()}
 	case c.running():
 		state = &docker.State{Status: docker.StateRunning, Running: true, Pid: c.process.PID()}
 	case c.process != nil:
@@ -170,38 +166,16 @@ func (c *container) whileRunning(w http.ResponseWriter, act func() error) {
 	}
 }
 
-// kill resumes a paused container, so that the signal takes effect.
 func (e *Engine) kill(w http.ResponseWriter, r *http.Request, c *container) {
 	c.whileRunning(w, func() error {
-		c.paused = false
 		switch signal := r.FormValue("signal"); signal {
 		case "", "SIGKILL":
 			return c.process.Kill()
 		case "SIGTERM":
-			return errors.Join(c.process.Terminate(), c.process.Resume())
+			return c.process.Terminate()
 		default:
 			return fmt.Errorf("dockertest does not send %s", signal)
 		}
-	})
-}
-
-func (e *Engine) pause(w http.ResponseWriter, _ *http.Request, c *container) {
-	c.whileRunning(w, func() error {
-		if c.paused {
-			return fmt.Errorf("container %s is already paused", c.id)
-		}
-		c.paused = true
-		return c.process.Freeze()
-	})
-}
-
-func (e *Engine) unpause(w http.ResponseWriter, _ *http.Request, c *container) {
-	c.whileRunning(w, func() error {
-		if !c.paused {
-			return fmt.Errorf("container %s is not paused", c.id)
-		}
-		c.paused = false
-		return c.process.Resume()
 	})
 }
 

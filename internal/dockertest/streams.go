@@ -87,14 +87,14 @@ type execution struct {
 
 func (e *Engine) createExec(w http.ResponseWriter, r *http.Request, c *container) {
 	c.mu.Lock()
-	x, usable := &execution{process: c.process}, c.running() && !c.paused
+	x, usable := &execution{process: c.process}, c.running()
 	c.mu.Unlock()
 	if err := json.NewDecoder(r.Body).Decode(&x.ExecCreateRequest); err != nil || len(x.Cmd) == 0 {
 		refuse(w, http.StatusBadRequest, "No exec command specified")
 		return
 	}
 	if !usable {
-		refuse(w, http.StatusConflict, "container %s is paused or not running", c.id)
+		refuse(w, http.StatusConflict, "container %s is not running", c.id)
 		return
 	}
 	id := rand.Text()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"os"
 	"sync"
 	"syscall"
 	"time"
@@ -27,12 +28,13 @@ const killed = 128 + int(syscall.SIGKILL)
 // container is one start of a pod's container. The engine removes it when it
 // exits, and the harness's watchdog makes it exit if the harness dies.
 type container struct {
-	docker client.APIClient
-	handle testcontainers.Container
-	id     string
-	spec   cri.Spec
-	pid    int
-	code   int
+	docker    client.APIClient
+	handle    testcontainers.Container
+	id        string
+	spec      cri.Spec
+	pid       int
+	processes processTree
+	code      int
 	// giveUp ends the wait for an engine that no longer does as it is told.
 	giveUp      context.CancelCauseFunc
 	ready, done chan struct{}
@@ -104,6 +106,9 @@ func (c *container) begin(ctx context.Context) (unguard func(), err error) {
 		return unguard, err
 	}
 	c.pid = state.Pid
+	if c.processes.root, err = os.FindProcess(c.pid); err != nil {
+		return unguard, err
+	}
 	release, err := proc.Guard(c.pid)
 	if err != nil {
 		return unguard, err
@@ -130,9 +135,9 @@ func (c *container) watch(life context.Context, output client.HijackedResponse, 
 	var lost error
 	if c.code, lost = exit.await(); lost != nil {
 		c.code = killed
-		if c.pid != 0 {
+		if root := c.processes.root; root != nil {
 			// Without the engine, this is the one way left to end it.
-			_ = syscall.Kill(c.pid, syscall.SIGKILL)
+			_ = root.Kill()
 		}
 		output.Close()
 	}
@@ -162,8 +167,8 @@ func (c *container) Ready() <-chan struct{} { return c.ready }
 func (c *container) Done() <-chan struct{}  { return c.done }
 func (c *container) ExitCode() int          { return c.code }
 func (c *container) Terminate() error       { return c.signal("SIGTERM") }
-func (c *container) Freeze() error          { return c.setPaused(true) }
-func (c *container) Resume() error          { return c.setPaused(false) }
+func (c *container) Freeze() error          { return c.processes.freeze() }
+func (c *container) Resume() error          { return c.processes.resume() }
 
 func (c *container) Kill() error {
 	err := c.signal("SIGKILL")
@@ -179,25 +184,6 @@ func (c *container) signal(name string) error {
 	defer cancel()
 	_, err := c.docker.ContainerKill(ctx, c.id, client.ContainerKillOptions{Signal: name})
 	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) {
-		return nil
-	}
-	return err
-}
-
-// setPaused is content with a container that is as wanted already, or has exited.
-// Engines differ in the status with which they say so.
-func (c *container) setPaused(paused bool) (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
-	defer cancel()
-	if paused {
-		_, err = c.docker.ContainerPause(ctx, c.id, client.ContainerPauseOptions{})
-	} else {
-		_, err = c.docker.ContainerUnpause(ctx, c.id, client.ContainerUnpauseOptions{})
-	}
-	if err == nil {
-		return nil
-	}
-	if state, stateErr := c.handle.State(ctx); errdefs.IsNotFound(stateErr) || stateErr == nil && (!state.Running || state.Paused == paused) {
 		return nil
 	}
 	return err

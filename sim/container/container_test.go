@@ -111,6 +111,16 @@ func TestAContainerServesTakesEveryFaultAndKeepsItsVolume(t *testing.T) {
 	g.Expect(pod.Output()).NotTo(gomega.ContainSubstring("[Seatrial]"))
 }
 
+func TestAFrozenContainerTakesSIGTERMOnlyOnceItResumes(t *testing.T) {
+	g := gomega.NewWithT(t)
+	pod := newPod(t).Start()
+	g.Expect(pod.Freeze()).To(gomega.Succeed())
+	g.Expect(pod.Terminate()).To(gomega.Succeed())
+	g.Expect(processState(pod.PID())).To(gomega.Equal("mysqld T"))
+	g.Expect(pod.Resume()).To(gomega.Succeed())
+	g.Expect(pod.AwaitExit()).To(gomega.Equal(0))
+}
+
 func TestUnreadInputDoesNotCostAnExecItsResult(t *testing.T) {
 	g := gomega.NewWithT(t)
 	pod := newPod(t)
