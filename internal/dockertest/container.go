@@ -48,6 +48,10 @@ func (e *Engine) with(handler func(http.ResponseWriter, *http.Request, *containe
 			refuse(w, http.StatusNotFound, "No such container: %s", r.PathValue("id"))
 			return
 		}
+		if e.heldRemovals() != nil && c.hasExited() {
+			refuse(w, http.StatusInternalServerError, "container %s does not exist in database: no such container", c.id)
+			return
+		}
 		handler(w, r, c)
 	}
 }
@@ -92,6 +96,12 @@ func closed(c <-chan struct{}) bool {
 // running needs c.mu.
 func (c *container) running() bool { return c.process != nil && !closed(c.exited) }
 
+func (c *container) hasExited() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.process != nil && closed(c.process.Done())
+}
+
 func (e *Engine) inspect(w http.ResponseWriter, _ *http.Request, c *container) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -130,6 +140,9 @@ func (e *Engine) start(w http.ResponseWriter, r *http.Request, c *container) {
 		release()
 		c.code = process.ExitCode()
 		close(c.exited)
+		if held := e.heldRemovals(); held != nil {
+			<-held
+		}
 		if c.HostConfig.AutoRemove {
 			e.remove(c)
 		}

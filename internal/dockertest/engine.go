@@ -1,6 +1,7 @@
 // Package dockertest is a Docker engine for tests. It serves the part of the Engine
 // API, version 1.47, that testcontainers and package container use, with the
-// statuses that the specification gives.
+// statuses that the specification gives. Where podman is known to answer less
+// helpfully than Docker, so does it.
 //
 // It has two images. mysql:8.4 runs the real mysqld, by the stock image's
 // documented contract. testcontainers' reaper speaks that program's protocol.
@@ -47,6 +48,8 @@ type Engine struct {
 	containers map[string]*container
 	execs      map[string]*execution
 	created    []docker.CreateRequest
+	// removals, if set, is closed once containers that have exited may be removed.
+	removals chan struct{}
 }
 
 // Start returns an engine that says that it runs on this machine. The caller must close it.
@@ -129,6 +132,26 @@ func (e *Engine) Created() []docker.CreateRequest {
 // Remaining counts the MySQL containers that have not been removed, running or not.
 func (e *Engine) Remaining() int {
 	return len(slices.DeleteFunc(e.all(), func(c *container) bool { return c.Image != mysqlImage }))
+}
+
+// HoldRemovals keeps each container that exits half removed, until release. Requests
+// about one get the status 500, as they do from podman.
+func (e *Engine) HoldRemovals() (release func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	held := make(chan struct{})
+	e.removals = held
+	return sync.OnceFunc(func() { close(held) })
+}
+
+// heldRemovals returns what removals have to wait for, or nil.
+func (e *Engine) heldRemovals() <-chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if closed(e.removals) {
+		return nil
+	}
+	return e.removals
 }
 
 // HangUp breaks the connections that wait for an answer, as an engine that crashes does.

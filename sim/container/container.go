@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -99,7 +100,7 @@ func (c *container) begin(ctx context.Context) (unguard func(), err error) {
 	}
 	state, err := c.handle.State(ctx)
 	switch {
-	case errdefs.IsNotFound(err), err == nil && state.Pid <= 1:
+	case removed(err), err == nil && state.Pid <= 1:
 		// It has exited already.
 		return unguard, nil
 	case err != nil:
@@ -114,6 +115,12 @@ func (c *container) begin(ctx context.Context) (unguard func(), err error) {
 		return unguard, err
 	}
 	return release, nil
+}
+
+// removed reports whether an error says that the container is no more. If it goes
+// while podman inspects it, only the text says so.
+func removed(err error) bool {
+	return errdefs.IsNotFound(err) || errdefs.IsInternal(err) && strings.Contains(err.Error(), "no such container")
 }
 
 // watch returns once the container is gone and its output has been written.
@@ -178,12 +185,13 @@ func (c *container) Kill() error {
 	return err
 }
 
-// signal is content with a container that has exited.
+// signal is content with a container that has exited. podman reports one as it
+// does any failure of its own, so the kernel is asked which it is.
 func (c *container) signal(name string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
 	defer cancel()
 	_, err := c.docker.ContainerKill(ctx, c.id, client.ContainerKillOptions{Signal: name})
-	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) {
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) || errdefs.IsInternal(err) && c.processes.exited() {
 		return nil
 	}
 	return err

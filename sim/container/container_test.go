@@ -156,6 +156,35 @@ func TestAContainerThatExitsAtOnceStillGivesItsCodeAndItsOutput(t *testing.T) {
 	g.Expect(pod.Output()).To(gomega.ContainSubstring("MYSQL_ROOT_PASSWORD"))
 }
 
+func TestAContainerThatIsBeingRemovedTakesEveryFaultAndKeepsItsCode(t *testing.T) {
+	for name, c := range map[string]struct {
+		end  func(*gomega.WithT, *mysqltest.Pod)
+		code int
+	}{
+		"it exits before it is inspected": {func(g *gomega.WithT, pod *mysqltest.Pod) {
+			pod.Spec.Env = nil
+			g.Expect(pod.Launch()).To(gomega.Succeed())
+		}, 1},
+		"it exits later": {func(g *gomega.WithT, pod *mysqltest.Pod) {
+			g.Expect(pod.Start().Terminate()).To(gomega.Succeed())
+			g.Eventually(processState, time.Minute).WithArguments(pod.PID()).Should(gomega.Equal("gone"))
+		}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, pod := gomega.NewWithT(t), newPod(t)
+			release := shared.HoldRemovals()
+			defer release()
+			c.end(g, pod)
+			for _, late := range []func() error{pod.Terminate, pod.Freeze, pod.Resume, pod.Kill} {
+				g.Expect(late()).To(gomega.Succeed())
+			}
+			release()
+			g.Expect(pod.AwaitExit()).To(gomega.Equal(c.code))
+			g.Expect(pod.Output()).NotTo(gomega.ContainSubstring("[Seatrial]"))
+		})
+	}
+}
+
 func TestAContainerThatCannotStartIsAnErrorAndIsRemoved(t *testing.T) {
 	for want, change := range map[string]func(*cri.Spec){
 		"manifest for mysql:0 not found":  func(s *cri.Spec) { s.Image = "mysql:0" },

@@ -31,6 +31,19 @@ type processTree struct {
 	stopped []*os.Process
 }
 
+// exited reports whether the first process is dead, collected or not.
+func (t *processTree) exited() bool {
+	if t.root == nil || errors.Is(t.root.Signal(syscall.Signal(0)), os.ErrProcessDone) {
+		return true
+	}
+	process, err := procfs.NewProc(t.root.Pid)
+	if err != nil {
+		return true
+	}
+	stat, err := process.Stat()
+	return err != nil || stat.State == "Z" || stat.State == "X"
+}
+
 // freeze stops a parent before it lists the children, so that none is forked
 // unseen, and no ID that it lists is reused. It is content with a tree that is
 // frozen already, or has exited.
