@@ -15,6 +15,7 @@ import (
 	docker "github.com/moby/moby/api/types/container"
 
 	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/node/mysqld"
 )
 
 // frames writes one of the streams that share a connection, in the API's framing.
@@ -64,7 +65,12 @@ func upgrade(w http.ResponseWriter) (net.Conn, io.Reader, error) {
 	return conn, buffered, nil
 }
 
+// attach refuses a container whose program the image lacks, as podman does. Docker refuses only its start.
 func (e *Engine) attach(w http.ResponseWriter, _ *http.Request, c *container) {
+	if len(c.Entrypoint) > 0 && c.Entrypoint[0] != "sh" && !mysqld.IsServer(cri.Spec{Command: c.Entrypoint, Args: c.Cmd}) {
+		refuse(w, http.StatusConflict, "executable file %s not found", c.Entrypoint[0])
+		return
+	}
 	c.output.mu.Lock()
 	defer c.output.mu.Unlock()
 	conn, _, err := upgrade(w)

@@ -66,7 +66,8 @@ func (e *engine) Start(ctx context.Context, spec cri.Spec) (cri.Container, error
 func (c *container) run(ctx context.Context) (err error) {
 	output, err := c.docker.ContainerAttach(ctx, c.id, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
 	if err != nil {
-		return err
+		// podman refuses here what it cannot start, and the client drops the reason. A start gives it.
+		return cmp.Or(c.handle.Start(ctx), err)
 	}
 	life, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
 	c.giveUp = giveUp
