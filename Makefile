@@ -5,11 +5,13 @@ LINTER := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 CONTROLLER_GEN := bin/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 # Only for the bare envtest that the benchmarks compare with.
 ETCD := bin/etcd/bin/etcd
+# Only for the image that test-containers makes.
+MYSQL_CLIENT := bin/mysql-client/bin/mysql
 
-# No target looks for a Docker engine, but for test-containers.
+# No target looks for a Docker engine, but for test-docker.
 export SEATRIAL_MYSQL := local
 
-.PHONY: help build tools demo test test-race test-all test-containers lint generate check-generated bench soak mutants clean
+.PHONY: help build tools demo test test-race test-all test-containers test-docker lint generate check-generated bench soak mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,7 +35,10 @@ test-race: ## Run the tests of the supervisor and of dispatch under the race det
 test-all: tools test-race ## Run every test, and the scenarios that are tagged slow
 	SEATRIAL_LONG=1 go test -timeout 120m -p 1 ./...
 
-test-containers: tools ## Run the MySQL scenarios on a real Docker engine
+test-containers: tools $(MYSQL_CLIENT) ## Test MySQL in containers on a private podman, which takes root
+	PATH="$$PATH:$(abspath $(dir $(MYSQL_CLIENT)))" SEATRIAL_CONTAINERS=1 go test -timeout 20m -count 1 -v ./e2e/engine
+
+test-docker: tools ## Run the MySQL scenarios on your own Docker engine, with the stock image
 	bin/seatrial run scenarios/mysql --tags '!slow' --mysql container
 
 mutants: tools ## Seed one defect at a time in the operator, and show which scenario catches it
@@ -69,3 +74,6 @@ $(CONTROLLER_GEN):
 
 $(ETCD):
 	command -v etcd || "$$(command -v micromamba || command -v mamba || echo conda)" create --yes --quiet --prefix "$(abspath bin/etcd)" --override-channels --channel conda-forge etcd
+
+$(MYSQL_CLIENT):
+	command -v mysql || "$$(command -v micromamba || command -v mamba || echo conda)" create --yes --quiet --prefix "$(abspath bin/mysql-client)" --override-channels --channel conda-forge mysql-client=8.4

@@ -32,7 +32,7 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
-      - run: make test-containers
+      - run: make test-docker
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
