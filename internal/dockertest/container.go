@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -31,7 +30,6 @@ type container struct {
 	mu      sync.Mutex
 	process cri.Container
 	ports   network.PortMap
-	paused  bool
 }
 
 func (e *Engine) all() []*container {
@@ -48,6 +46,10 @@ func (e *Engine) with(handler func(http.ResponseWriter, *http.Request, *containe
 		e.mu.Unlock()
 		if c == nil {
 			refuse(w, http.StatusNotFound, "No such container: %s", r.PathValue("id"))
+			return
+		}
+		if e.heldRemovals() != nil && c.hasExited() {
+			refuse(w, http.StatusInternalServerError, "container %s does not exist in database: no such container", c.id)
 			return
 		}
 		handler(w, r, c)
@@ -94,13 +96,17 @@ func closed(c <-chan struct{}) bool {
 // running needs c.mu.
 func (c *container) running() bool { return c.process != nil && !closed(c.exited) }
 
+func (c *container) hasExited() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.process != nil && closed(c.process.Done())
+}
+
 func (e *Engine) inspect(w http.ResponseWriter, _ *http.Request, c *container) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	state := &docker.State{Status: docker.StateCreated}
 	switch {
-	case c.running() && c.paused:
-		state = &docker.State{Status: docker.StatePaused, Running: true, Paused: true, Pid: c.process.PID()}
 	case c.running():
 		state = &docker.State{Status: docker.StateRunning, Running: true, Pid: c.process.PID()}
 	case c.process != nil:
@@ -134,6 +140,9 @@ func (e *Engine) start(w http.ResponseWriter, r *http.Request, c *container) {
 		release()
 		c.code = process.ExitCode()
 		close(c.exited)
+		if held := e.heldRemovals(); held != nil {
+			<-held
+		}
 		if c.HostConfig.AutoRemove {
 			e.remove(c)
 		}
@@ -143,15 +152,16 @@ func (e *Engine) start(w http.ResponseWriter, r *http.Request, c *container) {
 
 // wait sends its headers at once, by which a client knows that it will not miss the event.
 func (e *Engine) wait(w http.ResponseWriter, r *http.Request, c *container) {
-	event := c.exited
+	event, code := c.exited, &c.code
 	if r.FormValue("condition") == string(docker.WaitConditionRemoved) {
-		event = c.removed
+		// Docker gives the exit code here too, but podman does not.
+		event, code = c.removed, new(0)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = http.NewResponseController(w).Flush()
 	select {
 	case <-event:
-		_ = json.NewEncoder(w).Encode(docker.WaitResponse{StatusCode: int64(c.code)})
+		_ = json.NewEncoder(w).Encode(docker.WaitResponse{StatusCode: int64(*code)})
 	case <-r.Context().Done():
 	}
 }
@@ -169,38 +179,16 @@ func (c *container) whileRunning(w http.ResponseWriter, act func() error) {
 	}
 }
 
-// kill resumes a paused container, so that the signal takes effect.
 func (e *Engine) kill(w http.ResponseWriter, r *http.Request, c *container) {
 	c.whileRunning(w, func() error {
-		c.paused = false
 		switch signal := r.FormValue("signal"); signal {
 		case "", "SIGKILL":
 			return c.process.Kill()
 		case "SIGTERM":
-			return errors.Join(c.process.Terminate(), c.process.Resume())
+			return c.process.Terminate()
 		default:
 			return fmt.Errorf("dockertest does not send %s", signal)
 		}
-	})
-}
-
-func (e *Engine) pause(w http.ResponseWriter, _ *http.Request, c *container) {
-	c.whileRunning(w, func() error {
-		if c.paused {
-			return fmt.Errorf("container %s is already paused", c.id)
-		}
-		c.paused = true
-		return c.process.Freeze()
-	})
-}
-
-func (e *Engine) unpause(w http.ResponseWriter, _ *http.Request, c *container) {
-	c.whileRunning(w, func() error {
-		if !c.paused {
-			return fmt.Errorf("container %s is not paused", c.id)
-		}
-		c.paused = false
-		return c.process.Resume()
 	})
 }
 

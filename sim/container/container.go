@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"os"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
-	docker "github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 
@@ -28,12 +29,13 @@ const killed = 128 + int(syscall.SIGKILL)
 // container is one start of a pod's container. The engine removes it when it
 // exits, and the harness's watchdog makes it exit if the harness dies.
 type container struct {
-	docker client.APIClient
-	handle testcontainers.Container
-	id     string
-	spec   cri.Spec
-	pid    int
-	code   int
+	docker    client.APIClient
+	handle    testcontainers.Container
+	id        string
+	spec      cri.Spec
+	pid       int
+	processes processTree
+	code      int
 	// giveUp ends the wait for an engine that no longer does as it is told.
 	giveUp      context.CancelCauseFunc
 	ready, done chan struct{}
@@ -64,12 +66,13 @@ func (e *engine) Start(ctx context.Context, spec cri.Spec) (cri.Container, error
 func (c *container) run(ctx context.Context) (err error) {
 	output, err := c.docker.ContainerAttach(ctx, c.id, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
 	if err != nil {
-		return err
+		// podman refuses here what it cannot start, and the client drops the reason. A start gives it.
+		return cmp.Or(c.handle.Start(ctx), err)
 	}
 	life, giveUp := context.WithCancelCause(context.WithoutCancel(ctx))
 	c.giveUp = giveUp
 	stop := context.AfterFunc(ctx, func() { giveUp(context.Cause(ctx)) })
-	exit := c.docker.ContainerWait(life, c.id, client.ContainerWaitOptions{Condition: docker.WaitConditionRemoved})
+	exit := expectExit(life, c.docker, c.id)
 	unguard, err := c.begin(ctx)
 	if !stop() {
 		err = cmp.Or(err, context.Cause(ctx))
@@ -77,7 +80,7 @@ func (c *container) run(ctx context.Context) (err error) {
 	if err != nil {
 		giveUp(err)
 		output.Close()
-		_, _ = exitCode(exit)
+		_, _ = exit.await()
 		unguard()
 		return err
 	}
@@ -98,13 +101,16 @@ func (c *container) begin(ctx context.Context) (unguard func(), err error) {
 	}
 	state, err := c.handle.State(ctx)
 	switch {
-	case errdefs.IsNotFound(err), err == nil && state.Pid <= 1:
+	case removed(err), err == nil && state.Pid <= 1:
 		// It has exited already.
 		return unguard, nil
 	case err != nil:
 		return unguard, err
 	}
 	c.pid = state.Pid
+	if c.processes.root, err = os.FindProcess(c.pid); err != nil {
+		return unguard, err
+	}
 	release, err := proc.Guard(c.pid)
 	if err != nil {
 		return unguard, err
@@ -112,8 +118,14 @@ func (c *container) begin(ctx context.Context) (unguard func(), err error) {
 	return release, nil
 }
 
+// removed reports whether an error says that the container is no more. If it goes
+// while podman inspects it, only the text says so.
+func removed(err error) bool {
+	return errdefs.IsNotFound(err) || errdefs.IsInternal(err) && strings.Contains(err.Error(), "no such container")
+}
+
 // watch returns once the container is gone and its output has been written.
-func (c *container) watch(life context.Context, output client.HijackedResponse, exit client.ContainerWaitResult) {
+func (c *container) watch(life context.Context, output client.HijackedResponse, exit pendingExit) {
 	defer c.giveUp(nil)
 	defer output.Close()
 	exited := make(chan struct{})
@@ -129,11 +141,11 @@ func (c *container) watch(life context.Context, output client.HijackedResponse, 
 	})
 
 	var lost error
-	if c.code, lost = exitCode(exit); lost != nil {
+	if c.code, lost = exit.await(); lost != nil {
 		c.code = killed
-		if c.pid != 0 {
+		if root := c.processes.root; root != nil {
 			// Without the engine, this is the one way left to end it.
-			_ = syscall.Kill(c.pid, syscall.SIGKILL)
+			_ = root.Kill()
 		}
 		output.Close()
 	}
@@ -145,15 +157,6 @@ func (c *container) watch(life context.Context, output client.HijackedResponse, 
 	}
 	if err := c.remove(); err != nil && lost == nil {
 		fmt.Fprintf(c.spec.Output, "[ERROR] [Seatrial]: %v\n", err)
-	}
-}
-
-func exitCode(exit client.ContainerWaitResult) (int, error) {
-	select {
-	case result := <-exit.Result:
-		return int(result.StatusCode), nil
-	case err := <-exit.Error:
-		return 0, err
 	}
 }
 
@@ -172,8 +175,8 @@ func (c *container) Ready() <-chan struct{} { return c.ready }
 func (c *container) Done() <-chan struct{}  { return c.done }
 func (c *container) ExitCode() int          { return c.code }
 func (c *container) Terminate() error       { return c.signal("SIGTERM") }
-func (c *container) Freeze() error          { return c.setPaused(true) }
-func (c *container) Resume() error          { return c.setPaused(false) }
+func (c *container) Freeze() error          { return c.processes.freeze() }
+func (c *container) Resume() error          { return c.processes.resume() }
 
 func (c *container) Kill() error {
 	err := c.signal("SIGKILL")
@@ -183,31 +186,13 @@ func (c *container) Kill() error {
 	return err
 }
 
-// signal is content with a container that has exited.
+// signal is content with a container that has exited. podman reports one as it
+// does any failure of its own, so the kernel is asked which it is.
 func (c *container) signal(name string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
 	defer cancel()
 	_, err := c.docker.ContainerKill(ctx, c.id, client.ContainerKillOptions{Signal: name})
-	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) {
-		return nil
-	}
-	return err
-}
-
-// setPaused is content with a container that is as wanted already, or has exited.
-// Engines differ in the status with which they say so.
-func (c *container) setPaused(paused bool) (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), answerLimit)
-	defer cancel()
-	if paused {
-		_, err = c.docker.ContainerPause(ctx, c.id, client.ContainerPauseOptions{})
-	} else {
-		_, err = c.docker.ContainerUnpause(ctx, c.id, client.ContainerUnpauseOptions{})
-	}
-	if err == nil {
-		return nil
-	}
-	if state, stateErr := c.handle.State(ctx); errdefs.IsNotFound(stateErr) || stateErr == nil && (!state.Running || state.Paused == paused) {
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) || errdefs.IsInternal(err) && c.processes.exited() {
 		return nil
 	}
 	return err
