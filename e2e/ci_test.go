@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
 // The shards' scenarios are one that fails and one that passes, so the Job must go on after a failure.

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
-	"github.com/seatrial/seatrial/internal/dockertest"
+	"github.com/seatrial/seatrial/internal/runtime/dockertest"
 )
 
 // onEngine is seatrial with DOCKER_HOST naming the test's own engine.

@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
 // stuck has a control plane, a controller that forks and ignores SIGTERM, and a mysqld.

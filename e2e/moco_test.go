@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/network/networktest"
+	"github.com/seatrial/seatrial/internal/runtime/image"
 )
 
 func TestMOCOSurvivesItsScenarios(t *testing.T) {

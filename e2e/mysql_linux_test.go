@@ -11,10 +11,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/sandbox"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 const (

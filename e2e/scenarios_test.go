@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
-	"github.com/seatrial/seatrial/internal/quiet"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/sim"
 	"github.com/seatrial/seatrial/sim/simtest"
 )

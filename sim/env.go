@@ -14,10 +14,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/seatrial/seatrial/internal/inline"
-	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/inline"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 // Env is a scenario whose steps come from Go. As in a file, the first step that

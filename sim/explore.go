@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/explore"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 )
 
 // Search bounds [Explore]. The zero value tries every plan.

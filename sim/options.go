@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/runner"
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 )
 
 // Options configure [Start], [Run] and [Load]. The zero value is usable. Paths

@@ -7,11 +7,11 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/redact"
+	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/report/redact"
 	"github.com/seatrial/seatrial/internal/runner"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // Verdict is the conclusion about one run.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

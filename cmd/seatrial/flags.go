@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 )
 
 const defaultOut = "seatrial-out"

@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/image"
 	"github.com/seatrial/seatrial/internal/phrase"
+	"github.com/seatrial/seatrial/internal/runtime/image"
 )
 
 // printImages prints a table of the cached images, or nothing if there are none. It

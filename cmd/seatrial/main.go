@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	testcontainers "github.com/testcontainers/testcontainers-go/log"
 
-	"github.com/seatrial/seatrial/internal/quiet"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/internal/report"
 )
 

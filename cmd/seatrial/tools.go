@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
 func newToolsCommand() *cobra.Command {

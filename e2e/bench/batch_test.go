@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/batch"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // runBatch does all that `seatrial run --repeat` does, reports included, in this process.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // BenchmarkChangeSeen times a waiting `expect` from just before the write that it

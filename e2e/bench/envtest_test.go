@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/seatrial/seatrial/internal/quiet"
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/host/quiet"
+	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
 func init() { quiet.Libraries() }

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/batch"
 	"github.com/seatrial/seatrial/internal/explore"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/networktest"
-	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/node/mysqld"
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld"
 )
 
 // bareOptions make a server as durable as the operator's.

@@ -14,11 +14,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/seatrial/seatrial/internal/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/network/networktest"
-	"github.com/seatrial/seatrial/internal/node"
 )
 
 const podCount, podWriters = 1000, 16

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // stubScenario needs the controller manager, the scheduler, the kubelet and the garbage collector.

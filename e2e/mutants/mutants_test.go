@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
-	"github.com/seatrial/seatrial/internal/quiet"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/sim"
 )
 

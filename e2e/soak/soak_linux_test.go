@@ -13,13 +13,13 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
-	"github.com/seatrial/seatrial/internal/batch"
-	"github.com/seatrial/seatrial/internal/proc"
-	"github.com/seatrial/seatrial/internal/quiet"
+	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 var (

@@ -22,11 +22,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
-	"github.com/seatrial/seatrial/internal/controlplane"
-	"github.com/seatrial/seatrial/internal/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/quiet"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

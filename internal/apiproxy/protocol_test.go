@@ -20,10 +20,10 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
-	"github.com/seatrial/seatrial/internal/controlplane/planetest"
-	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/network/networktest"
-	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

@@ -3,8 +3,8 @@ package check
 import (
 	"fmt"
 
-	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
 
 // admit resolves the condition's kinds, and refuses it if their schemas show that

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
 
 // Mismatches lists where an object departs from a `match` pattern. There are

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
 
 // Context is what a condition is judged with, besides the objects.

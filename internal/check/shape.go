@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/phrase"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
 
 // Shape is as much of a kind's schema as it takes to compare values, and to refuse

@@ -1,6 +1,6 @@
 package check
 
-import "github.com/seatrial/seatrial/internal/source"
+import "github.com/seatrial/seatrial/internal/scenario/source"
 
 // Violation says that what a scenario states did not hold.
 type Violation struct {

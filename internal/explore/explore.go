@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 )
 
 const (

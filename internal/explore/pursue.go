@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/seatrial/seatrial/internal/redact"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/report/redact"
 )
 
 // mostAttempts bounds the trials of one plan, each of which has taught that something is not the fault's doing.

@@ -8,7 +8,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 const (

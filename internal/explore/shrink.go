@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/batch"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // shrinker takes faults out of one failing scenario.

@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 func TestAStoryTellsARoundOfRetriesOnce(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/runner"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 const (

@@ -3,7 +3,7 @@ package history
 import (
 	"time"
 
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // Entry is one thing that happened. Exactly one of its pointers is set.

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/node/projection"
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/projection"
 )
 
 // contained is a controller's container that is running.

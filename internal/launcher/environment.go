@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/node/projection"
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/runtime/projection"
 )
 
 // kubebuilderCertDir is where controller-runtime looks for certificates, under the temporary directory.

@@ -9,8 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
-	"github.com/seatrial/seatrial/internal/sandbox"
 )
 
 const clusterDomain = clusterdns.Domain

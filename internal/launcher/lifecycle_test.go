@@ -19,7 +19,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 func TestAControllerIsKilledStoppedAndStarted(t *testing.T) {

@@ -19,17 +19,17 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/controlplane/planetest"
-	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane/planetest"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/history/logbook"
+	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/network/networktest"
-	"github.com/seatrial/seatrial/internal/proc"
-	"github.com/seatrial/seatrial/internal/quiet"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 func TestMain(m *testing.M) {

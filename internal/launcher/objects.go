@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 const fieldManager = "seatrial"

@@ -18,13 +18,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/seatrial/seatrial/internal/certificate"
-	"github.com/seatrial/seatrial/internal/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane/planetest"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/host/certificate"
+	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
-	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/sandbox"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 var machines struct {

@@ -17,9 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/node/container"
-	"github.com/seatrial/seatrial/internal/node/projection"
-	"github.com/seatrial/seatrial/internal/sandbox"
+	"github.com/seatrial/seatrial/internal/host/sandbox"
+	"github.com/seatrial/seatrial/internal/runtime/container"
+	"github.com/seatrial/seatrial/internal/runtime/projection"
 )
 
 const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/host/sleep"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
-	"github.com/seatrial/seatrial/internal/proc"
-	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 // ports are the TCP ports of one replica. They are its own until the run ends,

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // kubeconfigWord, in an argument, stands for the path of the replica's kubeconfig.

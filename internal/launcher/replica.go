@@ -15,11 +15,11 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/history/logbook"
+	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/sandbox"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // defaultGrace is how long a replica that is being stopped may take, unless its deployment says otherwise.

@@ -7,9 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // role is a Role or a ClusterRole from a controller's `rbac`.

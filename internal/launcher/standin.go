@@ -17,11 +17,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
-	"github.com/seatrial/seatrial/internal/manifest"
-	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/sandbox"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 const (

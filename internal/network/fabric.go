@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // APIServer is the party at the far end of every link to the API.

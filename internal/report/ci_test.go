@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 )
 
 func junitOf(t *testing.T, r Report) junitSuites {

@@ -17,11 +17,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/redact"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/report/page"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/report/redact"
 )
 
 // The names in an output directory.

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 )
 
 // command does to dir what a command with that report would.

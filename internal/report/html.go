@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/report/page"
 	"github.com/seatrial/seatrial/internal/report/timeline"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // pageOf lists a report's findings and runs, the worst first.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 )
 
 // junitOpening is how every junit.xml of ours begins.

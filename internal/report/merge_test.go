@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 )
 
 func shard(t *testing.T, index, count int, runs ...verdict.Run) string {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 )
 
 // formatVersion is the version of report.json. Fields are added without changing it.

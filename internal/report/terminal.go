@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // RunText renders a run as a terminal shows it, without colour. Out is the

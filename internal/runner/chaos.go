@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/host/sleep"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/sleep"
 )
 
 // chaos picks a fault at every interval. The number of picks and their order

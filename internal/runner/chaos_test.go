@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // How many pods there are at the moment of a pick is a matter of timing, which a seed does not fix.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // conclude judges a run whose steps have all passed. Failures come before errors.

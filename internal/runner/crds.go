@@ -13,10 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/seatrial/seatrial/internal/controlplane"
-	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // definitions are what a scenario's `crds` hold. Runs share them, so they are never modified.

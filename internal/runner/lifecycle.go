@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/node"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

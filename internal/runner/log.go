@@ -11,8 +11,8 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 func (r *Run) metric(ctx context.Context, action *scenario.Metric) error {

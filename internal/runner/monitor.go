@@ -7,7 +7,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // monitor judges `always` and `never` beside the steps, so that a violation

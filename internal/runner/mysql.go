@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/node/container"
-	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/node/mysqld"
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/runtime/container"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld"
 )
 
 // MySQLRuntime is a way to run MySQL pods. Users get one from package container,

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/sandbox"
+	"github.com/seatrial/seatrial/internal/host/sandbox"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
 
 // names stands in for the cluster's DNS towards a run's MySQL servers, which

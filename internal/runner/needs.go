@@ -5,9 +5,9 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/seatrial/seatrial/internal/kinds"
-	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/cluster/kinds"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 // needs is what a scenario asks of its control plane.

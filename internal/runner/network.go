@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/loopback"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
-	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

@@ -7,13 +7,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/history/logbook"
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/node/container"
+	"github.com/seatrial/seatrial/internal/runtime/container"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/tools"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // Options configure a Pool.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/controlplane"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 

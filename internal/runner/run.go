@@ -15,15 +15,15 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/logbook"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/node/container"
+	"github.com/seatrial/seatrial/internal/runtime/container"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // Run is one run of a scenario, from Open to Finish.

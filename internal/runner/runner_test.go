@@ -12,13 +12,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/quiet"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 var (

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/node/mysqld"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld"
 )
 
 // The exit codes of mysqld. Any other, as after SHUTDOWN, RESTART or CLONE, was asked for in SQL.

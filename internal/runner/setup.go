@@ -9,13 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
-	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/node/container"
-	"github.com/seatrial/seatrial/internal/node/podrule"
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/runtime/container"
+	"github.com/seatrial/seatrial/internal/runtime/podrule"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
 
 // setUp brings a run to its first step. Each stage leaves its undoing with atClose.

@@ -10,12 +10,12 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/seatrial/seatrial/internal/controlplane"
-	"github.com/seatrial/seatrial/internal/kinds"
+	"github.com/seatrial/seatrial/internal/cluster/controlplane"
+	"github.com/seatrial/seatrial/internal/cluster/kinds"
+	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/node"
-	"github.com/seatrial/seatrial/internal/proc"
-	"github.com/seatrial/seatrial/internal/tools"
 )
 
 // site is a control plane with its simulated node: a cluster for runs to use.

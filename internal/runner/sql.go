@@ -10,8 +10,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
 
 // notYet is a reason to try a statement again: the server is not up, or the rows are not as wanted.

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/expr"
+	"github.com/seatrial/seatrial/internal/cluster/kinds"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/kinds"
+	"github.com/seatrial/seatrial/internal/host/sleep"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/sleep"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // defaultWithin is how long a step waits unless it says otherwise.

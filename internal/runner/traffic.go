@@ -13,12 +13,12 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/safety"
+	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/database/traffic"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/node"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/traffic"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/sleep"
+	"github.com/seatrial/seatrial/internal/host/sleep"
 )
 
 // errExpired ends a wait whose time is up.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
-	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 // firstScenario is what scenario.tmpl words. Ref is empty for a project without CRDs.

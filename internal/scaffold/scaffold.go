@@ -16,8 +16,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/source"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // Result says what Write did.

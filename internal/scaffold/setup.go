@@ -13,8 +13,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/seatrial/seatrial/internal/kinds"
-	"github.com/seatrial/seatrial/internal/manifest"
+	"github.com/seatrial/seatrial/internal/cluster/kinds"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 type crd = apiextensionsv1.CustomResourceDefinition

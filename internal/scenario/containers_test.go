@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 const containerProject = `

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 var (

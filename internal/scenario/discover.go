@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/source"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // discovered is a file to load.

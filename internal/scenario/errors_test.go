@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/expr"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // expand replaces the ${{ }} in n, if it is a string. The result is not known if

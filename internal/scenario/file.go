@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // The header of a file.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 func names(scenarios []*scenario.Scenario) (all []string) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // anyText takes a number or a boolean too, as it was spelled.

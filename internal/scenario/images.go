@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // originKeys are the ways to say where an image comes from. It has exactly one.

@@ -1,9 +1,9 @@
 package scenario
 
 import (
-	"github.com/seatrial/seatrial/internal/expr"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/source"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // Lazy is a part of a scenario whose ${{ }} are expanded when the run gets to it.

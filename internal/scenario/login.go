@@ -3,7 +3,7 @@ package scenario
 import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 func loginKey(field **Login) key {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // maxErrors bounds one report: past it, more lines tell a reader nothing new.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/manifest"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 var (

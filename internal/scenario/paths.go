@@ -9,10 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/seatrial/seatrial/internal/manifest"
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/source"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // locate resolves a path against the file that wrote it. If that file was

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/source"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // reader turns nodes into values. It goes on after a mistake, so that one pass

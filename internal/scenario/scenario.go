@@ -3,7 +3,7 @@ package scenario
 import (
 	"time"
 
-	"github.com/seatrial/seatrial/internal/source"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // Scenario is one validated scenario, merged with all that it extends, for one

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // IsFault reports whether steps with this verb inject a fault.

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/seatrial/seatrial/internal/expr"
 	"github.com/seatrial/seatrial/internal/phrase"
-	"github.com/seatrial/seatrial/internal/source"
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/source"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // The limits of a scenario: its runs, the values in all of them together, and its vars.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/yamlfile"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // action is an Action with its syntax.

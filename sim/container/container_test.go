@@ -17,9 +17,9 @@ import (
 	"github.com/testcontainers/testcontainers-go/log"
 	"go.uber.org/goleak"
 
-	"github.com/seatrial/seatrial/internal/dockertest"
-	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/node/mysqld/mysqltest"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/dockertest"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 )
 
 // shared is the one engine that testcontainers can have in a process.

@@ -12,7 +12,7 @@ import (
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/client"
 
-	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
 
 // exitInterval is the rest between asking for a command's exit code, which the

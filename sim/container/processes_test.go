@@ -9,7 +9,7 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/host/proc"
 )
 
 func TestFreezingReachesAServerBehindTwoShells(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/moby/moby/api/types/mount"
 	"github.com/testcontainers/testcontainers-go"
 
-	"github.com/seatrial/seatrial/internal/node/cri"
-	"github.com/seatrial/seatrial/internal/node/mysqld"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // Command is seatrial, ready to start in the repository's directory. The caller may change Dir and Env.

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/seatrial/seatrial/internal/proc"
-	"github.com/seatrial/seatrial/internal/tools"
+	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
 //go:embed entrypoint.sh

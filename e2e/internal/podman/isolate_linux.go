@@ -11,7 +11,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/host/proc"
 )
 
 // isolatedVariable is set for the test's second run, the one in the namespaces.

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // Judge applies every guarantee. It returns a [check.Violation] that leads with

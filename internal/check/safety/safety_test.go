@@ -10,8 +10,8 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/safety"
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // line is one entry of a written-out history. Entries are 10 ms apart, unless a wait lies between.

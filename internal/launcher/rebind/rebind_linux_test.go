@@ -13,7 +13,7 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sys/unix"
 
-	"github.com/seatrial/seatrial/internal/proc"
+	"github.com/seatrial/seatrial/internal/host/proc"
 )
 
 // bindVariable makes the test binary bind "NETWORK ADDRESS", and say what it got.

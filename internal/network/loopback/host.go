@@ -5,8 +5,8 @@ import (
 	"net"
 	"net/netip"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // host is the machine itself, as one party has it.

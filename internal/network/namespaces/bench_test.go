@@ -13,10 +13,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/loopback"
 	"github.com/seatrial/seatrial/internal/network/networktest"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 const transferSize = 64 << 20

@@ -6,8 +6,8 @@ import (
 	"net"
 	"net/netip"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // ListenTCP listens on a host's own address, as a pod's program does.

@@ -16,9 +16,9 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sys/unix"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // roleFlag, as the first argument, makes the test binary play a part in a test.

@@ -16,10 +16,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
 	"github.com/seatrial/seatrial/internal/network/namespaces/holder"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // nameServices keeps the C library from asking a resolver of the machine's, as it would systemd's, over a Unix socket.

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // connectLimit is the longest that the API server waits for a webhook.

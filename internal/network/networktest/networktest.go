@@ -4,10 +4,10 @@ package networktest
 import (
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/loopback"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 // Open returns a fabric of n, which is closed when the test ends.

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
-	"github.com/seatrial/seatrial/internal/proc"
 )
 
 func TestAServerIsReachedByAddressAndThroughAServiceInTurns(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"io/fs"
 	"text/template"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/report/timeline"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 // Signature is near the top of every page that Seatrial writes.

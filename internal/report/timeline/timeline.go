@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
-	"github.com/seatrial/seatrial/internal/verdict"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 )
 
 // Micros is a time since the history's first entry, or a duration, in microseconds.

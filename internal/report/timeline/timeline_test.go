@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/logbook"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/report/timeline"
-	"github.com/seatrial/seatrial/internal/verdict"
 )
 
 func failover(t *testing.T, failure *verdict.Failure) *timeline.Timeline {

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/seatrial/seatrial/internal/userns"
+	"github.com/seatrial/seatrial/internal/host/userns"
 )
 
 // Holder is the harness's side of the line. It is safe for concurrent use.

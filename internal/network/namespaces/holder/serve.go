@@ -14,7 +14,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/seatrial/seatrial/internal/userns"
+	"github.com/seatrial/seatrial/internal/host/userns"
 )
 
 var task = userns.NewTask("network", serve)

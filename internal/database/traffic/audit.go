@@ -1,0 +1,137 @@
+package traffic
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/host/sleep"
+)
+
+const (
+	// catchUpLimit is how long Audit waits for replicas that are behind.
+	catchUpLimit = 5 * time.Second
+	// auditInterval is the rest between two looks at the servers, which send no events.
+	auditInterval = 25 * time.Millisecond
+)
+
+// snapshot is one server's state.
+type snapshot struct {
+	party string
+	progress
+	rows, committing []int64
+}
+
+// AwaitPrimary waits until a writable server is behind the Service. If ctx ends
+// first, it says what stood in the way.
+func (t *Traffic) AwaitPrimary(ctx context.Context) error {
+	return retry(ctx, func() error {
+		return t.onPrimary(ctx, func(context.Context, string, *sql.DB) error { return nil })
+	})
+}
+
+// Audit records what the primary holds, and what those of the members do that have
+// caught up with it. It returns the ones that replicate from it and stayed behind.
+// The clients must be stopped. If ctx ends while there is no primary, it says why.
+func (t *Traffic) Audit(ctx context.Context, members []string) (behind []string, err error) {
+	deadline := time.Now().Add(catchUpLimit)
+	var primary snapshot
+	readPrimary := func() error {
+		return t.onPrimary(ctx, func(ctx context.Context, party string, db *sql.DB) (err error) {
+			primary, err = t.lookAtPrimary(ctx, party, db)
+			return err
+		})
+	}
+	if err := retry(ctx, readPrimary); err != nil {
+		return nil, err
+	}
+	for {
+		before := primary
+		var sound []snapshot
+		sound, behind = t.sortMembers(ctx, primary, members)
+		// A write that was held up on its way may arrive only now, and replicate.
+		if err := retry(ctx, readPrimary); err != nil {
+			return nil, err
+		}
+		still := primary.party == before.party && slices.Equal(primary.rows, before.rows)
+		if still && len(behind) == 0 || time.Now().After(deadline) {
+			t.recordAudit(primary, true)
+			for _, member := range sound {
+				if still {
+					t.recordAudit(member, false)
+				} else {
+					behind = append(behind, member.party)
+				}
+			}
+			return behind, nil
+		}
+		if err := sleep.For(ctx, auditInterval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// sortMembers leaves out a member that does not answer or has no tie to the
+// primary: one that is down, cloning, set aside as errant, or of another cluster.
+func (t *Traffic) sortMembers(ctx context.Context, primary snapshot, members []string) (sound []snapshot, behind []string) {
+	for _, party := range members {
+		var member snapshot
+		if party == primary.party || t.asRoot(ctx, party, func(ctx context.Context, db *sql.DB) (err error) {
+			member, err = t.lookAtMember(ctx, party, db)
+			return err
+		}) != nil {
+			continue
+		}
+		applied, replicates := member.sources[primary.uuid]
+		switch {
+		case primary.gtids != "" && member.gtids == primary.gtids && len(primary.committing) == 0,
+			replicates && (applied.reaches(primary.logged) || slices.Equal(member.rows, primary.rows)):
+			sound = append(sound, member)
+		case replicates:
+			behind = append(behind, party)
+		}
+	}
+	return sound, behind
+}
+
+// lookAtPrimary reads the progress last, so that a member that has come as far must have the rows.
+func (t *Traffic) lookAtPrimary(ctx context.Context, party string, db *sql.DB) (s snapshot, err error) {
+	s.party = party
+	if s.committing, err = t.table.committing(ctx, db); err != nil {
+		return s, err
+	}
+	if s.rows, err = t.table.rows(ctx, db); err != nil {
+		return s, err
+	}
+	s.progress, err = progressOf(ctx, db)
+	return s, err
+}
+
+// lookAtMember reads the progress first, so that the rows are at least as new.
+func (t *Traffic) lookAtMember(ctx context.Context, party string, db *sql.DB) (s snapshot, err error) {
+	s.party = party
+	if s.progress, err = progressOf(ctx, db); err != nil {
+		return s, err
+	}
+	s.rows, err = t.table.rows(ctx, db)
+	return s, err
+}
+
+func (t *Traffic) recordAudit(s snapshot, primary bool) {
+	t.options.History.Append(history.Entry{Audit: &history.Audit{
+		Traffic: t.options.ID, Server: s.party, Primary: primary, Rows: s.rows, Committing: s.committing,
+	}})
+}
+
+// retry returns nil once try does, or else its last error before ctx ended.
+func retry(ctx context.Context, try func() error) error {
+	last := try()
+	for last != nil && sleep.For(ctx, auditInterval) == nil {
+		if err := try(); err == nil || ctx.Err() == nil {
+			last = err
+		}
+	}
+	return last
+}

@@ -1,0 +1,177 @@
+// Package redact keeps the values of a run's Secrets out of what is shown or saved.
+//
+// A value becomes "[redacted:N]". Equal values get the same N within a run, so a
+// reader still sees that a password changed, or where it was copied to.
+//
+// In its own Secret every value is replaced. Elsewhere a value is looked for in
+// all the spellings of spellings.go, except where that would hide nothing and
+// make the record unreadable: a value of under four bytes, "true", "false", the
+// name or namespace of one of the run's objects, and a part of one's kind or group.
+package redact
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/history"
+)
+
+const tokenPrefix = "[redacted:"
+
+// Redactor replaces the values of a set of Secrets. It is safe for concurrent use.
+type Redactor struct {
+	tokens  map[string]string // by value
+	matcher matcher
+}
+
+// For returns a Redactor of every value that any Secret ever held in the given histories.
+func For(histories ...[]history.Entry) *Redactor {
+	r := &Redactor{tokens: map[string]string{}}
+	var values []string
+	public, kinds := map[string]bool{}, map[schema.GroupKind]bool{}
+	for _, entries := range histories {
+		for i := range entries {
+			change := entries[i].Change
+			if change == nil {
+				continue
+			}
+			public[change.Name], public[change.Namespace] = true, true
+			if !isSecret(change) {
+				kinds[change.GroupKind()] = true
+				continue
+			}
+			for _, value := range secretValues(change.Object) {
+				if _, known := r.tokens[value]; !known && value != "" {
+					values = append(values, value)
+					r.tokens[value] = tokenPrefix + strconv.Itoa(len(values)) + "]"
+				}
+			}
+		}
+	}
+	var kindNames string
+	for kind := range kinds {
+		kindNames += strings.ToLower(kind.String()) + "\x00"
+	}
+	for _, value := range values {
+		if public[value] || strings.Contains(kindNames, value) || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
+			continue
+		}
+		for _, spelling := range spellings(value) {
+			r.matcher.add(spelling, r.tokens[value])
+		}
+	}
+	return r
+}
+
+func isSecret(change *history.Change) bool { return change.Group == "" && change.Kind == "Secret" }
+
+// secretValues returns the decoded values of a stored Secret, in the order of their keys.
+func secretValues(object json.RawMessage) []string {
+	var secret struct {
+		Data map[string][]byte `json:"data"`
+	}
+	// What cannot be decoded is dropped whole by Redactor.secret.
+	_ = json.Unmarshal(object, &secret)
+	values := make([]string, 0, len(secret.Data))
+	for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
+		values = append(values, string(secret.Data[key]))
+	}
+	return values
+}
+
+// String redacts text. Redacting it again changes nothing. Text must be
+// redacted before it is shortened, since part of a value is not recognised.
+func (r *Redactor) String(text string) string { return r.matcher.replace(text) }
+
+// Strings returns a redacted copy of texts.
+func (r *Redactor) Strings(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		texts[i] = r.String(text)
+	}
+	return texts
+}
+
+// Run returns a redacted copy of a run's outcome. Its name and its files stay,
+// as they are how the reader finds it.
+func (r *Redactor) Run(run verdict.Run) verdict.Run {
+	run.Description = r.String(run.Description)
+	if before, after, found := strings.Cut(run.Replay, run.File); found {
+		run.Replay = r.String(before) + run.File + r.String(after)
+	} else {
+		run.Replay = r.String(run.Replay)
+	}
+	if run.Failure != nil {
+		failure := *run.Failure
+		failure.Message = r.String(failure.Message)
+		failure.Details = r.Strings(failure.Details)
+		failure.Faults = r.Strings(failure.Faults)
+		run.Failure = &failure
+	}
+	run.Warnings = slices.Clone(run.Warnings)
+	for i := range run.Warnings {
+		run.Warnings[i].Message = r.String(run.Warnings[i].Message)
+	}
+	return run
+}
+
+// Entry returns a redacted copy of a history entry.
+func (r *Redactor) Entry(entry history.Entry) history.Entry {
+	switch {
+	case entry.Change != nil:
+		entry.Change = r.change(*entry.Change)
+	case entry.Request != nil:
+		request := *entry.Request
+		request.Name, request.GenerateName = r.String(request.Name), r.String(request.GenerateName)
+		request.Refusal = r.String(request.Refusal)
+		entry.Request = &request
+	case entry.Step != nil:
+		step := *entry.Step
+		step.Summary = r.String(step.Summary)
+		entry.Step = &step
+	case entry.Mark != nil:
+		mark := *entry.Mark
+		mark.Name = r.String(mark.Name)
+		entry.Mark = &mark
+	case entry.Fault != nil:
+		fault := *entry.Fault
+		fault.Summary, fault.Parties = r.String(fault.Summary), r.Strings(fault.Parties)
+		entry.Fault = &fault
+	case entry.Process != nil:
+		process := *entry.Process
+		process.Party = r.String(process.Party)
+		entry.Process = &process
+	case entry.Operation != nil:
+		operation := *entry.Operation
+		operation.Server, operation.Error = r.String(operation.Server), r.String(operation.Error)
+		entry.Operation = &operation
+	case entry.Audit != nil:
+		audit := *entry.Audit
+		audit.Server = r.String(audit.Server)
+		entry.Audit = &audit
+	}
+	return entry
+}
+
+func (r *Redactor) change(change history.Change) *history.Change {
+	if isSecret(&change) {
+		change.Object = r.secret(change.Object)
+	}
+	if r.matcher.empty() {
+		return &change
+	}
+	change.Object = r.json(change.Object)
+	change.Name = r.String(change.Name)
+	labels := make(map[string]string, len(change.Labels))
+	for key, value := range change.Labels {
+		labels[r.key(key)] = r.String(value)
+	}
+	change.Labels = labels
+	return &change
+}
