@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/report/redact"
@@ -101,7 +102,7 @@ func logEnds(logs *logbook.Book, redactor *redact.Redactor) string {
 	const most = 10
 	var text strings.Builder
 	for _, source := range logs.Sources() {
-		if !strings.HasPrefix(source, "controller/") {
+		if !history.Party(source).IsController() {
 			continue
 		}
 		fmt.Fprintf(&text, "\n  the log of %s ends:", source)

@@ -42,7 +42,7 @@ type call struct {
 
 // parseCall describes a request. It returns nil for one that is not for a
 // resource, such as discovery.
-func parseCall(party string, r *http.Request) (*call, error) {
+func parseCall(party history.Party, r *http.Request) (*call, error) {
 	info, err := requestInfo.NewRequestInfo(r)
 	if err != nil || !info.IsResourceRequest || info.Verb == "" || info.Verb == "proxy" {
 		return nil, nil // The API server answers what it cannot route.

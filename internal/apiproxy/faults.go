@@ -35,7 +35,7 @@ type Fault struct {
 	ID       int
 	Position source.Position
 	// Parties are whose requests it hits; "controller/operator" stands for every replica.
-	Parties []string
+	Parties []history.Party
 	// Inject says what it does. Controller, For and To are the caller's to act on.
 	//
 	// For lag and skip, When.Name and When.Nth choose the event at which the
@@ -240,19 +240,19 @@ func (a *Armed) covers(c *call) bool {
 	return a.aimsAt(c.Party) && matchesResource(a.fault.When.Resource, &c.Request)
 }
 
-func (a *Armed) aimsAt(party string) bool {
-	return slices.ContainsFunc(a.fault.Parties, func(aim string) bool {
-		return party == aim || strings.HasPrefix(party, aim+"/")
+func (a *Armed) aimsAt(party history.Party) bool {
+	return slices.ContainsFunc(a.fault.Parties, func(aim history.Party) bool {
+		return party == aim || party.Reference() == aim.String()
 	})
 }
 
 // fire records that the fault took effect. The caller holds faults.mu.
-func (a *Armed) fire(party, what string) {
+func (a *Armed) fire(party history.Party, what string) {
 	if a.fired++; a.fired == 1 {
 		close(a.firstFired)
 	}
 	a.faults.log.Append(history.Entry{Fault: &history.Fault{
 		ID: a.fault.ID, Phase: history.Fired, Kind: a.fault.Fault,
-		Parties: []string{party}, Summary: a.fault.Fault + " on " + what, Position: a.fault.Position,
+		Parties: []history.Party{party}, Summary: a.fault.Fault + " on " + what, Position: a.fault.Position,
 	}})
 }

@@ -195,7 +195,7 @@ func (b *bench) revision() int64 {
 
 func (b *bench) inject(inject scenario.Inject) *apiproxy.Armed {
 	b.revision()
-	return b.faults.Arm(apiproxy.Fault{Parties: []string{"controller/op"}, Inject: inject})
+	return b.faults.Arm(apiproxy.Fault{Parties: []history.Party{"controller/op"}, Inject: inject})
 }
 
 // requests gives those that were recorded, as "create configmaps a 201 lose-reply".

@@ -58,7 +58,7 @@ func misbehave(b *bench, seed uint64) {
 			watches = append(watches, b.recordWatch(d, marks[random.IntN(len(marks))]))
 		case choice < 16:
 			inject := randomFault(random, name)
-			armed := b.faults.Arm(apiproxy.Fault{Parties: []string{party}, Inject: inject, Revision: marks[random.IntN(len(marks))]})
+			armed := b.faults.Arm(apiproxy.Fault{Parties: []history.Party{party}, Inject: inject, Revision: marks[random.IntN(len(marks))]})
 			heals = append(heals, armed.Heal)
 			if inject.Fault == apiproxy.Rewind {
 				_ = heal()
@@ -67,7 +67,7 @@ func misbehave(b *bench, seed uint64) {
 			}
 		case choice < 17:
 			_ = heal()
-			heal = b.links.Impair(network.Fault{Parties: []string{party}}).Heal
+			heal = b.links.Impair(network.Fault{Parties: []history.Party{party}}).Heal
 		case len(heals) > 0:
 			heals[random.IntN(len(heals))]()
 		}

@@ -30,7 +30,7 @@ import (
 // Callbacks are called from requests, so none may wait for Close.
 type Options struct {
 	// Party is who uses the proxy: "controller/operator/0".
-	Party string
+	Party history.Party
 	// Upstream reaches the API server with the right to do anything.
 	Upstream *rest.Config
 	// Namespace is the run's, and the default in the kubeconfig.

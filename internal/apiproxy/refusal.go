@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 const (
@@ -59,7 +58,7 @@ func StillRefused(entries []history.Entry) (refused []string) {
 	tried := map[string]bool{}
 	for _, entry := range slices.Backward(entries) {
 		request := entry.Request
-		if request == nil || !request.IsWrite() || request.Fault != "" || !strings.HasPrefix(request.Party, scenario.KindController+"/") {
+		if request == nil || !request.IsWrite() || request.Fault != "" || !request.Party.IsController() {
 			continue
 		}
 		// Events have names of their own, and nothing waits for them.

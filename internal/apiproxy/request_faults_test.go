@@ -102,7 +102,7 @@ func TestNthAndTimesChooseAmongTheMatchingRequests(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
 	b.inject(scenario.Inject{Fault: apiproxy.Error, When: scenario.When{Verb: "write", Resource: "configmaps", Name: "x-*", Nth: 2}, Times: 2})
-	b.faults.Arm(apiproxy.Fault{Parties: []string{"controller/o", "controller/op/1"}, Inject: scenario.Inject{Fault: apiproxy.Error}})
+	b.faults.Arm(apiproxy.Fault{Parties: []history.Party{"controller/o", "controller/op/1"}, Inject: scenario.Inject{Fault: apiproxy.Error}})
 	var failed []string
 	for _, name := range []string{"x-1", "y", "x-2", "z", "x-3", "x-4"} {
 		if b.create(dialect{}, name) != nil {
@@ -178,7 +178,7 @@ func TestAChangeInTheHistoryHasItsRequestOnceForwardedOnesAreAwaited(t *testing.
 func TestAPartitionIsSilenceAndLosesNoEvent(t *testing.T) {
 	eachDialect(t, func(b *bench, d dialect) {
 		o := b.observe(d)
-		heal := b.links.Impair(network.Fault{Parties: []string{party}, From: []string{scenario.KindAPIServer}}).Heal
+		heal := b.links.Impair(network.Fault{Parties: []history.Party{party}, From: []history.Party{scenario.KindAPIServer}}).Heal
 		b.put("a", "1")
 		ctx, cancel := context.WithTimeout(b.Context(), 200*time.Millisecond)
 		defer cancel()

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -111,7 +112,7 @@ func TestRewindServesAnOldViewOnlyToThoseWhoAskForAnyVersion(t *testing.T) {
 		b.remove("a")
 		b.put("b", "1")
 		b.revision()
-		armed := b.faults.Arm(apiproxy.Fault{Parties: []string{party}, Inject: scenario.Inject{Fault: apiproxy.Rewind}, Revision: then})
+		armed := b.faults.Arm(apiproxy.Fault{Parties: []history.Party{party}, Inject: scenario.Inject{Fault: apiproxy.Rewind}, Revision: then})
 
 		current, err := b.configMaps(d).List(b.Context(), ours)
 		if b.must(err); len(current.Items) != 1 || current.Items[0].Name != "b" || armed.Fired() != 0 {

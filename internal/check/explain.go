@@ -102,7 +102,7 @@ func writerOf(entries []history.Entry, seq int) string {
 	for _, entry := range entries[max(0, seq-nearby):min(len(entries), seq+nearby)] {
 		// A later write that changes nothing is answered with the same revision.
 		if r := entry.Request; r != nil && r.IsWrite() && r.Revision == changed.Change.Revision && !entry.At.Add(-r.Took).After(changed.At) {
-			return r.Party
+			return r.Party.String()
 		}
 	}
 	var partial metav1.PartialObjectMetadata

@@ -19,7 +19,7 @@ func TestTheWriterOfAChangeIsNamed(t *testing.T) {
 		return history.Entry{At: at, Change: &history.Change{Revision: revision, Key: history.Key{Kind: "Pod", Name: "a"}, Object: []byte(object)}}
 	}
 	// Each request is answered with revision 2, a second after that change.
-	request := func(party, verb string, took time.Duration) history.Entry {
+	request := func(party history.Party, verb string, took time.Duration) history.Entry {
 		return history.Entry{At: at.Add(time.Second), Request: &history.Request{Party: party, Verb: verb, Revision: 2, Took: took}}
 	}
 	operator, kubelet := manager("operator", "", 5), manager("kubelet", "status", 5)

@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,12 +65,11 @@ func newActivity(namespace string, masks outcome.Masks, ticking map[outcome.Fiel
 }
 
 // clientOf gives a party without its replica, as `inject` names it.
-func clientOf(party string) string {
-	if name, isController := strings.CutPrefix(party, "controller/"); isController {
-		name, _, _ = strings.Cut(name, "/")
+func clientOf(party history.Party) string {
+	if name, isController := party.Controller(); isController {
 		return name
 	}
-	return party
+	return party.String()
 }
 
 func resourceOf(request *history.Request) schema.GroupResource {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -168,7 +169,7 @@ func merge(each [][]*plan) (merged []*plan) {
 
 // canSuffer is false of a crash from which the client would not come back, and of one that cannot be aimed again.
 func (s *subject) canSuffer(p *plan) bool {
-	if name, isPod := strings.CutPrefix(p.client, "pod/"); isPod {
+	if name, isPod := history.Party(p.client).Pod(); isPod {
 		return p.fault != kill && p.fault != apiproxy.Rewind && !strings.Contains(name, "*")
 	}
 	for _, controller := range s.Scenario.Controllers {

@@ -131,7 +131,7 @@ func (r *record) see(within scope, entries []history.Entry) {
 
 // faulted gives the controllers whose running the scenario has a hand in, from that entry on.
 func (s *subject) faulted(entries []history.Entry, from int) map[string]bool {
-	faulted, inForce := map[string]bool{}, map[int][]string{}
+	faulted, inForce := map[string]bool{}, map[int][]history.Party{}
 	for _, controller := range s.Scenario.Controllers {
 		faulted[controller.Name] = !slices.ContainsFunc(entries[:from], func(e history.Entry) bool {
 			return e.Process != nil && clientOf(e.Process.Party) == controller.Name
@@ -155,8 +155,8 @@ func (s *subject) faulted(entries []history.Entry, from int) map[string]bool {
 }
 
 func (r *record) client(request *history.Request) string {
-	if name, isPod := strings.CutPrefix(request.Party, "pod/"); isPod {
-		return "pod/" + r.glob(schema.GroupResource{Resource: "pods"}, name)
+	if name, isPod := request.Party.Pod(); isPod {
+		return history.PodParty(r.glob(schema.GroupResource{Resource: "pods"}, name)).String()
 	}
 	return clientOf(request.Party)
 }

@@ -78,8 +78,8 @@ func TestChaosIsWrittenOutAsItWasPicked(t *testing.T) {
 		entry.At = time.UnixMilli(int64(milliseconds))
 		entries = append(entries, entry)
 	}
-	fault := func(id, item int, phase history.Phase, party string) history.Entry {
-		return history.Entry{Fault: &history.Fault{ID: id, Phase: phase, Parties: []string{party}, Position: faults[item].Position}}
+	fault := func(id, item int, phase history.Phase, party history.Party) history.Entry {
+		return history.Entry{Fault: &history.Fault{ID: id, Phase: phase, Parties: []history.Party{party}, Position: faults[item].Position}}
 	}
 	at(0, history.Entry{Step: &history.Step{Phase: history.Began}})
 	at(1, fault(1, 0, history.Began, "pod/a-1"))

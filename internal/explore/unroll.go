@@ -77,7 +77,7 @@ func entriesOf(entries []history.Entry, index int) []history.Entry {
 // pick is one use of a fault step.
 type pick struct {
 	step    scenario.Step
-	parties []string
+	parties []history.Party
 	began   time.Time
 	// ended is zero if the fault outlasted the entries.
 	ended time.Time
@@ -123,13 +123,13 @@ func (p *pick) pinned(entries []history.Entry) map[string]string {
 	if target := targetOf(p.step); target == nil || target.Pick != 1 || len(p.parties) == 0 || isGenerated(p.parties[0], entries) {
 		return map[string]string{}
 	}
-	return map[string]string{p.step.Verb: p.parties[0], "pick": "", "labels": ""}
+	return map[string]string{p.step.Verb: p.parties[0].String(), "pick": "", "labels": ""}
 }
 
-func isGenerated(party string, entries []history.Entry) bool {
+func isGenerated(party history.Party, entries []history.Entry) bool {
 	return slices.ContainsFunc(entries, func(e history.Entry) bool {
 		var pod metav1.PartialObjectMetadata
-		if e.Change == nil || e.Change.String() != party || e.Change.Decode(&pod) != nil {
+		if e.Change == nil || e.Change.String() != party.String() || e.Change.Decode(&pod) != nil {
 			return false
 		}
 		// A StatefulSet's pods have a prefix too, and an ordinal after it.

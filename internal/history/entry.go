@@ -27,7 +27,7 @@ type Entry struct {
 // Request is an API request that passed through a proxy. It is recorded before
 // its reply is sent; a watch is recorded when it opens.
 type Request struct {
-	Party string `json:"party"`
+	Party Party `json:"party"`
 	// Verb is create, update, patch, delete, deletecollection, get, list, watch or exec.
 	Verb        string `json:"verb"`
 	Group       string `json:"group,omitempty"`
@@ -99,17 +99,17 @@ type Fault struct {
 	ID    int   `json:"id"`
 	Phase Phase `json:"phase"`
 	// Kind is the verb, such as "kill", or the API fault, such as "lose-reply".
-	Kind    string   `json:"kind"`
-	Parties []string `json:"parties,omitempty"`
+	Kind    string  `json:"kind"`
+	Parties []Party `json:"parties,omitempty"`
 	// From are the other ends of the links that it impairs; empty for all of them.
-	From     []string        `json:"from,omitempty"`
+	From     []Party         `json:"from,omitempty"`
 	Summary  string          `json:"summary"`
 	Position source.Position `json:"position"`
 }
 
 // Process is the start or the exit of a controller replica or a pod's container.
 type Process struct {
-	Party     string `json:"party"`
+	Party     Party  `json:"party"`
 	Container string `json:"container,omitempty"`
 	// Phase is Began or Ended.
 	Phase Phase `json:"phase"`

@@ -33,18 +33,18 @@ type Operation struct {
 	Outcome Outcome       `json:"outcome"`
 	Took    time.Duration `json:"took"`
 	// Server is the party that the client was connected to, if any.
-	Server string `json:"server,omitempty"`
+	Server Party `json:"server,omitempty"`
 	// Successor is where the Service led by the time that Server acknowledged a
 	// write, if that was somewhere else.
-	Successor string `json:"successor,omitempty"`
+	Successor Party  `json:"successor,omitempty"`
 	Error     string `json:"error,omitempty"`
 }
 
 // Audit is what one MySQL server held once traffic had stopped. Only the primary
 // and the members that had caught up with it have one.
 type Audit struct {
-	Traffic int    `json:"traffic"`
-	Server  string `json:"server"`
+	Traffic int   `json:"traffic"`
+	Server  Party `json:"server"`
 	// Primary marks the writable server behind the Service that the traffic followed.
 	Primary bool    `json:"primary,omitempty"`
 	Rows    []int64 `json:"rows"`

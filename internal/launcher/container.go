@@ -31,7 +31,7 @@ func (r *replica) startContainer() (instance, error) {
 		Namespace: r.pod.Namespace, Pod: r.pod.Name, Name: written.Name, Image: cmp.Or(r.spec.Image, written.Image),
 		Container: written, Security: r.pod.Spec.SecurityContext, Host: r.host, Hostname: r.box.Hostname,
 		Command: view.env.ExpandAll(written.Command), Args: slices.Concat(view.env.ExpandAll(written.Args), r.spec.Args),
-		Env: env.Pairs(), WorkingDir: written.WorkingDir, Output: r.options.Logs.Writer(r.party),
+		Env: env.Pairs(), WorkingDir: written.WorkingDir, Output: r.options.Logs.Writer(r.party.String()),
 		// `${{ certDir }}` is a path of the machine's.
 		Mounts: []cri.Mount{{HostPath: r.certDir(), Path: r.certDir()}},
 	}

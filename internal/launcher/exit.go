@@ -11,7 +11,6 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
-	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // A replica that keeps exiting is restarted ever more slowly, as by a kubelet but a
@@ -99,7 +98,7 @@ func (r *replica) faultBehindExit(i *incarnation) string {
 
 func (r *replica) isCutOffBy(fault *history.Fault) bool {
 	ends := slices.Concat(fault.Parties, fault.From)
-	mine, servers := slices.Contains(ends, r.party), slices.Contains(ends, scenario.KindAPIServer)
+	mine, servers := slices.Contains(ends, r.party), slices.Contains(ends, history.APIServer)
 	switch fault.Kind {
 	case "partition", "slow":
 		return mine && servers || len(fault.From) == 0 && (mine || servers)
@@ -121,7 +120,7 @@ func describeExit(code int) string {
 
 // explainExit blames the controller, unless the cause lies outside it.
 func (r *replica) explainExit(i *incarnation, code int) error {
-	lines := logbook.Texts(r.options.Logs.Since(r.party, i.began.At))
+	lines := logbook.Texts(r.options.Logs.Since(r.party.String(), i.began.At))
 	message := fmt.Sprintf("%s %s", r.party, describeExit(code))
 	details := logEnd(lines)
 	last := strings.Join(lines[max(0, len(lines)-searchedLines):], "\n")
@@ -231,5 +230,5 @@ func (r *replica) logSoFar() []string {
 	if i := r.current.Load(); i != nil {
 		since = i.began.At
 	}
-	return logEnd(logbook.Texts(r.options.Logs.Since(r.party, since)))
+	return logEnd(logbook.Texts(r.options.Logs.Since(r.party.String(), since)))
 }

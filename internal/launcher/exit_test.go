@@ -8,8 +8,8 @@ import (
 
 func TestAnExitIsPutDownOnlyToBeingCutOffFromTheAPIOrTheLease(t *testing.T) {
 	const me = "controller/op/0"
-	began := func(kind, party string, from ...string) history.Entry {
-		return history.Entry{Fault: &history.Fault{ID: 1, Phase: history.Began, Kind: kind, Parties: []string{party}, From: from, Summary: kind}}
+	began := func(kind string, party history.Party, from ...history.Party) history.Entry {
+		return history.Entry{Fault: &history.Fault{ID: 1, Phase: history.Began, Kind: kind, Parties: []history.Party{party}, From: from, Summary: kind}}
 	}
 	ended := history.Entry{Fault: &history.Fault{ID: 1, Phase: history.Ended}}
 	lease := func(code int, revision int64, fault string) history.Entry {

@@ -60,7 +60,7 @@ type call struct {
 }
 
 func (r *replica) startFunc() instance {
-	log := r.options.Logs.Writer(r.party)
+	log := r.options.Logs.Writer(r.party.String())
 	given := Replica{
 		Index: r.index, Config: r.proxy.Config(), Namespace: r.options.Namespace,
 		Args: r.arguments(), Env: r.ownEnvironment(), CertDir: r.certDir(), MetricsAddress: r.spec.Metrics, Log: log,

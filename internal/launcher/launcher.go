@@ -46,7 +46,7 @@ type Options struct {
 	// Isolated says that no other run uses the control plane.
 	Isolated bool
 	// Proxy gives a party's proxy options. The launcher sets Listen, Impersonate, Crash and OnForbidden.
-	Proxy func(party string) apiproxy.Options
+	Proxy func(party history.Party) apiproxy.Options
 
 	Builder *Builder
 	// Dir is a scratch directory for the launcher to make. The caller removes it after Close.
@@ -175,13 +175,14 @@ func (l *Launcher) Close() error {
 
 // Resolve gives the parties that a controller reference stands for. With no name
 // that is every controller. For `leader` it waits as long as an election may take.
-func (l *Launcher) Resolve(ctx context.Context, ref scenario.Ref) ([]string, error) {
+func (l *Launcher) Resolve(ctx context.Context, ref scenario.Ref) ([]history.Party, error) {
 	return l.ResolveWithin(ctx, ref, time.Now(), electionLimit+l.Resync())
 }
 
 // ResolveWithin is Resolve for a step that began at some time, and has a limit of its own.
-func (l *Launcher) ResolveWithin(ctx context.Context, ref scenario.Ref, began time.Time, within time.Duration) ([]string, error) {
-	var parties, names []string
+func (l *Launcher) ResolveWithin(ctx context.Context, ref scenario.Ref, began time.Time, within time.Duration) ([]history.Party, error) {
+	var parties []history.Party
+	var names []string
 	for _, c := range l.controllers {
 		names = append(names, c.name)
 		if ref.Name != "" && ref.Name != c.name {
@@ -214,17 +215,17 @@ func (l *Launcher) Resync() (longest time.Duration) {
 
 // Kill kills a replica. Unless down is set, or its controller has `restart: false`,
 // a new one has been started by the time Kill returns.
-func (l *Launcher) Kill(_ context.Context, party string, down bool) error {
+func (l *Launcher) Kill(_ context.Context, party history.Party, down bool) error {
 	return l.on(party, func(r *replica) error { return r.kill(down) })
 }
 
 // Stop ends a replica gracefully, and keeps it down.
-func (l *Launcher) Stop(ctx context.Context, party string) error {
+func (l *Launcher) Stop(ctx context.Context, party history.Party) error {
 	return l.on(party, func(r *replica) error { return r.stop(ctx) })
 }
 
 // Start starts a replica unless it is running, and waits until its webhooks answer.
-func (l *Launcher) Start(ctx context.Context, party string) error {
+func (l *Launcher) Start(ctx context.Context, party history.Party) error {
 	return l.on(party, func(r *replica) error {
 		r.catchUpWithPod(ctx)
 		if err := r.start(); err != nil {
@@ -235,21 +236,21 @@ func (l *Launcher) Start(ctx context.Context, party string) error {
 }
 
 // IsDown reports whether a party is a replica that does not run, and will not until Start.
-func (l *Launcher) IsDown(party string) bool {
+func (l *Launcher) IsDown(party history.Party) bool {
 	return slices.ContainsFunc(l.replicas(), func(r *replica) bool { return r.party == party && (r.current.Load() == nil || r.isDown()) })
 }
 
 // Freeze suspends a replica.
-func (l *Launcher) Freeze(party string) error {
+func (l *Launcher) Freeze(party history.Party) error {
 	return l.on(party, func(r *replica) error { return r.setFrozen(true) })
 }
 
 // Resume undoes Freeze.
-func (l *Launcher) Resume(party string) error {
+func (l *Launcher) Resume(party history.Party) error {
 	return l.on(party, func(r *replica) error { return r.setFrozen(false) })
 }
 
-func (l *Launcher) on(party string, do func(*replica) error) error {
+func (l *Launcher) on(party history.Party, do func(*replica) error) error {
 	for _, r := range l.replicas() {
 		if r.party == party {
 			return do(r)

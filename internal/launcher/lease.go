@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -38,7 +37,7 @@ func renews(request *history.Request) bool {
 // leaseUse is what the history says of a lease. A holder's identity is whatever
 // the controller makes up, so a lease is taken to be held by whoever wrote it last.
 type leaseUse struct {
-	contenders map[string]bool
+	contenders map[history.Party]bool
 	lastWrite  *history.Entry
 }
 
@@ -53,7 +52,7 @@ func (c *controller) leases() map[types.NamespacedName]*leaseUse {
 		name := types.NamespacedName{Namespace: request.Namespace, Name: request.Name}
 		use := uses[name]
 		if use == nil {
-			use = &leaseUse{contenders: map[string]bool{}}
+			use = &leaseUse{contenders: map[history.Party]bool{}}
 			uses[name] = use
 		}
 		use.contenders[request.Party] = true
@@ -64,7 +63,7 @@ func (c *controller) leases() map[types.NamespacedName]*leaseUse {
 	return uses
 }
 
-func (c *controller) replicaOf(party string) *replica {
+func (c *controller) replicaOf(party history.Party) *replica {
 	if at := slices.IndexFunc(c.replicas, func(r *replica) bool { return r.party == party }); at >= 0 {
 		return c.replicas[at]
 	}
@@ -114,7 +113,7 @@ func (c *controller) awaitLeader(ctx context.Context, began time.Time, within ti
 		return c.replicas[0], nil
 	}
 	expired := time.After(time.Until(began.Add(within)))
-	var leaders []string
+	var leaders []history.Party
 	for seq := 0; ; {
 		entries, grown := c.options.History.Since(seq)
 		seq += len(entries)
@@ -137,10 +136,10 @@ func (c *controller) awaitLeader(ctx context.Context, began time.Time, within ti
 	}
 }
 
-func (c *controller) leaderless(leaders []string, waited time.Duration) error {
+func (c *controller) leaderless(leaders []history.Party, waited time.Duration) error {
 	switch {
 	case len(leaders) > 1:
-		return fmt.Errorf("controller %s has no one leader: %s each hold a lease; name a replica by its number", c.name, strings.Join(leaders, " and "))
+		return fmt.Errorf("controller %s has no one leader: %s each hold a lease; name a replica by its number", c.name, history.JoinParties(leaders, " and "))
 	case len(c.leases()) == 0:
 		return fmt.Errorf("controller %s has no leader: it has not asked for a Lease; is leader election turned on in its `args`?", c.name)
 	}
@@ -149,11 +148,11 @@ func (c *controller) leaderless(leaders []string, waited time.Duration) error {
 
 // leaders lists the living replicas that hold a lease. Where some leases are
 // contested the others, such as a heartbeat for each replica, do not count.
-func (c *controller) leaders(ctx context.Context) ([]string, error) {
+func (c *controller) leaders(ctx context.Context) ([]history.Party, error) {
 	uses := c.leases()
 	contested := func(use *leaseUse) bool { return len(use.contenders) > 1 }
 	anyContested := slices.ContainsFunc(slices.Collect(maps.Values(uses)), contested)
-	holders := map[string]bool{}
+	holders := map[history.Party]bool{}
 	for name, use := range uses {
 		if use.lastWrite == nil || anyContested && !contested(use) {
 			continue

@@ -96,7 +96,7 @@ func newBench(t *testing.T, text string) *bench {
 	b.options = launcher.Options{
 		Controllers: scenarios[0].Controllers, Scope: expr.Scope{}.With("ns", namespace), Funcs: map[string]launcher.Func{"operator": runOperator},
 		Config: plane.Config(), Namespace: namespace,
-		Proxy: func(party string) apiproxy.Options {
+		Proxy: func(party history.Party) apiproxy.Options {
 			return apiproxy.Options{
 				Party: party, Upstream: plane.Config(), Namespace: namespace, Narrow: true, Faults: b.faults, History: log,
 			}
@@ -247,7 +247,7 @@ func (b *bench) works(name string) string {
 }
 
 // lives tells a party's starts and exits: "began 137 began 1!", where ! marks an unbidden exit.
-func (b *bench) lives(party string) string {
+func (b *bench) lives(party history.Party) string {
 	var words []string
 	for _, entry := range b.options.History.Entries() {
 		switch p := entry.Process; {
@@ -283,11 +283,11 @@ func (b *bench) leader() string {
 }
 
 func (b *bench) inject(fault string, when scenario.When) {
-	b.faults.Arm(apiproxy.Fault{Parties: []string{"controller/op"}, Inject: scenario.Inject{Fault: fault, When: when, Times: 1}})
+	b.faults.Arm(apiproxy.Fault{Parties: []history.Party{"controller/op"}, Inject: scenario.Inject{Fault: fault, When: when, Times: 1}})
 }
 
 // scrape waits for a replica's metrics.
-func (b *bench) scrape(party string) string {
+func (b *bench) scrape(party history.Party) string {
 	b.Helper()
 	b.awaitLine(party, "listening on")
 	ctx, cancel := context.WithTimeout(b.Context(), patience)

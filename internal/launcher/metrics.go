@@ -19,6 +19,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 const (
@@ -65,7 +67,7 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 
 // Scrape returns a replica's metrics in Prometheus's text format. An error is a
 // *source.Error if trying again cannot help.
-func (l *Launcher) Scrape(ctx context.Context, party string) (body []byte, err error) {
+func (l *Launcher) Scrape(ctx context.Context, party history.Party) (body []byte, err error) {
 	err = l.on(party, func(r *replica) error {
 		if r.spec.Metrics == "" {
 			return r.position.Errorf("controller %s does not say where its metrics are; set `metrics`", r.name)

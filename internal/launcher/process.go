@@ -22,7 +22,7 @@ type process struct {
 }
 
 func (r *replica) startProcess() (instance, error) {
-	log := r.options.Logs.Writer(r.party)
+	log := r.options.Logs.Writer(r.party.String())
 	spec := proc.Spec{Path: r.program, Dir: r.spec.Dir, Stdout: log, Stderr: log}
 	if len(r.spec.Command) > 0 {
 		spec.Args = r.spec.Command[1:]

@@ -29,7 +29,7 @@ const defaultGrace = 10 * time.Second
 type replica struct {
 	*controller
 	index int
-	party string
+	party history.Party
 	dir   string
 	spec  scenario.Controller
 	host  network.Host
@@ -97,7 +97,7 @@ func (c *controller) newReplica(index int) *replica {
 	number := strconv.Itoa(index)
 	r := &replica{
 		controller: c, index: index, grace: defaultGrace,
-		party: scenario.KindController + "/" + c.name + "/" + number,
+		party: history.ControllerParty(c.name, index),
 		dir:   filepath.Join(c.options.Dir, c.name, number),
 	}
 	r.ports = newPorts(r.note)
@@ -271,7 +271,7 @@ func (r *replica) setFrozen(frozen bool) error {
 
 // note adds a line of the harness's own to the replica's log.
 func (r *replica) note(format string, args ...any) {
-	fmt.Fprintf(r.options.Logs.Writer(r.party), notePrefix+format+"\n", args...)
+	fmt.Fprintf(r.options.Logs.Writer(r.party.String()), notePrefix+format+"\n", args...)
 }
 
 const notePrefix = "seatrial: "

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
-	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
@@ -96,7 +96,7 @@ func (c *controller) door(ctx context.Context, service string) (netip.AddrPort, 
 	}
 	address := netip.AddrPortFrom(host, uint16(port))
 	var turn atomic.Uint64
-	listener, err := c.options.Fabric.Offer(scenario.KindAPIServer, address, func() (string, netip.AddrPort, bool) {
+	listener, err := c.options.Fabric.Offer(history.APIServer, address, func() (history.Party, netip.AddrPort, bool) {
 		next := int(turn.Add(1))
 		for offset := range c.replicas {
 			r := c.replicas[(next+offset)%len(c.replicas)]

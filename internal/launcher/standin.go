@@ -129,7 +129,7 @@ func (c *controller) createDeployment(ctx context.Context) error {
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
 			Labels:      c.withOwnLabels(written.Spec.Template.Labels),
-			Annotations: map[string]string{node.StandInAnnotation: c.replicas[0].party},
+			Annotations: map[string]string{node.StandInAnnotation: c.replicas[0].party.String()},
 		},
 		Spec: c.standInSpec(),
 	}
@@ -220,7 +220,7 @@ func (r *replica) occupy(ctx context.Context) (err error) {
 		}
 	}
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-		Annotations: map[string]string{node.StandInAnnotation: r.party, node.StandInPortsAnnotation: strings.Join(moved, ",")},
+		Annotations: map[string]string{node.StandInAnnotation: r.party.String(), node.StandInPortsAnnotation: strings.Join(moved, ",")},
 	}})
 	if err != nil {
 		return err

@@ -4,11 +4,13 @@ import (
 	"maps"
 	"net"
 	"slices"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // process is a process whose connections are a party's.
 type process struct {
-	party string
+	party history.Party
 	pid   int
 }
 
@@ -20,7 +22,7 @@ type socket struct {
 // Register makes the connections of a process, of its descendants and of its
 // process group those of a party, until release is called. For a party that runs
 // in this process, pid is os.Getpid(), and stands for this process alone.
-func (l *Links) Register(party string, pid int) (release func()) {
+func (l *Links) Register(party history.Party, pid int) (release func()) {
 	p := &process{party: party, pid: pid}
 	l.mu.Lock()
 	l.processes = append(l.processes, p)
@@ -83,7 +85,7 @@ func (l *Links) suspectAll(k *link, conn net.Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if k.callers == nil {
-		others := slices.DeleteFunc(slices.Clone(l.parties), func(party string) bool { return party == k.server })
-		k.callers = append([]string{""}, others...)
+		others := slices.DeleteFunc(slices.Clone(l.parties), func(party history.Party) bool { return party == k.server })
+		k.callers = append([]history.Party{""}, others...)
 	}
 }

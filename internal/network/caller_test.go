@@ -9,11 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 )
 
-func cut(party, from string) network.Fault {
-	return network.Fault{Parties: []string{party}, From: []string{from}}
+func cut(party, from history.Party) network.Fault {
+	return network.Fault{Parties: []history.Party{party}, From: []history.Party{from}}
 }
 
 func TestACallerIsNamedFromTheProcessThatOwnsItsSocket(t *testing.T) {
@@ -76,7 +77,7 @@ func TestAFaultThatMustTellApartTwoPartiesInOneProcessIsAnError(t *testing.T) {
 	w.Register("controller/a/1", os.Getpid())
 	caller, server := pod.dial(), pod.accept()
 
-	heal := w.Impair(network.Fault{Parties: []string{"controller/a/0", "controller/a/1"}, From: []string{"db"}}).Heal
+	heal := w.Impair(network.Fault{Parties: []history.Party{"controller/a/0", "controller/a/1"}, From: []history.Party{"db"}}).Heal
 	caller.say("both")
 	server.hearsNothing()
 	_ = heal()
@@ -96,7 +97,7 @@ func TestAnAddressThatOnePartyDialsNeedsNoProcess(t *testing.T) {
 	pod := w.newPod("webhook")
 	private := netip.MustParseAddrPort(pod.listener.Addr().String())
 	pod.address = w.newAddress()
-	_, err := w.ForwardFrom("apiserver", pod.address, func() (string, netip.AddrPort, bool) { return "webhook", private, true })
+	_, err := w.ForwardFrom("apiserver", pod.address, func() (history.Party, netip.AddrPort, bool) { return "webhook", private, true })
 	w.must(err)
 	heal := w.Impair(cut("webhook", "apiserver")).Heal
 	pod.dial().say("review")
@@ -120,7 +121,7 @@ func TestACallerThatClosesBeforeItIsNamedDoesNotEscapeAPartitionUnnoticed(t *tes
 			pod, closed := w.newPod("db"), make(chan struct{})
 			private := netip.MustParseAddrPort(pod.listener.Addr().String())
 			pod.address = w.newAddress()
-			_, err := w.Forward(pod.address, func() (string, netip.AddrPort, bool) {
+			_, err := w.Forward(pod.address, func() (history.Party, netip.AddrPort, bool) {
 				<-closed
 				return "db", private, true
 			})

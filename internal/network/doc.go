@@ -5,9 +5,6 @@
 // A control plane has a [Network], each run on it a [Fabric], and each pod,
 // controller and client a [Host] there.
 //
-// A party is a name such as "pod/db-0", "controller/operator/0", "traffic" or
-// "apiserver". Faults are between parties.
-//
 // [Links] relays connections in this process, and holds back or delays one
 // direction of one link. It names a caller from the process that owns the peer
 // socket. A caller that belongs to no party is affected only by faults that cut or

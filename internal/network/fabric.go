@@ -8,12 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
 )
-
-// APIServer is the party at the far end of every link to the API.
-const APIServer = "apiserver"
 
 // Network holds the addresses of one control plane. Like the other interfaces
 // here, it is safe for concurrent use.
@@ -52,18 +50,18 @@ type Destination struct {
 type Fabric interface {
 	// Attach gives a party an address. pod says how the party resolves names, and is
 	// nil for one that is no pod.
-	Attach(party string, pod *corev1.Pod) (Host, error)
+	Attach(party history.Party, pod *corev1.Pod) (Host, error)
 	// TakeOver makes a pod's address that of the party which runs in its place.
-	TakeOver(party string, address netip.Addr) (Host, error)
+	TakeOver(party history.Party, address netip.Addr) (Host, error)
 	// Publish replaces all that a Service's addresses lead to. Established connections go on.
 	Publish(service string, frontends []Frontend) error
 	// ServeNames says where the cluster's DNS gets its records, if the fabric has one.
 	ServeNames(zone func() clusterdns.Zone)
 	// Offer has an address that only the party from dials lead to where route says.
-	Offer(from string, address netip.AddrPort, route Route) (io.Closer, error)
+	Offer(from history.Party, address netip.AddrPort, route Route) (io.Closer, error)
 	// Dial connects over TCP on behalf of a party in this process, subject to the
 	// faults. Across a partition it blocks until that heals or ctx ends.
-	Dial(ctx context.Context, party string, address netip.AddrPort) (net.Conn, error)
+	Dial(ctx context.Context, party history.Party, address netip.AddrPort) (net.Conn, error)
 	// Impair puts a fault in force, on established connections as on new ones.
 	Impair(Fault) (Impairment, error)
 	// Err reports a fault that may not have been applied as asked.

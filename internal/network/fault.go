@@ -4,16 +4,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // Fault impairs the links between two sets of parties. A party's link to itself
 // is never impaired.
 type Fault struct {
-	Parties []string
+	Parties []history.Party
 	// From are the other ends. Empty means everything, the other Parties included.
-	From []string
+	From []history.Party
 	// OneWay impairs only what Parties send: they still hear From. A new
 	// connection needs both directions, whichever side dials.
 	OneWay bool
@@ -29,8 +30,8 @@ type impairment struct {
 	felt  bool
 }
 
-func (f *Fault) covers(sender, receiver string) bool {
-	hits := func(party, other string) bool {
+func (f *Fault) covers(sender, receiver history.Party) bool {
+	hits := func(party, other history.Party) bool {
 		return slices.Contains(f.Parties, party) && (len(f.From) == 0 || slices.Contains(f.From, other))
 	}
 	return sender != receiver && (hits(sender, receiver) || !f.OneWay && hits(receiver, sender))
@@ -72,12 +73,12 @@ type link struct {
 	// callers are the parties that may have dialled: one, unless they cannot be
 	// told apart, or none. If "" comes first, the caller may be no party at all.
 	// Links.mu guards it.
-	callers []string
-	server  string
+	callers []history.Party
+	server  history.Party
 }
 
 // caller is the first of callers, or "". It needs Links.mu.
-func (k *link) caller() string {
+func (k *link) caller() history.Party {
 	if len(k.callers) == 0 {
 		return ""
 	}
@@ -90,7 +91,7 @@ func (k *link) doubt() error {
 		return fmt.Errorf("a network fault needs to know who wrote to %s, but the caller closed its socket before it could be named", k.server)
 	}
 	return fmt.Errorf("a network fault needs to know which of %s connected to %s, but they share a process or hide their sockets from this user",
-		strings.Join(k.callers, ", "), k.server)
+		history.JoinParties(k.callers, ", "), k.server)
 }
 
 // direction is a set of the ways along a link.
@@ -121,7 +122,7 @@ func (l *Links) condition(k *link, way direction) (condition, <-chan struct{}) {
 	return state, l.changed
 }
 
-func (l *Links) between(caller, server string, way direction) condition {
+func (l *Links) between(caller, server history.Party, way direction) condition {
 	var state condition
 	add := func(f *impairment) {
 		state.cut = state.cut || f.Delay == 0

@@ -16,18 +16,19 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 )
 
 func TestAPartitionSilencesJustTheDirectionsThatItNames(t *testing.T) {
-	a, b, other := []string{"a"}, []string{"b"}, []string{"other"}
+	a, b, other := []history.Party{"a"}, []history.Party{"b"}, []history.Party{"other"}
 	for name, test := range map[string]struct {
 		fault      network.Fault
 		toB, fromB bool
 	}{
 		"the caller from everything":  {fault: network.Fault{Parties: a}},
 		"the server from everything":  {fault: network.Fault{Parties: b}},
-		"both from everything":        {fault: network.Fault{Parties: []string{"a", "b"}}},
+		"both from everything":        {fault: network.Fault{Parties: []history.Party{"a", "b"}}},
 		"the server from the caller":  {fault: network.Fault{Parties: b, From: a}},
 		"the caller one way":          {fault: network.Fault{Parties: a, From: b, OneWay: true}, fromB: true},
 		"the server one way":          {fault: network.Fault{Parties: b, OneWay: true}, toB: true},
@@ -71,7 +72,7 @@ func TestTheEndOfAConnectionWaitsForTheHealToo(t *testing.T) {
 		caller, server := pod.dial(), pod.accept()
 		server.say("hello")
 		caller.hears("hello")
-		heal := w.Impair(network.Fault{Parties: []string{"b"}}).Heal
+		heal := w.Impair(network.Fault{Parties: []history.Party{"b"}}).Heal
 		w.must(server.Conn.(*net.TCPConn).SetLinger(linger))
 		server.Close()
 		caller.hearsNothing()
@@ -84,7 +85,7 @@ func TestWhatAServerSaidBeforeItDiedArrivesOnceHealed(t *testing.T) {
 	w := newWorld(t)
 	pod := w.newPod("b")
 	caller, server := pod.connect("a")
-	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true}).Heal
+	heal := w.Impair(network.Fault{Parties: []history.Party{"b"}, OneWay: true}).Heal
 	server.say("committed")
 	server.Close()
 	for range 3 {
@@ -99,7 +100,7 @@ func TestWhatAServerSaidBeforeItDiedArrivesOnceHealed(t *testing.T) {
 func TestANewConnectionNeedsBothDirections(t *testing.T) {
 	w := newWorld(t)
 	pod := w.newPod("b")
-	heal := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true}).Heal
+	heal := w.Impair(network.Fault{Parties: []history.Party{"b"}, OneWay: true}).Heal
 	ctx, cancel := context.WithTimeout(t.Context(), silence)
 	defer cancel()
 	if _, err := w.Dial(ctx, "a", pod.address); !errors.Is(err, context.DeadlineExceeded) {
@@ -107,7 +108,7 @@ func TestANewConnectionNeedsBothDirections(t *testing.T) {
 	}
 	_ = heal()
 
-	cut := w.Impair(network.Fault{Parties: []string{"b"}, OneWay: true})
+	cut := w.Impair(network.Fault{Parties: []history.Party{"b"}, OneWay: true})
 	heal = cut.Heal
 	impatient := pod.dial()
 	gomega.NewWithT(t).Eventually(cut.Felt, limit, time.Millisecond).Should(gomega.BeTrue())
@@ -124,7 +125,7 @@ func TestANewConnectionNeedsBothDirections(t *testing.T) {
 func TestALinkIsCutUntilItsLastFaultHeals(t *testing.T) {
 	w := newWorld(t)
 	caller, server := w.newPod("b").connect("a")
-	first, second := w.Impair(network.Fault{Parties: []string{"a"}}).Heal, w.Impair(network.Fault{Parties: []string{"a"}}).Heal
+	first, second := w.Impair(network.Fault{Parties: []history.Party{"a"}}).Heal, w.Impair(network.Fault{Parties: []history.Party{"a"}}).Heal
 	caller.say("hello")
 	_ = first()
 	_ = first()
@@ -136,8 +137,8 @@ func TestALinkIsCutUntilItsLastFaultHeals(t *testing.T) {
 func TestDelaysAddUpAndEndWithTheirFaults(t *testing.T) {
 	w := newWorld(t)
 	caller, server := w.newPod("b").connect("a")
-	w.Impair(network.Fault{Parties: []string{"a"}, Delay: 30 * time.Millisecond})
-	w.Impair(network.Fault{Parties: []string{"b"}, Delay: 40 * time.Millisecond, OneWay: true})
+	w.Impair(network.Fault{Parties: []history.Party{"a"}, Delay: 30 * time.Millisecond})
+	w.Impair(network.Fault{Parties: []history.Party{"b"}, Delay: 40 * time.Millisecond, OneWay: true})
 	began := time.Now()
 	caller.say("ping")
 	server.hears("ping")
@@ -146,7 +147,7 @@ func TestDelaysAddUpAndEndWithTheirFaults(t *testing.T) {
 	if took := time.Since(began); took < 100*time.Millisecond {
 		t.Errorf("the round trip took %s, want 30ms there and 70ms back", took)
 	}
-	heal := w.Impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour}).Heal
+	heal := w.Impair(network.Fault{Parties: []history.Party{"a"}, Delay: time.Hour}).Heal
 	caller.say("ping")
 	server.hearsNothing()
 	_ = heal()
@@ -170,7 +171,7 @@ func TestWhateverTheFaultsAStreamArrivesWholeAndInOrder(t *testing.T) {
 		heal := func() error { return nil }
 		for _, chunk := range chunks {
 			if heal(); random.IntN(2) == 0 {
-				heal = w.Impair(network.Fault{Parties: []string{"b"}, Delay: time.Duration(random.IntN(3)) * time.Millisecond}).Heal
+				heal = w.Impair(network.Fault{Parties: []history.Party{"b"}, Delay: time.Duration(random.IntN(3)) * time.Millisecond}).Heal
 			}
 			if _, err := io.WriteString(caller, chunk); err != nil {
 				t.Error(err)
@@ -186,7 +187,7 @@ func TestWhateverTheFaultsAStreamArrivesWholeAndInOrder(t *testing.T) {
 func TestASenderIntoAPartitionIsMadeToWait(t *testing.T) {
 	w := newWorld(t)
 	caller, _ := w.newPod("b").connect("a")
-	w.Impair(network.Fault{Parties: []string{"a"}})
+	w.Impair(network.Fault{Parties: []history.Party{"a"}})
 	w.must(caller.SetWriteDeadline(time.Now().Add(300 * time.Millisecond)))
 	if n, _ := caller.Write(make([]byte, 64<<20)); n > 17<<20 {
 		t.Errorf("%d MiB went into the partition, want no more than the window", n>>20)
@@ -199,7 +200,7 @@ func TestAListenerInThisProcessIsSubjectToItsLink(t *testing.T) {
 	w.must(err)
 	listener := w.Listener(inner, "controller/a/0", "apiserver")
 	caller, server := w.hold(net.Dial("tcp", listener.Addr().String())), w.hold(listener.Accept())
-	heal := w.Impair(network.Fault{Parties: []string{"controller/a/0"}, From: []string{"apiserver"}}).Heal
+	heal := w.Impair(network.Fault{Parties: []history.Party{"controller/a/0"}, From: []history.Party{"apiserver"}}).Heal
 	caller.say("GET")
 	server.hearsNothing()
 	_ = heal()
@@ -216,13 +217,13 @@ func TestAFaultIsHitByAnIdleConnectionAndByANewOneOnItsLinksOnly(t *testing.T) {
 	caller, server := pod.connect("a")
 	caller.say("hello")
 	server.hears("hello")
-	faults := map[string]network.Impairment{}
-	for _, party := range []string{"a", "late", "absent"} {
-		faults[party] = w.Impair(network.Fault{Parties: []string{party}, Delay: time.Nanosecond})
+	faults := map[history.Party]network.Impairment{}
+	for _, party := range []history.Party{"a", "late", "absent"} {
+		faults[party] = w.Impair(network.Fault{Parties: []history.Party{party}, Delay: time.Nanosecond})
 	}
 	pod.connect("late")
 	w.Close()
-	hit := map[string]bool{}
+	hit := map[history.Party]bool{}
 	for party, fault := range faults {
 		var err error
 		hit[party], err = fault.Felt()

@@ -9,11 +9,13 @@ import (
 	"net/netip"
 	"syscall"
 	"time"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // Route chooses the server for one new connection: its party and its private
 // address. If ok is false the connection is refused.
-type Route = func() (party string, to netip.AddrPort, ok bool)
+type Route = func() (party history.Party, to netip.AddrPort, ok bool)
 
 // Forward listens on a pod's or a Service's address and relays each connection
 // to where route says. Closing it stops the listening; established connections
@@ -25,7 +27,7 @@ func (l *Links) Forward(listen netip.AddrPort, route Route) (io.Closer, error) {
 }
 
 // ForwardFrom is Forward for an address that only one party dials, whose process need not be registered.
-func (l *Links) ForwardFrom(caller string, listen netip.AddrPort, route Route) (io.Closer, error) {
+func (l *Links) ForwardFrom(caller history.Party, listen netip.AddrPort, route Route) (io.Closer, error) {
 	if !listen.Addr().IsLoopback() {
 		return nil, fmt.Errorf("cannot listen on %s: it is not a loopback address", listen)
 	}
@@ -70,7 +72,7 @@ func explainListen(listen netip.AddrPort, err error) error {
 	return err
 }
 
-func (l *Links) forward(caller net.Conn, from string, route Route) {
+func (l *Links) forward(caller net.Conn, from history.Party, route Route) {
 	party, to, ok := route()
 	if !ok {
 		reset(caller)
@@ -78,7 +80,7 @@ func (l *Links) forward(caller net.Conn, from string, route Route) {
 	}
 	k := &link{server: party}
 	if from != "" {
-		k.callers = []string{from}
+		k.callers = []history.Party{from}
 	} else {
 		defer l.name(k, caller)()
 	}

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 )
 
@@ -111,7 +112,7 @@ func BenchmarkRelay(b *testing.B) {
 	w := newWorld(b)
 	pod := w.newPod("b")
 	w.Register("a", os.Getpid())
-	w.Impair(network.Fault{Parties: []string{"other"}})
+	w.Impair(network.Fault{Parties: []history.Party{"other"}})
 	for name, address := range map[string]string{"direct": pod.listener.Addr().String(), "relayed": pod.address.String()} {
 		b.Run("round trip/"+name, func(b *testing.B) {
 			caller, server := w.hold(net.Dial("tcp", address)), pod.accept()

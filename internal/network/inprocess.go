@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"syscall"
 	"time"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // endpoint is the end of a relayed connection that lies in this process.
@@ -19,7 +21,7 @@ func (e *endpoint) RemoteAddr() net.Addr { return e.remote }
 
 // Dial connects to a forwarded address on behalf of a party in this process.
 // Across a partition it blocks until that heals or ctx ends.
-func (l *Links) Dial(ctx context.Context, party string, addr netip.AddrPort) (net.Conn, error) {
+func (l *Links) Dial(ctx context.Context, party history.Party, addr netip.AddrPort) (net.Conn, error) {
 	l.mu.Lock()
 	route := l.forwards[addr]
 	l.mu.Unlock()
@@ -27,7 +29,7 @@ func (l *Links) Dial(ctx context.Context, party string, addr netip.AddrPort) (ne
 }
 
 // DialRoute is Dial for an address that leads where route says, or nowhere if that is nil.
-func (l *Links) DialRoute(ctx context.Context, party string, addr netip.AddrPort, route Route) (net.Conn, error) {
+func (l *Links) DialRoute(ctx context.Context, party history.Party, addr netip.AddrPort, route Route) (net.Conn, error) {
 	remote := net.TCPAddrFromAddrPort(addr)
 	fail := func(err error) (net.Conn, error) {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: remote, Err: err}
@@ -39,7 +41,7 @@ func (l *Links) DialRoute(ctx context.Context, party string, addr netip.AddrPort
 	if !ok {
 		return fail(syscall.ECONNREFUSED)
 	}
-	k := &link{callers: []string{party}, server: reached}
+	k := &link{callers: []history.Party{party}, server: reached}
 	if _, err := l.cross(ctx, k, roundTrip, time.Now()); err != nil {
 		return fail(err)
 	}
@@ -57,10 +59,10 @@ func (l *Links) DialRoute(ctx context.Context, party string, addr netip.AddrPort
 
 // Listener subjects the connections that inner accepts to the link between the
 // party that dials them and the party that serves them. It takes over inner.
-func (l *Links) Listener(inner net.Listener, from, to string) net.Listener {
+func (l *Links) Listener(inner net.Listener, from, to history.Party) net.Listener {
 	outer := &listener{accepted: make(chan net.Conn), closed: make(chan struct{})}
 	outer.acceptor = l.accept(inner, func(caller net.Conn) {
-		k := &link{callers: []string{from}, server: to}
+		k := &link{callers: []history.Party{from}, server: to}
 		if !l.handshake(k, caller) {
 			return
 		}

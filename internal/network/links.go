@@ -5,13 +5,15 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // Links relays the connections of one run. It is safe for concurrent use.
 type Links struct {
 	// DialServer connects to the private address of a party's server. The default is
 	// for parties that share this process's loopback. It is set before any other use.
-	DialServer func(ctx context.Context, party string, to netip.AddrPort) (net.Conn, error)
+	DialServer func(ctx context.Context, party history.Party, to netip.AddrPort) (net.Conn, error)
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -19,7 +21,7 @@ type Links struct {
 	mu        sync.Mutex
 	processes []*process
 	// parties are all that have had a process, even if it has gone.
-	parties  []string
+	parties  []history.Party
 	forwards map[netip.AddrPort]Route
 	// open are the connections that are being relayed.
 	open map[*link]struct{}
@@ -36,7 +38,9 @@ type Links struct {
 func NewLinks() *Links {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Links{
-		DialServer: func(ctx context.Context, _ string, to netip.AddrPort) (net.Conn, error) { return DialLoopback(ctx, to) },
+		DialServer: func(ctx context.Context, _ history.Party, to netip.AddrPort) (net.Conn, error) {
+			return DialLoopback(ctx, to)
+		},
 
 		ctx:      ctx,
 		cancel:   cancel,

@@ -8,15 +8,17 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // owners returns the parties that may own a socket. There are several if they
 // share a process, or if the socket is nowhere to be seen and several processes
 // of its user hide their descriptors.
-func owners(s socket, processes []*process) []string {
+func owners(s socket, processes []*process) []history.Party {
 	target := fmt.Sprintf("socket:[%d]", s.inode)
 	var hiding []int
-	search := func(families map[int][]int) []string {
+	search := func(families map[int][]int) []history.Party {
 		for root, members := range families {
 			for _, pid := range members {
 				found, err := holds(pid, target)
@@ -46,8 +48,8 @@ func owners(s socket, processes []*process) []string {
 	return partiesOf(processes, hiding...)
 }
 
-func partiesOf(processes []*process, pids ...int) []string {
-	var parties []string
+func partiesOf(processes []*process, pids ...int) []history.Party {
+	var parties []history.Party
 	for _, p := range processes {
 		if slices.Contains(pids, p.pid) && !slices.Contains(parties, p.party) {
 			parties = append(parties, p.party)

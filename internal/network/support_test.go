@@ -17,6 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 )
 
@@ -103,13 +104,13 @@ type pod struct {
 	forwarder io.Closer
 }
 
-func (w *world) newPod(party string) *pod {
+func (w *world) newPod(party history.Party) *pod {
 	p, private := &pod{world: w, address: w.newAddress()}, w.newAddress()
 	var err error
 	p.listener, err = net.ListenTCP("tcp", net.TCPAddrFromAddrPort(private))
 	w.must(err)
 	w.t.Cleanup(func() { p.listener.Close() })
-	p.forwarder, err = w.Forward(p.address, func() (string, netip.AddrPort, bool) { return party, private, true })
+	p.forwarder, err = w.Forward(p.address, func() (history.Party, netip.AddrPort, bool) { return party, private, true })
 	w.must(err)
 	return p
 }
@@ -141,7 +142,7 @@ func (p *pod) acceptsNothing() {
 func (p *pod) dial() end { return p.hold(net.Dial("tcp", p.address.String())) }
 
 // connect returns both ends of a connection from a party in this process.
-func (p *pod) connect(party string) (caller, server end) {
+func (p *pod) connect(party history.Party) (caller, server end) {
 	p.t.Helper()
 	return p.hold(p.Dial(p.t.Context(), party, p.address)), p.accept()
 }

@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
-
-// commandParty makes the requests of `run` steps, and is the source of their output in the logs.
-const commandParty = "run"
 
 // maxOutput is as much of each of a command's streams as is kept for `stdout` to match.
 const maxOutput = 16 << 20
@@ -26,8 +24,8 @@ type commandHost struct {
 }
 
 func (r *Run) attachCommands() (_ commandHost, err error) {
-	c := commandHost{kubeconfig: filepath.Join(r.dir, "kubeconfig-"+commandParty)}
-	if c.Host, err = r.fabric.Attach(commandParty, nil); err == nil {
+	c := commandHost{kubeconfig: filepath.Join(r.dir, "kubeconfig-run")}
+	if c.Host, err = r.fabric.Attach(history.Commands, nil); err == nil {
 		r.atClose(infallible(c.Close))
 		_, err = r.startSoundProxy(c.Listen, c.kubeconfig)
 	}
@@ -48,7 +46,7 @@ func (r *Run) command(ctx context.Context, action *scenario.Run) error {
 		return err
 	}
 	var stdout, stderr boundedBuffer
-	log := r.logs.Writer(commandParty)
+	log := r.logs.Writer(history.Commands.String())
 	defer log.Flush()
 	within := r.within(action.Within)
 	ctx, cancel := context.WithTimeoutCause(ctx, within, errExpired)

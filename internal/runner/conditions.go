@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -106,7 +105,7 @@ func (r *Run) warnIfPremature(s *step, probe *check.Probe) {
 // isControllerWrite is true of a controller's writes, leases and events aside.
 func isControllerWrite(entry history.Entry) bool {
 	request := entry.Request
-	return request != nil && request.IsWrite() && strings.HasPrefix(request.Party, "controller/") &&
+	return request != nil && request.IsWrite() && request.Party.IsController() &&
 		request.Resource != "leases" && request.Resource != "events"
 }
 

@@ -71,7 +71,7 @@ func (f *fault) String() string {
 }
 
 // beginFault records a fault that is about to be put in force.
-func (r *Run) beginFault(s *step, kind, summary string, parties []string, from ...string) (*fault, error) {
+func (r *Run) beginFault(s *step, kind, summary string, parties []history.Party, from ...history.Party) (*fault, error) {
 	f := &fault{step: s, seq: len(r.history.Entries()), ended: make(chan struct{})}
 	r.faults.mu.Lock()
 	r.faults.all = append(r.faults.all, f)

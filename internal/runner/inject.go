@@ -95,7 +95,7 @@ func (r *Run) rewindsTo(inject *scenario.Inject) (int64, error) {
 }
 
 // whileDown kills the parties, does something, and starts them again.
-func (r *Run) whileDown(ctx context.Context, parties []string, do func()) error {
+func (r *Run) whileDown(ctx context.Context, parties []history.Party, do func()) error {
 	if len(parties) == 0 {
 		do()
 		return nil
@@ -114,10 +114,10 @@ func (r *Run) whileDown(ctx context.Context, parties []string, do func()) error 
 }
 
 // apiClients returns the parties that an `inject` step's `controller` stands for.
-func (r *Run) apiClients(ctx context.Context, written string) ([]string, error) {
+func (r *Run) apiClients(ctx context.Context, written string) ([]history.Party, error) {
 	// A pod need not exist yet: its first requests may be the very ones to hit.
-	if strings.HasPrefix(written, "pod/") {
-		return []string{written}, nil
+	if name, isPod := history.Party(written).Pod(); isPod {
+		return []history.Party{history.PodParty(name)}, nil
 	}
 	ref := scenario.Ref{Kind: scenario.KindController}
 	ref.Name, ref.Replica, _ = strings.Cut(strings.TrimPrefix(written, "controller/"), "/")

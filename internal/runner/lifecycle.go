@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -17,14 +17,14 @@ var downKinds = []string{"kill", "wipe", "stop"}
 
 // hitEach gives each party of a target a fault of its own, so that `start` and
 // `resume` can end it for one and leave the rest.
-func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, effect effect, hit func(party string, f *fault) error) error {
+func (r *Run) hitEach(ctx context.Context, s *step, target scenario.Target, effect effect, hit func(party history.Party, f *fault) error) error {
 	parties, pods, err := r.targets(ctx, target)
 	if err != nil {
 		return err
 	}
 	missed := 0
 	for i, party := range parties {
-		f, err := r.beginFault(s, s.Verb, s.Verb+" "+party, []string{party})
+		f, err := r.beginFault(s, s.Verb, s.Verb+" "+party.String(), []history.Party{party})
 		if err != nil {
 			return err
 		}
@@ -56,14 +56,14 @@ func (r *Run) kill(ctx context.Context, s *step, kill *scenario.Kill) error {
 	if down || kill.Ref.Kind == scenario.KindAPIServer {
 		effect = keptDown
 	}
-	return r.hitEach(ctx, s, kill.Target, effect, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, kill.Target, effect, func(party history.Party, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
 		}
 		if !kill.Wipe {
 			err = victim.Kill(ctx, down)
-		} else if name, isPod := strings.CutPrefix(party, "pod/"); isPod {
+		} else if name, isPod := party.Pod(); isPod {
 			err = r.tenant.Kill(ctx, name, node.KillOptions{Down: down, Wipe: true})
 		} else {
 			err = invalidf("only a pod has volumes to wipe")
@@ -74,7 +74,7 @@ func (r *Run) kill(ctx context.Context, s *step, kill *scenario.Kill) error {
 		case down:
 			f.undo = victim.Start
 			r.endAfter(f, kill.Down)
-		case party == scenario.KindAPIServer:
+		case party == history.APIServer:
 			// Nothing else looks after the API server.
 			f.undo = victim.Start
 			r.endAfter(f, time.Nanosecond)
@@ -92,7 +92,7 @@ func (r *Run) stop(ctx context.Context, s *step, stop *scenario.Stop) error {
 		}
 		return r.stopTraffic(ctx)
 	}
-	return r.hitEach(ctx, s, stop.Target, keptDown, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, stop.Target, keptDown, func(party history.Party, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
@@ -114,7 +114,7 @@ func (r *Run) start(ctx context.Context, start *scenario.Start) error {
 }
 
 func (r *Run) freeze(ctx context.Context, s *step, freeze *scenario.Freeze) error {
-	return r.hitEach(ctx, s, freeze.Target, keptFrozen, func(party string, f *fault) error {
+	return r.hitEach(ctx, s, freeze.Target, keptFrozen, func(party history.Party, f *fault) error {
 		victim, err := r.process(party)
 		if err != nil {
 			return err
@@ -161,8 +161,8 @@ func (r *Run) reverse(ctx context.Context, target scenario.Target, kinds []strin
 }
 
 func (r *Run) unready(ctx context.Context, s *step, unready *scenario.Unready) error {
-	return r.hitEach(ctx, s, unready.Target, keptUnready, func(party string, f *fault) error {
-		name, isPod := strings.CutPrefix(party, "pod/")
+	return r.hitEach(ctx, s, unready.Target, keptUnready, func(party history.Party, f *fault) error {
+		name, isPod := party.Pod()
 		if !isPod {
 			return invalidf("only a pod has readiness")
 		}

@@ -2,8 +2,8 @@ package runner
 
 import (
 	"context"
-	"strings"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -22,9 +22,9 @@ func (r *Run) impair(ctx context.Context, s *step, link *scenario.Link) error {
 		}
 		impairment.From = append(impairment.From, from...)
 	}
-	summary := s.Verb + " " + strings.Join(parties, ", ")
+	summary := s.Verb + " " + history.JoinParties(parties, ", ")
 	if len(impairment.From) > 0 {
-		summary += " from " + strings.Join(impairment.From, ", ")
+		summary += " from " + history.JoinParties(impairment.From, ", ")
 	}
 	f, err := r.beginFault(s, s.Verb, summary, parties, impairment.From...)
 	if err != nil {

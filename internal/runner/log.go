@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -38,13 +37,13 @@ func (r *Run) log(ctx context.Context, action *scenario.Log) error {
 			return err
 		}
 		sources := slices.DeleteFunc(r.logs.Sources(), func(source string) bool {
-			return !slices.ContainsFunc(parties, func(party string) bool { return writes(party, source) })
+			return !slices.ContainsFunc(parties, func(party history.Party) bool { return party.Wrote(source) })
 		})
 		for _, source := range sources {
 			var lines []logbook.Line
 			lines, read[source], _ = r.logs.Follow(source, read[source])
 			if slices.ContainsFunc(lines, matches) {
-				return r.bind(action.Binding, slices.DeleteFunc(pods, func(pod *check.Object) bool { return !writes(r.podParty(pod), source) }))
+				return r.bind(action.Binding, slices.DeleteFunc(pods, func(pod *check.Object) bool { return !r.podParty(pod).Wrote(source) }))
 			}
 		}
 		if lastLook {
@@ -63,7 +62,7 @@ func (r *Run) log(ctx context.Context, action *scenario.Log) error {
 
 // logParties returns whom a reference stands for now and, if they are pods, a channel that
 // is closed once it may choose others. A named pod need not exist any more, or yet.
-func (r *Run) logParties(ctx context.Context, ref scenario.Ref, began time.Time, within time.Duration) (parties []string, pods []*check.Object, changed <-chan struct{}, err error) {
+func (r *Run) logParties(ctx context.Context, ref scenario.Ref, began time.Time, within time.Duration) (parties []history.Party, pods []*check.Object, changed <-chan struct{}, err error) {
 	if ref.Kind == scenario.KindController {
 		parties, err = r.launcher.ResolveWithin(ctx, ref, began, within)
 		return parties, nil, nil, err
@@ -74,14 +73,9 @@ func (r *Run) logParties(ctx context.Context, ref scenario.Ref, began time.Time,
 	}
 	parties, pods, err = r.parties(ctx, ref)
 	if errors.As(err, new(*nothingChosen)) {
-		parties, err = []string{"pod/" + r.podName(history.Key{Namespace: cmp.Or(ref.Namespace, r.namespace), Name: ref.Name})}, nil
+		parties, err = []history.Party{history.PodParty(r.podName(history.Key{Namespace: cmp.Or(ref.Namespace, r.namespace), Name: ref.Name}))}, nil
 	}
 	return parties, pods, changed, err
-}
-
-// writes reports whether a log's source is the party or one of its containers.
-func writes(party, source string) bool {
-	return source == party || strings.HasPrefix(source, party+"/")
 }
 
 func (r *Run) logEnds(sources []string) []string {

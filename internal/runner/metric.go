@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -97,7 +98,7 @@ func hasLabels(sample *model.Sample, labels map[string]string) bool {
 type scrapeError struct{ error }
 
 // scrape returns the samples of the replicas that answer; nil if none does.
-func (r *Run) scrape(ctx context.Context, parties []string) (samples model.Vector, unanswered error) {
+func (r *Run) scrape(ctx context.Context, parties []history.Party) (samples model.Vector, unanswered error) {
 	for _, party := range parties {
 		body, err := r.launcher.Scrape(ctx, party)
 		if invalid := new(source.Error); errors.As(err, &invalid) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/loopback"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
@@ -94,5 +95,5 @@ func (r *Run) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error
 	if err := r.tenant.RouteServices(ctx); err != nil {
 		return nil, err
 	}
-	return r.fabric.Dial(ctx, commandParty, address)
+	return r.fabric.Dial(ctx, history.Commands, address)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // targets returns the parties that a fault hits and, if they are pods, binds and returns those in the same order.
-func (r *Run) targets(ctx context.Context, target scenario.Target) ([]string, []*check.Object, error) {
+func (r *Run) targets(ctx context.Context, target scenario.Target) ([]history.Party, []*check.Object, error) {
 	// A pick takes one number from the run whatever it finds, or else timing would shift every later choice.
 	var random *rand.Rand
 	if target.Pick > 0 {
@@ -48,10 +48,10 @@ func hasFinished(object *check.Object) bool {
 }
 
 // parties returns whom a reference stands for, and the pods if they are pods.
-func (r *Run) parties(ctx context.Context, ref scenario.Ref) ([]string, []*check.Object, error) {
+func (r *Run) parties(ctx context.Context, ref scenario.Ref) ([]history.Party, []*check.Object, error) {
 	switch ref.Kind {
 	case scenario.KindTraffic, scenario.KindAPIServer:
-		return []string{ref.Kind}, nil, nil
+		return []history.Party{history.Party(ref.Kind)}, nil, nil
 	case scenario.KindController:
 		parties, err := r.launcher.Resolve(ctx, ref)
 		return parties, nil, err
@@ -60,8 +60,8 @@ func (r *Run) parties(ctx context.Context, ref scenario.Ref) ([]string, []*check
 	return r.podParties(pods), pods, err
 }
 
-func (r *Run) podParties(pods []*check.Object) []string {
-	var parties []string
+func (r *Run) podParties(pods []*check.Object) []history.Party {
+	var parties []history.Party
 	for _, pod := range pods {
 		parties = append(parties, r.podParty(pod))
 	}
@@ -90,7 +90,7 @@ func (r *Run) pods(ref scenario.Ref) ([]*check.Object, error) {
 	return pods, nil
 }
 
-func (r *Run) podParty(pod *check.Object) string { return "pod/" + r.podName(pod.Key) }
+func (r *Run) podParty(pod *check.Object) history.Party { return history.PodParty(r.podName(pod.Key)) }
 
 // podName is the name by which the node knows a pod.
 func (r *Run) podName(pod history.Key) string {

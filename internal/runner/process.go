@@ -2,12 +2,11 @@ package runner
 
 import (
 	"context"
-	"strings"
 
 	"github.com/seatrial/seatrial/internal/cluster/controlplane"
 	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
-	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // process is a party that can be killed, stopped and frozen.
@@ -20,14 +19,14 @@ type process interface {
 	Resume() error
 }
 
-func (r *Run) process(party string) (process, error) {
-	if name, isPod := strings.CutPrefix(party, "pod/"); isPod {
+func (r *Run) process(party history.Party) (process, error) {
+	if name, isPod := party.Pod(); isPod {
 		return podProcess{r.tenant, name}, nil
 	}
 	switch party {
-	case scenario.KindTraffic:
+	case history.Clients:
 		return nil, invalidf("traffic can be stopped, started, partitioned or slowed, and nothing else")
-	case scenario.KindAPIServer:
+	case history.APIServer:
 		if !r.isolated {
 			return nil, invalidf("this run shares its API server; set `isolation: cluster`")
 		}
@@ -51,7 +50,7 @@ func (p podProcess) Resume() error                   { return p.tenant.Resume(p.
 
 type controllerProcess struct {
 	launcher *launcher.Launcher
-	party    string
+	party    history.Party
 }
 
 func (p controllerProcess) Kill(ctx context.Context, down bool) error {

@@ -18,7 +18,7 @@ import (
 )
 
 // proxyOptions give a party its view of the API, with every right.
-func (r *Run) proxyOptions(party string) apiproxy.Options {
+func (r *Run) proxyOptions(party history.Party) apiproxy.Options {
 	return apiproxy.Options{
 		Party: party, Upstream: r.site.plane.Config(), Namespace: r.namespace, Narrow: !r.isolated,
 		Faults: r.apiFaults, History: r.history, OnClusterWrite: r.refuseClusterWrite, Fail: r.abort,
@@ -51,7 +51,7 @@ func (r *Run) startSoundProxy(listen func() (net.Listener, error), kubeconfig st
 	if r.closed() {
 		return nil, errPassed
 	}
-	options := r.proxyOptions(commandParty)
+	options := r.proxyOptions(history.Commands)
 	options.Listen, options.Faults = listen, nil
 	proxy, err := apiproxy.Start(options)
 	if err != nil {
@@ -64,7 +64,7 @@ func (r *Run) startSoundProxy(listen func() (net.Listener, error), kubeconfig st
 // podAPI starts the proxy of a pod's programs, with the rights of its service account.
 func (r *Run) podAPI(pod *corev1.Pod, host network.Host) (*node.API, error) {
 	name := r.podName(history.Key{Namespace: pod.Namespace, Name: pod.Name})
-	options := r.proxyOptions("pod/" + name)
+	options := r.proxyOptions(history.PodParty(name))
 	options.Namespace, options.Listen = pod.Namespace, host.ListenForAPI
 	options.Impersonate = apiproxy.User{
 		Name:   serviceaccount.MakeUsername(pod.Namespace, cmp.Or(pod.Spec.ServiceAccountName, "default")),

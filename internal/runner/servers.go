@@ -60,10 +60,10 @@ func (s *servers) Start(ctx context.Context, spec cri.Spec) (cri.Container, erro
 			return nil, err
 		}
 	}
-	party := "pod/" + s.run.podName(history.Key{Namespace: spec.Namespace, Name: spec.Pod})
+	party := history.PodParty(s.run.podName(history.Key{Namespace: spec.Namespace, Name: spec.Pod}))
 	s.mu.Lock()
 	s.used = chosen
-	if source := party + "/" + spec.Name; mysqld.IsServer(spec) && !s.logs[source] {
+	if source := party.LogSource(spec.Name); mysqld.IsServer(spec) && !s.logs[source] {
 		s.logs[source] = false
 	}
 	s.mu.Unlock()
@@ -116,7 +116,7 @@ func (s *servers) watch() {
 func (s *servers) judge(exit *history.Process) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	source := exit.Party + "/" + exit.Container
+	source := exit.Party.LogSource(exit.Container)
 	refused, isServer := s.logs[source]
 	if !isServer {
 		return

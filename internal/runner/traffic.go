@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -54,10 +53,11 @@ func (r *Run) startTraffic(ctx context.Context, s *step, action *scenario.Traffi
 	t.clients = traffic.New(traffic.Options{
 		ID: t.id, Namespace: r.namespace, Service: action.Service, Clients: action.Clients, History: r.history,
 		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-			return r.fabric.Dial(ctx, scenario.KindTraffic, address)
+			return r.fabric.Dial(ctx, history.Clients, address)
 		},
-		Root: func(ctx context.Context, party string) (*sql.DB, error) {
-			return r.openMySQL(ctx, strings.TrimPrefix(party, "pod/"), action.Login)
+		Root: func(ctx context.Context, party history.Party) (*sql.DB, error) {
+			pod, _ := party.Pod()
+			return r.openMySQL(ctx, pod, action.Login)
 		},
 		Fail: func(err error) { r.abort(locate(err, s.Position, action.String())) },
 	})
@@ -179,7 +179,7 @@ func (r *Run) audit(ctx context.Context, t *trafficStep) error {
 	if err != nil {
 		return err
 	}
-	var members []string
+	var members []history.Party
 	for _, pod := range pods {
 		party := r.podParty(pod)
 		frozen := slices.ContainsFunc(r.faults.inForce(), func(f *fault) bool {
@@ -193,7 +193,7 @@ func (r *Run) audit(ctx context.Context, t *trafficStep) error {
 	defer cancel()
 	behind, err := t.clients.Audit(ctx, members)
 	if len(behind) > 0 {
-		r.warn(t.step.Position, fmt.Sprintf("%s: the rows of %s were not compared, as replication had not caught up", t.action, strings.Join(behind, ", ")))
+		r.warn(t.step.Position, fmt.Sprintf("%s: the rows of %s were not compared, as replication had not caught up", t.action, history.JoinParties(behind, ", ")))
 	}
 	return err
 }

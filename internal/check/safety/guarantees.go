@@ -18,7 +18,7 @@ func NoLostWrites(r *Record) *check.Violation {
 	}
 	return &check.Violation{
 		Message: fmt.Sprintf("lost %d of %s", len(lost), phrase.Count(r.count(history.Acknowledged), "acknowledged write")),
-		Details: byServer(lost, func(server, rows string) string {
+		Details: byServer(lost, func(server history.Party, rows string) string {
 			return fmt.Sprintf("%s acknowledged %s, which the final primary, %s, lacks", server, rows, r.primary.Server)
 		}),
 		Seq: lost[0].seq,
@@ -41,7 +41,7 @@ func NoRefusedWrites(r *Record) *check.Violation {
 	}
 	return &check.Violation{
 		Message: fmt.Sprintf("%s took effect", phrase.Count(len(kept), "refused write")),
-		Details: append(byServer(kept, func(server, rows string) string {
+		Details: append(byServer(kept, func(server history.Party, rows string) string {
 			return fmt.Sprintf("%s refused %s, which the final primary, %s, holds", server, rows, r.primary.Server)
 		}), "the first refusal: "+kept[0].Error),
 		Seq: kept[0].seq,
@@ -57,7 +57,7 @@ func NoVanishedReads(r *Record) *check.Violation {
 	}
 	return &check.Violation{
 		Message: fmt.Sprintf("%s vanished after being read", phrase.Count(len(rowsOf(vanished)), "row")),
-		Details: byServer(vanished, func(server, rows string) string {
+		Details: byServer(vanished, func(server history.Party, rows string) string {
 			return fmt.Sprintf("%s showed %s, which the final primary, %s, lacks", server, rows, r.primary.Server)
 		}),
 		Seq: vanished[0].seq,
@@ -79,7 +79,7 @@ func NoDeposedWrites(r *Record) *check.Violation {
 	}
 	return &check.Violation{
 		Message: fmt.Sprintf("a deposed primary acknowledged %s that its successor lacks", phrase.Count(len(stray), "write")),
-		Details: byServer(stray, func(server, rows string) string {
+		Details: byServer(stray, func(server history.Party, rows string) string {
 			first := stray[slices.IndexFunc(stray, func(w operation) bool { return w.Server == server })]
 			return fmt.Sprintf("%s acknowledged %s after the Service had moved to %s", server, rows, first.Successor)
 		}),

@@ -6,14 +6,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // mostRanges keeps the naming of rows to one line. The history has them all.
 const mostRanges = 12
 
 // byServer gives a line for each server that the operations went to.
-func byServer(operations []operation, line func(server, rows string) string) []string {
-	grouped := map[string][]operation{}
+func byServer(operations []operation, line func(server history.Party, rows string) string) []string {
+	grouped := map[history.Party][]operation{}
 	for _, o := range operations {
 		grouped[o.Server] = append(grouped[o.Server], o)
 	}

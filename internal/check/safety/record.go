@@ -119,7 +119,7 @@ func (s *stopwatch) lap(entry history.Entry, unended bool) {
 }
 
 // holdingOf returns a server's audit, or the primary's if it has none.
-func (r *Record) holdingOf(server string) *holding {
+func (r *Record) holdingOf(server history.Party) *holding {
 	for _, member := range r.members {
 		if member.Server == server {
 			return member

@@ -20,22 +20,26 @@ type line struct {
 	wait time.Duration
 }
 
-func write(server string, row int64, outcome history.Outcome, cause string) line {
+func write(server history.Party, row int64, outcome history.Outcome, cause string) line {
 	return line{Entry: history.Entry{Operation: &history.Operation{Traffic: 1, Server: server, Row: row, Outcome: outcome, Error: cause}}}
 }
 
-func ack(server string, row int64) line     { return write(server, row, history.Acknowledged, "") }
-func refuse(server string, row int64) line  { return write(server, row, history.Refused, "read-only") }
-func unknown(server string, row int64) line { return write(server, row, history.Unknown, "cut off") }
-func wait(d time.Duration) line             { return line{wait: d} }
+func ack(server history.Party, row int64) line { return write(server, row, history.Acknowledged, "") }
+func refuse(server history.Party, row int64) line {
+	return write(server, row, history.Refused, "read-only")
+}
+func unknown(server history.Party, row int64) line {
+	return write(server, row, history.Unknown, "cut off")
+}
+func wait(d time.Duration) line { return line{wait: d} }
 
-func read(server string, row int64) line {
+func read(server history.Party, row int64) line {
 	l := ack(server, row)
 	l.Operation.Read = true
 	return l
 }
 
-func (l line) after(successor string) line {
+func (l line) after(successor history.Party) line {
 	l.Operation.Successor = successor
 	return l
 }
@@ -50,11 +54,11 @@ func (l line) ofOtherTraffic() line {
 	return l
 }
 
-func member(server string, rows ...int64) line {
+func member(server history.Party, rows ...int64) line {
 	return line{Entry: history.Entry{Audit: &history.Audit{Traffic: 1, Server: server, Rows: rows}}}
 }
 
-func primary(server string, rows ...int64) line {
+func primary(server history.Party, rows ...int64) line {
 	l := member(server, rows...)
 	l.Audit.Primary = true
 	return l

@@ -228,4 +228,4 @@ func (w *worker) restarts(c *container, exitCode int) bool {
 	return policy != corev1.RestartPolicyNever && exitCode != 0
 }
 
-func (w *worker) logSource(c *container) string { return w.party + "/" + c.name }
+func (w *worker) logSource(c *container) string { return w.party.LogSource(c.name) }

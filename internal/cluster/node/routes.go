@@ -12,6 +12,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"github.com/seatrial/seatrial/internal/cluster/node/endpoints"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/podrule"
 	"github.com/seatrial/seatrial/internal/runtime/stub"
@@ -118,7 +119,7 @@ func (t *Tenant) routeService(key objectName) error {
 			frontends = append(frontends, frontend)
 		}
 	}
-	return t.tenancy.Fabric.Publish(t.nameIn("service", key), frontends)
+	return t.tenancy.Fabric.Publish("service/"+t.localName(key), frontends)
 }
 
 // RouteServices returns once every Service leads where the API's present state says.
@@ -137,7 +138,7 @@ func (t *Tenant) RouteServices(ctx context.Context) error {
 // connection, so a Service is never behind what a scenario has seen of its pods.
 func (t *Tenant) serviceRoute(key objectName, number int32) network.Route {
 	var turn atomic.Uint64
-	return func() (string, netip.AddrPort, bool) {
+	return func() (history.Party, netip.AddrPort, bool) {
 		_ = t.catchUp(t.ctx) // Failing that, the mirror as it is will do.
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -166,9 +167,9 @@ func (t *Tenant) serviceRoute(key objectName, number int32) network.Route {
 // route says where a connection to one of the pod's ports goes. A port with no
 // server gives an address that cannot be dialled, rather than a refusal, so that
 // a partition silences a dead pod as it does a live one.
-func (w *worker) route(port int32) (party string, to netip.AddrPort, ok bool) {
+func (w *worker) route(port int32) (party history.Party, to netip.AddrPort, ok bool) {
 	if pod := w.object.Load(); standsIn(pod) {
-		return pod.Annotations[StandInAnnotation], standInTarget(pod, port), true
+		return history.Party(pod.Annotations[StandInAnnotation]), standInTarget(pod, port), true
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -221,7 +222,7 @@ func (w *worker) forwardStandIn() {
 
 func (w *worker) forwardPorts(ports []int32) {
 	for _, port := range ports {
-		w.host.Forward(uint16(port), func() (string, netip.AddrPort, bool) { return w.route(port) })
+		w.host.Forward(uint16(port), func() (history.Party, netip.AddrPort, bool) { return w.route(port) })
 	}
 }
 

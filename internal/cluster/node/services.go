@@ -154,7 +154,8 @@ func (t *Tenant) allotBalancer(p *publication, service *corev1.Service) error {
 	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || service.Spec.LoadBalancerClass != nil {
 		t.setBalancer(p, nil)
 	} else if p.balancer == nil {
-		balancer, err := t.tenancy.Fabric.Attach(t.nameIn("service", nameOf(service)), nil)
+		// It is an address and no party: faults are on the pods behind it.
+		balancer, err := t.tenancy.Fabric.Attach("", nil)
 		if err != nil {
 			return fmt.Errorf("give service/%s an address: %w", service.Name, err)
 		}

@@ -71,8 +71,8 @@ type API struct {
 
 // Tenant is the node as one run sees it: its pods take no notice of other runs'.
 //
-// Its methods name a pod "NAME", or "NAMESPACE/NAME" outside the run's namespace.
-// The pod's party is that after "pod/".
+// Its methods name a pod "NAME", or "NAMESPACE/NAME" outside the run's namespace,
+// as [history.PodParty] does.
 type Tenant struct {
 	tenancy Tenancy
 	node    *Node
@@ -196,14 +196,14 @@ func (t *Tenant) podName(written string) objectName {
 	return objectName{Namespace: t.tenancy.Namespace, Name: written}
 }
 
-func (t *Tenant) party(pod objectName) string { return t.nameIn("pod", pod) }
+func (t *Tenant) party(pod objectName) history.Party { return history.PodParty(t.localName(pod)) }
 
-// nameIn is what the run calls an object of a kind.
-func (t *Tenant) nameIn(kind string, key objectName) string {
+// localName leaves out the run's own namespace.
+func (t *Tenant) localName(key objectName) string {
 	if key.Namespace == t.tenancy.Namespace {
-		return kind + "/" + key.Name
+		return key.Name
 	}
-	return kind + "/" + key.String()
+	return key.String()
 }
 
 func (t *Tenant) note(format string, args ...any) {

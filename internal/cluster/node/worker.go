@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 )
@@ -21,7 +22,7 @@ import (
 type worker struct {
 	tenant *Tenant
 	key    objectName
-	party  string
+	party  history.Party
 	// ctx ends when the pod is gone or the tenant closes, and done is closed once nothing of it is left.
 	ctx    context.Context
 	cancel context.CancelFunc

@@ -19,7 +19,7 @@ const (
 
 // snapshot is one server's state.
 type snapshot struct {
-	party string
+	party history.Party
 	progress
 	rows, committing []int64
 }
@@ -28,18 +28,18 @@ type snapshot struct {
 // first, it says what stood in the way.
 func (t *Traffic) AwaitPrimary(ctx context.Context) error {
 	return retry(ctx, func() error {
-		return t.onPrimary(ctx, func(context.Context, string, *sql.DB) error { return nil })
+		return t.onPrimary(ctx, func(context.Context, history.Party, *sql.DB) error { return nil })
 	})
 }
 
 // Audit records what the primary holds, and what those of the members do that have
 // caught up with it. It returns the ones that replicate from it and stayed behind.
 // The clients must be stopped. If ctx ends while there is no primary, it says why.
-func (t *Traffic) Audit(ctx context.Context, members []string) (behind []string, err error) {
+func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []history.Party, err error) {
 	deadline := time.Now().Add(catchUpLimit)
 	var primary snapshot
 	readPrimary := func() error {
-		return t.onPrimary(ctx, func(ctx context.Context, party string, db *sql.DB) (err error) {
+		return t.onPrimary(ctx, func(ctx context.Context, party history.Party, db *sql.DB) (err error) {
 			primary, err = t.lookAtPrimary(ctx, party, db)
 			return err
 		})
@@ -75,7 +75,7 @@ func (t *Traffic) Audit(ctx context.Context, members []string) (behind []string,
 
 // sortMembers leaves out a member that does not answer or has no tie to the
 // primary: one that is down, cloning, set aside as errant, or of another cluster.
-func (t *Traffic) sortMembers(ctx context.Context, primary snapshot, members []string) (sound []snapshot, behind []string) {
+func (t *Traffic) sortMembers(ctx context.Context, primary snapshot, members []history.Party) (sound []snapshot, behind []history.Party) {
 	for _, party := range members {
 		var member snapshot
 		if party == primary.party || t.asRoot(ctx, party, func(ctx context.Context, db *sql.DB) (err error) {
@@ -97,7 +97,7 @@ func (t *Traffic) sortMembers(ctx context.Context, primary snapshot, members []s
 }
 
 // lookAtPrimary reads the progress last, so that a member that has come as far must have the rows.
-func (t *Traffic) lookAtPrimary(ctx context.Context, party string, db *sql.DB) (s snapshot, err error) {
+func (t *Traffic) lookAtPrimary(ctx context.Context, party history.Party, db *sql.DB) (s snapshot, err error) {
 	s.party = party
 	if s.committing, err = t.table.committing(ctx, db); err != nil {
 		return s, err
@@ -110,7 +110,7 @@ func (t *Traffic) lookAtPrimary(ctx context.Context, party string, db *sql.DB) (
 }
 
 // lookAtMember reads the progress first, so that the rows are at least as new.
-func (t *Traffic) lookAtMember(ctx context.Context, party string, db *sql.DB) (s snapshot, err error) {
+func (t *Traffic) lookAtMember(ctx context.Context, party history.Party, db *sql.DB) (s snapshot, err error) {
 	s.party = party
 	if s.progress, err = progressOf(ctx, db); err != nil {
 		return s, err

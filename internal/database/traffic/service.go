@@ -15,7 +15,7 @@ const mysqlPort = 3306
 
 // backend is a ready pod behind the Service.
 type backend struct {
-	party   string
+	party   history.Party
 	address netip.AddrPort
 }
 
@@ -50,7 +50,7 @@ func (s *service) backends() []backend {
 func (s *service) leadsOnlyTo(b backend) bool { return slices.Equal(s.backends(), []backend{b}) }
 
 // successorOf returns the party that the Service has left b for, if it has.
-func (s *service) successorOf(b backend) string {
+func (s *service) successorOf(b backend) history.Party {
 	if now := s.backends(); len(now) == 1 && now[0].party != b.party {
 		return now[0].party
 	}
@@ -71,7 +71,7 @@ func backendsIn(change *history.Change) []backend {
 	for _, subset := range endpoints.Subsets {
 		for _, address := range subset.Addresses {
 			if ip, err := netip.ParseAddr(address.IP); err == nil && address.TargetRef != nil {
-				backends = append(backends, backend{"pod/" + address.TargetRef.Name, netip.AddrPortFrom(ip, portAmong(subset.Ports))})
+				backends = append(backends, backend{history.PodParty(address.TargetRef.Name), netip.AddrPortFrom(ip, portAmong(subset.Ports))})
 			}
 		}
 	}

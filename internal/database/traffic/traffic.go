@@ -39,7 +39,7 @@ type Options struct {
 	// Dial connects a client to a pod's address.
 	Dial func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
 	// Root connects to a party's server with every right, past every link fault.
-	Root func(ctx context.Context, party string) (*sql.DB, error)
+	Root func(ctx context.Context, party history.Party) (*sql.DB, error)
 	// Fail reports that the clients cannot go on. It must not block.
 	Fail func(error)
 }
@@ -158,7 +158,7 @@ func (t *Traffic) AwaitWrites(ctx context.Context, n int) bool {
 func (t *Traffic) prepare(s *shift) bool {
 	for !t.prepared.Load() {
 		began := time.Now()
-		err := t.onPrimary(s.working, func(ctx context.Context, _ string, db *sql.DB) error { return t.table.create(ctx, db) })
+		err := t.onPrimary(s.working, func(ctx context.Context, _ history.Party, db *sql.DB) error { return t.table.create(ctx, db) })
 		if err == nil {
 			t.prepared.Store(true)
 			break
@@ -178,7 +178,7 @@ func (t *Traffic) prepare(s *shift) bool {
 var errNoEndpoints = errors.New("the Service has no ready pod")
 
 // onPrimary calls use for the first writable server behind the Service.
-func (t *Traffic) onPrimary(ctx context.Context, use func(ctx context.Context, party string, db *sql.DB) error) error {
+func (t *Traffic) onPrimary(ctx context.Context, use func(ctx context.Context, party history.Party, db *sql.DB) error) error {
 	err := errNoEndpoints
 	for _, b := range t.service.backends() {
 		err = t.asRoot(ctx, b.party, func(ctx context.Context, db *sql.DB) error {
@@ -194,7 +194,7 @@ func (t *Traffic) onPrimary(ctx context.Context, use func(ctx context.Context, p
 	return err
 }
 
-func (t *Traffic) asRoot(ctx context.Context, party string, use func(context.Context, *sql.DB) error) error {
+func (t *Traffic) asRoot(ctx context.Context, party history.Party, use func(context.Context, *sql.DB) error) error {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	db, err := t.options.Root(ctx, party)

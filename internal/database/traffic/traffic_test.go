@@ -47,8 +47,8 @@ func newWorld(t *testing.T, args ...string) *world {
 	w := &world{WithT: NewWithT(t), history: &history.Log{}, links: network.NewLinks(), server: mysqltest.NewPod(t, local, args...).Start()}
 	t.Cleanup(w.links.Close)
 	for name, port := range ports {
-		_, err := w.links.Forward(netip.AddrPortFrom(w.server.Spec.PodIP, uint16(port)), func() (string, netip.AddrPort, bool) {
-			return "pod/" + name, w.server.Address(), true
+		_, err := w.links.Forward(netip.AddrPortFrom(w.server.Spec.PodIP, uint16(port)), func() (history.Party, netip.AddrPort, bool) {
+			return history.PodParty(name), w.server.Address(), true
 		})
 		w.Expect(err).NotTo(HaveOccurred())
 	}
@@ -57,7 +57,7 @@ func newWorld(t *testing.T, args ...string) *world {
 		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 			return w.links.Dial(ctx, "traffic", address)
 		},
-		Root: func(ctx context.Context, _ string) (*sql.DB, error) {
+		Root: func(ctx context.Context, _ history.Party) (*sql.DB, error) {
 			server, err := mysqld.ServerOf(w.server.Spec)
 			if err != nil {
 				return nil, err
@@ -127,7 +127,7 @@ func TestClientsRecordWhatTheyAreTold(t *testing.T) {
 	refused := w.after(w.sql("SET GLOBAL read_only = ON"), "refused by pod/old after : Error 1290")
 	w.after(w.sql("SET GLOBAL read_only = OFF"), "read=false acknowledged")
 
-	heal := w.links.Impair(network.Fault{Parties: []string{"pod/old"}}).Heal
+	heal := w.links.Impair(network.Fault{Parties: []history.Party{"pod/old"}}).Heal
 	last := w.after(func() { w.leadTo("new") }, "read=false acknowledged by pod/new after :")
 	w.after(func() { w.Expect(heal()).To(Succeed()) }, "read=false acknowledged by pod/old after pod/new")
 

@@ -87,10 +87,7 @@ func (c *comparison) deletedAgain(of class, is *object) {
 		return
 	}
 	const mark = "before-the-deletes"
-	party := c.after.pastOf(is).writer
-	if strings.HasPrefix(party, "controller/") {
-		party = party[:strings.LastIndexByte(party, '/')]
-	}
+	party := c.after.pastOf(is).writer.Reference()
 	name, _ := template(of.name)
 	c.report(Difference{
 		weight: destroyed, Final: true, Cause: of.String() + " was deleted and made again",

@@ -29,7 +29,7 @@ type past struct {
 	// normalised is the object's own name.
 	normalised string
 	// writer is the last party that wrote it through a proxy.
-	writer string
+	writer history.Party
 	// ended counts its deletions, and deletes the accepted requests for them.
 	ended, deletes int
 }

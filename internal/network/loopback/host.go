@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/netip"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 )
@@ -12,7 +13,7 @@ import (
 // host is the machine itself, as one party has it.
 type host struct {
 	fabric  *fabric
-	party   string
+	party   history.Party
 	address netip.Addr
 
 	// The fabric's mu guards the rest.
@@ -39,7 +40,7 @@ func (h *host) BindAddress() (netip.Addr, error) {
 func (h *host) Forward(port uint16, route network.Route) {
 	h.fabric.mu.Lock()
 	defer h.fabric.mu.Unlock()
-	h.fabric.forward(h.ports, h.party, netip.AddrPortFrom(h.address, port), route)
+	h.fabric.forward(h.ports, h.party.String(), netip.AddrPortFrom(h.address, port), route)
 }
 
 func (h *host) Start(spec proc.Spec) (*proc.Process, error) { return proc.Start(spec) }
@@ -53,7 +54,7 @@ func (h *host) ListenForAPI() (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.fabric.Listener(listener, h.party, network.APIServer), nil
+	return h.fabric.Listener(listener, h.party, history.APIServer), nil
 }
 
 func (h *host) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {

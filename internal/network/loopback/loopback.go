@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
 )
@@ -46,7 +47,7 @@ type fabric struct {
 	services map[string]forwarders
 }
 
-func (f *fabric) Attach(party string, _ *corev1.Pod) (network.Host, error) {
+func (f *fabric) Attach(party history.Party, _ *corev1.Pod) (network.Host, error) {
 	address, release, err := f.pool.NewAddress()
 	if err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func (f *fabric) Attach(party string, _ *corev1.Pod) (network.Host, error) {
 }
 
 // TakeOver has nothing to move: the pod's routes name the party that they reach.
-func (f *fabric) TakeOver(party string, address netip.Addr) (network.Host, error) {
+func (f *fabric) TakeOver(party history.Party, address netip.Addr) (network.Host, error) {
 	return &host{fabric: f, party: party, address: address, ports: forwarders{}}, nil
 }
 
@@ -85,7 +86,7 @@ func (f *fabric) Publish(service string, frontends []network.Frontend) error {
 // ServeNames does nothing: without a resolver of their own, programs get names in a file.
 func (f *fabric) ServeNames(func() clusterdns.Zone) {}
 
-func (f *fabric) Offer(from string, address netip.AddrPort, route network.Route) (io.Closer, error) {
+func (f *fabric) Offer(from history.Party, address netip.AddrPort, route network.Route) (io.Closer, error) {
 	return f.ForwardFrom(from, address, route)
 }
 

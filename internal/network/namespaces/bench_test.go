@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/loopback"
@@ -62,7 +63,7 @@ func BenchmarkThroughput(b *testing.B) {
 
 	relaying, listener := networktest.Loopback(b), listenOnMachine(b)
 	client, pod := attach(b, relaying, "client"), attach(b, relaying, "server")
-	pod.Forward(18473, func() (string, netip.AddrPort, bool) { return "server", addressOf(listener.Addr()), true })
+	pod.Forward(18473, func() (history.Party, netip.AddrPort, bool) { return "server", addressOf(listener.Addr()), true })
 	relayed := stream(b, client, at(pod, 18473), listener)
 	direct := stream(b, client, addressOf(listener.Addr()), listener)
 

@@ -8,9 +8,11 @@ import (
 	"net"
 	"net/netip"
 	"syscall"
+
+	"github.com/seatrial/seatrial/internal/history"
 )
 
-func (f *fabric) Dial(ctx context.Context, party string, address netip.AddrPort) (net.Conn, error) {
+func (f *fabric) Dial(ctx context.Context, party history.Party, address netip.AddrPort) (net.Conn, error) {
 	f.mu.Lock()
 	route := f.offers[address]
 	f.mu.Unlock()
@@ -44,7 +46,7 @@ func (d dialled) Close() error {
 }
 
 // client returns the host from which this process dials for a party.
-func (f *fabric) client(party string) (*host, error) {
+func (f *fabric) client(party history.Party) (*host, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.clients[party] == nil {
@@ -58,7 +60,7 @@ func (f *fabric) client(party string) (*host, error) {
 }
 
 // dialServer connects to an address on a party's own host: the one that has the address, or else its latest.
-func (f *fabric) dialServer(ctx context.Context, party string, to netip.AddrPort) (net.Conn, error) {
+func (f *fabric) dialServer(ctx context.Context, party history.Party, to netip.AddrPort) (net.Conn, error) {
 	f.mu.Lock()
 	server := f.hosts[to.Addr()]
 	if server == nil || server.party != party {

@@ -15,6 +15,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
 	"github.com/seatrial/seatrial/internal/network/namespaces/holder"
@@ -47,14 +48,14 @@ type fabric struct {
 	impaired int
 	attached int
 	// clients holds, by party, the hosts from which this process dials.
-	clients map[string]*host
+	clients map[history.Party]*host
 	zone    func() clusterdns.Zone
 	err     error
 }
 
 func (c *cluster) Open(options network.Options) network.Fabric {
 	f := &fabric{
-		cluster: c, options: options, links: network.NewLinks(), clients: map[string]*host{},
+		cluster: c, options: options, links: network.NewLinks(), clients: map[history.Party]*host{},
 		hosts: map[netip.Addr]*host{}, offers: map[netip.AddrPort]network.Route{}, services: map[string][]holder.Service{},
 	}
 	f.ctx, f.end = context.WithCancel(context.Background())
@@ -97,7 +98,7 @@ func (f *fabric) startRouter() error {
 	return err
 }
 
-func (f *fabric) Attach(party string, pod *corev1.Pod) (network.Host, error) {
+func (f *fabric) Attach(party history.Party, pod *corev1.Pod) (network.Host, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h, err := f.addHost(party, pod)
@@ -110,7 +111,7 @@ func (f *fabric) Attach(party string, pod *corev1.Pod) (network.Host, error) {
 }
 
 // addHost needs mu.
-func (f *fabric) addHost(party string, pod *corev1.Pod) (*host, error) {
+func (f *fabric) addHost(party history.Party, pod *corev1.Pod) (*host, error) {
 	if f.closed {
 		return nil, net.ErrClosed
 	}
@@ -128,7 +129,7 @@ func (f *fabric) addHost(party string, pod *corev1.Pod) (*host, error) {
 	return h, nil
 }
 
-func (f *fabric) TakeOver(party string, address netip.Addr) (network.Host, error) {
+func (f *fabric) TakeOver(party history.Party, address netip.Addr) (network.Host, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	h := f.hosts[address]
@@ -147,7 +148,7 @@ func (f *fabric) TakeOver(party string, address netip.Addr) (network.Host, error
 }
 
 // addressesOf needs mu.
-func (f *fabric) addressesOf(parties []string) (addresses []netip.Addr) {
+func (f *fabric) addressesOf(parties []history.Party) (addresses []netip.Addr) {
 	for address, h := range f.hosts {
 		if slices.Contains(parties, h.party) {
 			addresses = append(addresses, address)
@@ -158,7 +159,7 @@ func (f *fabric) addressesOf(parties []string) (addresses []netip.Addr) {
 
 // Offer listens on the machine's own loopback, where the API server can call a webhook by URL.
 // It reaches a Service's address through the tunnel, and so through Dial.
-func (f *fabric) Offer(from string, address netip.AddrPort, route network.Route) (io.Closer, error) {
+func (f *fabric) Offer(from history.Party, address netip.AddrPort, route network.Route) (io.Closer, error) {
 	if address.Addr().IsLoopback() {
 		return f.links.ForwardFrom(from, address, route)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/namespaces/holder"
 )
@@ -76,7 +77,7 @@ func (f *fabric) sendFaults() error {
 		}
 		fault := holder.Fault{ID: i.id, Delay: i.Delay, OneWay: i.OneWay}
 		for _, own := range f.addressesOf(i.Parties) {
-			party := f.addressesOf([]string{f.hosts[own].party})
+			party := f.addressesOf([]history.Party{f.hosts[own].party})
 			for _, same := range party {
 				fault.Within = append(fault.Within, holder.Way{From: own, To: same})
 			}

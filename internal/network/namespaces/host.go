@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/namespaces/holder"
 )
@@ -29,7 +30,7 @@ type host struct {
 	nameServices func() (network.Mount, error)
 
 	// The fabric's mu guards the rest.
-	party string
+	party history.Party
 	users int
 	// rank is higher for a party's later host, and zero for one that only dials.
 	rank      int
@@ -38,7 +39,7 @@ type host struct {
 	listeners []io.Closer
 }
 
-func newHost(f *fabric, party string, pod *corev1.Pod, address netip.Addr, release func()) *host {
+func newHost(f *fabric, party history.Party, pod *corev1.Pod, address netip.Addr, release func()) *host {
 	h := &host{fabric: f, place: f.router(), pod: pod, release: release, party: party, users: 1, forwarded: map[uint16]bool{}}
 	h.place.Host = address
 	h.open, h.resolver = sync.OnceValue(h.connect), sync.OnceValues(h.writeResolverFiles)
@@ -113,7 +114,7 @@ func (h *host) ListenForAPI() (net.Listener, error) {
 	f := h.fabric
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.links.Listener(f.apiCallers.listen(h.Address()), h.party, network.APIServer), nil
+	return f.links.Listener(f.apiCallers.listen(h.Address()), h.party, history.APIServer), nil
 }
 
 func (h *host) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {

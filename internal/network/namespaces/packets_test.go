@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
 	"github.com/seatrial/seatrial/internal/network/networktest"
@@ -36,7 +37,7 @@ func TestAPodReachesItselfThroughAServiceEvenWhenCutOff(t *testing.T) {
 	listener := listen(t, a, 8080)
 	publish(t, f, service, corev1.ProtocolTCP, at(a, 8080))
 	reach(t, a, service, listener)
-	_, err := f.Impair(network.Fault{Parties: []string{"a"}})
+	_, err := f.Impair(network.Fault{Parties: []history.Party{"a"}})
 	must(t, err)
 	reach(t, a, service, listener)
 }
@@ -54,7 +55,7 @@ func TestTwoHostsHaveTheSamePortEvenBelow1024(t *testing.T) {
 
 func TestDatagramsFollowAServicesBackendsAndAreCutByAPartition(t *testing.T) {
 	f := networktest.Namespaces(t)
-	open := func(party string) net.PacketConn {
+	open := func(party history.Party) net.PacketConn {
 		socket, err := namespaces.ListenUDP(attach(t, f, party), 53)
 		must(t, err)
 		t.Cleanup(func() { socket.Close() })
@@ -81,7 +82,7 @@ func TestDatagramsFollowAServicesBackendsAndAreCutByAPartition(t *testing.T) {
 		publish(t, f, service, corev1.ProtocolUDP, addressOf(backend.LocalAddr()))
 		exchange(service, backend)
 	}
-	fault, err := f.Impair(network.Fault{Parties: []string{"b"}})
+	fault, err := f.Impair(network.Fault{Parties: []history.Party{"b"}})
 	must(t, err)
 	if _, err := send(client, service, b, silence); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("across a partition: got %v, want silence", err)
@@ -92,10 +93,10 @@ func TestDatagramsFollowAServicesBackendsAndAreCutByAPartition(t *testing.T) {
 
 func TestAConnectAcrossAPartitionOfManyPartiesTimesOut(t *testing.T) {
 	f := networktest.Namespaces(t)
-	fault := network.Fault{Parties: []string{"a"}, From: []string{"b"}}
+	fault := network.Fault{Parties: []history.Party{"a"}, From: []history.Party{"b"}}
 	a, b := attach(t, f, "a"), attach(t, f, "b")
 	for i := range 20 {
-		left, right := fmt.Sprint("left", i), fmt.Sprint("right", i)
+		left, right := history.Party(fmt.Sprint("left", i)), history.Party(fmt.Sprint("right", i))
 		attach(t, f, left)
 		attach(t, f, right)
 		fault.Parties, fault.From = append(fault.Parties, left), append(fault.From, right)
@@ -123,7 +124,7 @@ func TestHundredsOfServicesAndBackendsAreRouted(t *testing.T) {
 	listener := listen(t, b, 80)
 	backends := []netip.AddrPort{at(b, 80)}
 	for i := range 1000 {
-		backends = append(backends, at(attach(t, f, fmt.Sprint("stub", i)), 80))
+		backends = append(backends, at(attach(t, f, history.Party(fmt.Sprint("stub", i))), 80))
 	}
 	publish(t, f, service, corev1.ProtocolTCP, backends...)
 	reach(t, a, last, listener)

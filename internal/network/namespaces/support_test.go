@@ -15,6 +15,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
@@ -47,7 +48,7 @@ func newNetwork(t testing.TB) (network.Network, string) {
 	return n, dir
 }
 
-func attach(t testing.TB, f network.Fabric, party string) network.Host {
+func attach(t testing.TB, f network.Fabric, party history.Party) network.Host {
 	t.Helper()
 	host, err := f.Attach(party, nil)
 	must(t, err)

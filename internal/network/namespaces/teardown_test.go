@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
@@ -129,7 +130,7 @@ func TestCloseLeavesNoNamespaceSocketOrFile(t *testing.T) {
 	output(t, a.Start, proc.Spec{Path: "/bin/true"})
 	listener := listen(t, a, 80)
 	publish(t, f, service, corev1.ProtocolTCP, at(a, 80))
-	_, err := f.Impair(network.Fault{Parties: []string{"a"}, Delay: time.Millisecond})
+	_, err := f.Impair(network.Fault{Parties: []history.Party{"a"}, Delay: time.Millisecond})
 	must(t, err)
 	_, err = f.Dial(t.Context(), "client", service)
 	must(t, err)
@@ -198,7 +199,7 @@ func TestTheDeathOfTheHolderIsAnErrorOfEveryCall(t *testing.T) {
 	eventually(t, "the fabric reports an error", func() bool { return f.Err() != nil })
 	frontends := []network.Frontend{{Address: service, Protocol: corev1.ProtocolTCP, Backends: []netip.AddrPort{at(a, 80)}}}
 	_, listenErr := a.Listen()
-	_, impairErr := f.Impair(network.Fault{Parties: []string{"a"}})
+	_, impairErr := f.Impair(network.Fault{Parties: []history.Party{"a"}})
 	for i, err := range []error{f.Err(), listenErr, impairErr, f.Publish("s", frontends), f.Publish("s", frontends), f.Close(), n.Close()} {
 		if err == nil || !strings.Contains(err.Error(), "signal: killed") {
 			t.Errorf("call %d: got %v, want how the holder ended", i, err)

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 )
@@ -86,7 +87,7 @@ func (t *tunnel) dial(target string) (net.Conn, error) {
 		return network.DialLoopback(ctx, address)
 	}
 	if f := t.cluster.fabricOf(address); f != nil {
-		return f.Dial(ctx, network.APIServer, address)
+		return f.Dial(ctx, history.APIServer, address)
 	}
 	return nil, fmt.Errorf("nothing is behind %s", target)
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 )
 
@@ -51,7 +52,7 @@ func TestAPartyThatIsCutOneWayStillHears(t *testing.T) {
 	onBoth(t, func(r run) {
 		a := r.serve("a")
 		near, far := r.connect("client", a.address, a)
-		fault := r.impair(network.Fault{Parties: []string{"a"}, OneWay: true})
+		fault := r.impair(network.Fault{Parties: []history.Party{"a"}, OneWay: true})
 		for range 50 {
 			near.say("heard")
 			far.hears("heard")
@@ -83,7 +84,7 @@ func TestAPartysLinkToItselfIsNeverImpaired(t *testing.T) {
 		faults := []network.Impairment{r.impair(cut("a")), r.impair(cut("a", "a"))}
 		r.connect("a", a.address, a)
 		r.connect("a", r.service, a)
-		for _, fault := range append(faults, r.impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour})) {
+		for _, fault := range append(faults, r.impair(network.Fault{Parties: []history.Party{"a"}, Delay: time.Hour})) {
 			r.wantFelt(fault, false)
 		}
 	})
@@ -94,8 +95,8 @@ func TestDelaysAddUpAndKeepTheOrderOnAnEstablishedConnection(t *testing.T) {
 		const delay = 40 * time.Millisecond
 		a := r.serve("a")
 		near, far := r.connect("client", a.address, a)
-		r.impair(network.Fault{Parties: []string{"a"}, Delay: delay})
-		r.impair(network.Fault{Parties: []string{"client"}, From: []string{"a"}, Delay: delay, OneWay: true})
+		r.impair(network.Fault{Parties: []history.Party{"a"}, Delay: delay})
+		r.impair(network.Fault{Parties: []history.Party{"client"}, From: []history.Party{"a"}, Delay: delay, OneWay: true})
 		began := time.Now()
 		near.talksWith(far)
 		if took := time.Since(began); took < 3*delay {
@@ -114,7 +115,7 @@ func TestHealingADelayDeliversWhatItHolds(t *testing.T) {
 	onBoth(t, func(r run) {
 		a := r.serve("a")
 		near, far := r.connect("client", a.address, a)
-		fault := r.impair(network.Fault{Parties: []string{"a"}, Delay: time.Hour})
+		fault := r.impair(network.Fault{Parties: []history.Party{"a"}, Delay: time.Hour})
 		near.say("late")
 		far.hearsNothing()
 		r.must(fault.Heal())
@@ -139,7 +140,7 @@ func TestAFaultIsFeltByAnIdleConnectionOrANewOneAndByNoOther(t *testing.T) {
 
 func TestTheLinkToTheAPIHasItsOwnPartysFaults(t *testing.T) {
 	onBoth(t, func(r run) {
-		connect := func(party string) (near, far end) {
+		connect := func(party history.Party) (near, far end) {
 			host := r.attach(party)
 			listener, err := host.ListenForAPI()
 			r.must(err)
@@ -150,7 +151,7 @@ func TestTheLinkToTheAPIHasItsOwnPartysFaults(t *testing.T) {
 		otherNear, otherFar := connect("other")
 		r.impair(cut("controller", "pod"))
 		near.talksWith(far)
-		for _, fault := range []network.Fault{cut("controller"), cut("controller", network.APIServer), {Parties: []string{"controller"}, Delay: time.Hour}} {
+		for _, fault := range []network.Fault{cut("controller"), cut("controller", history.APIServer), {Parties: []history.Party{"controller"}, Delay: time.Hour}} {
 			impairment := r.impair(fault)
 			near.say("watch")
 			far.hearsNothing()

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
-	"github.com/seatrial/seatrial/internal/network"
 )
 
 func TestAServerIsReachedByAddressAndThroughAServiceInTurns(t *testing.T) {
@@ -59,19 +59,19 @@ func TestAnOfferLeadsToThePartysLatestHostUntilItIsClosed(t *testing.T) {
 		r.attach("webhook")
 		webhook := r.listen("webhook", r.attach("webhook"))
 		r.refuses("webhook", r.service)
-		offer, err := r.Offer(network.APIServer, r.service, webhook.route)
+		offer, err := r.Offer(history.APIServer, r.service, webhook.route)
 		r.must(err)
-		if _, err := r.Offer(network.APIServer, r.service, webhook.route); err == nil {
+		if _, err := r.Offer(history.APIServer, r.service, webhook.route); err == nil {
 			r.t.Error("one address was offered twice")
 		}
 		for range 10 {
-			r.connect(network.APIServer, r.service, webhook)
+			r.connect(history.APIServer, r.service, webhook)
 		}
-		fault := r.impair(cut("webhook", network.APIServer))
-		r.blocks(network.APIServer, r.service)
+		fault := r.impair(cut("webhook", history.APIServer))
+		r.blocks(history.APIServer, r.service)
 		r.must(fault.Heal())
 		r.must(offer.Close())
-		r.refuses(network.APIServer, r.service)
+		r.refuses(history.APIServer, r.service)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/loopback"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
@@ -72,12 +73,12 @@ func (r run) must(err error) {
 type server struct {
 	network.Host
 	run      run
-	party    string
+	party    history.Party
 	address  netip.AddrPort
 	listener net.Listener
 }
 
-func (r run) attach(party string) network.Host {
+func (r run) attach(party history.Party) network.Host {
 	r.t.Helper()
 	host, err := r.Attach(party, nil)
 	r.must(err)
@@ -85,7 +86,7 @@ func (r run) attach(party string) network.Host {
 	return host
 }
 
-func (r run) listen(party string, host network.Host) server {
+func (r run) listen(party history.Party, host network.Host) server {
 	r.t.Helper()
 	listener, err := host.Listen()
 	r.must(err)
@@ -94,14 +95,14 @@ func (r run) listen(party string, host network.Host) server {
 }
 
 // serve starts a server that others reach at its host's address.
-func (r run) serve(party string) server {
+func (r run) serve(party history.Party) server {
 	r.t.Helper()
 	s := r.listen(party, r.attach(party))
 	s.Forward(port, s.route)
 	return s
 }
 
-func (s server) route() (string, netip.AddrPort, bool) {
+func (s server) route() (history.Party, netip.AddrPort, bool) {
 	return s.party, netip.MustParseAddrPort(s.listener.Addr().String()), true
 }
 
@@ -116,7 +117,7 @@ func (r run) publish(backends *atomic.Pointer[[]server], servers ...server) {
 	r.t.Helper()
 	backends.Store(&servers)
 	var turn atomic.Int64
-	frontend := network.Frontend{Address: r.service, Protocol: corev1.ProtocolTCP, Route: func() (string, netip.AddrPort, bool) {
+	frontend := network.Frontend{Address: r.service, Protocol: corev1.ProtocolTCP, Route: func() (history.Party, netip.AddrPort, bool) {
 		now := *backends.Load()
 		if len(now) == 0 {
 			return "", netip.AddrPort{}, false
@@ -129,33 +130,33 @@ func (r run) publish(backends *atomic.Pointer[[]server], servers ...server) {
 	r.must(r.Publish("service", []network.Frontend{frontend}))
 }
 
-func (r run) try(party string, address netip.AddrPort, patience time.Duration) (net.Conn, error) {
+func (r run) try(party history.Party, address netip.AddrPort, patience time.Duration) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
 	defer cancel()
 	return r.Dial(ctx, party, address)
 }
 
-func (r run) dial(party string, address netip.AddrPort) end {
+func (r run) dial(party history.Party, address netip.AddrPort) end {
 	r.t.Helper()
 	return r.own(r.try(party, address, limit))
 }
 
 // connect returns both ends of a connection that has carried data each way.
-func (r run) connect(party string, address netip.AddrPort, to server) (near, far end) {
+func (r run) connect(party history.Party, address netip.AddrPort, to server) (near, far end) {
 	r.t.Helper()
 	near, far = r.dial(party, address), to.accept()
 	near.talksWith(far)
 	return near, far
 }
 
-func (r run) refuses(party string, address netip.AddrPort) {
+func (r run) refuses(party history.Party, address netip.AddrPort) {
 	r.t.Helper()
 	if _, err := r.try(party, address, limit); !errors.Is(err, syscall.ECONNREFUSED) {
 		r.t.Fatalf("%s dialled %s: got %v, want a refusal", party, address, err)
 	}
 }
 
-func (r run) blocks(party string, address netip.AddrPort) {
+func (r run) blocks(party history.Party, address netip.AddrPort) {
 	r.t.Helper()
 	var timeout net.Error
 	if _, err := r.try(party, address, silence); !errors.As(err, &timeout) || !timeout.Timeout() {
@@ -177,8 +178,8 @@ func (r run) wantFelt(impairment network.Impairment, want bool) {
 	}
 }
 
-func cut(party string, from ...string) network.Fault {
-	return network.Fault{Parties: []string{party}, From: from}
+func cut(party history.Party, from ...history.Party) network.Fault {
+	return network.Fault{Parties: []history.Party{party}, From: from}
 }
 
 // end is one end of a connection.

@@ -141,19 +141,19 @@ func (r *Redactor) Entry(entry history.Entry) history.Entry {
 		entry.Mark = &mark
 	case entry.Fault != nil:
 		fault := *entry.Fault
-		fault.Summary, fault.Parties = r.String(fault.Summary), r.Strings(fault.Parties)
+		fault.Summary, fault.Parties = r.String(fault.Summary), r.parties(fault.Parties)
 		entry.Fault = &fault
 	case entry.Process != nil:
 		process := *entry.Process
-		process.Party = r.String(process.Party)
+		process.Party = r.party(process.Party)
 		entry.Process = &process
 	case entry.Operation != nil:
 		operation := *entry.Operation
-		operation.Server, operation.Error = r.String(operation.Server), r.String(operation.Error)
+		operation.Server, operation.Error = r.party(operation.Server), r.String(operation.Error)
 		entry.Operation = &operation
 	case entry.Audit != nil:
 		audit := *entry.Audit
-		audit.Server = r.String(audit.Server)
+		audit.Server = r.party(audit.Server)
 		entry.Audit = &audit
 	}
 	return entry
@@ -174,4 +174,13 @@ func (r *Redactor) change(change history.Change) *history.Change {
 	}
 	change.Labels = labels
 	return &change
+}
+
+func (r *Redactor) party(p history.Party) history.Party { return history.Party(r.String(p.String())) }
+
+func (r *Redactor) parties(all []history.Party) (hidden []history.Party) {
+	for _, p := range all {
+		hidden = append(hidden, r.party(p))
+	}
+	return hidden
 }

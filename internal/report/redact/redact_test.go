@@ -107,7 +107,7 @@ func TestEveryTextOfAnEntryAndARunIsRedacted(t *testing.T) {
 		{Request: &history.Request{Name: v, GenerateName: v}},
 		{Step: &history.Step{Summary: v}},
 		{Mark: &history.Mark{Name: v}},
-		{Fault: &history.Fault{Summary: v, Parties: []string{v}}},
+		{Fault: &history.Fault{Summary: v, Parties: []history.Party{history.Party(v)}}},
 		{Operation: &history.Operation{Error: v}},
 	} {
 		redacted = append(redacted, r.Entry(entry))

@@ -73,7 +73,7 @@ func (b *builder) describe(entry history.Entry) (_ Event, shown bool) {
 	case entry.Traffic != nil:
 		return Event{Lane: trafficLane, Category: ClientEvent, Text: "clients " + string(entry.Traffic.Phase)}, true
 	case entry.Audit != nil:
-		return Event{Lane: entry.Audit.Server, Category: ClientEvent, Text: fmt.Sprintf("holds %d of the clients' rows", len(entry.Audit.Rows))}, true
+		return Event{Lane: entry.Audit.Server.String(), Category: ClientEvent, Text: fmt.Sprintf("holds %d of the clients' rows", len(entry.Audit.Rows))}, true
 	}
 	return Event{}, false
 }
@@ -97,7 +97,7 @@ func (b *builder) describeChange(change *history.Change) Event {
 }
 
 func describeRequest(request *history.Request) Event {
-	event := Event{Lane: request.Party, Category: ReadEvent, Took: micros(request.Took)}
+	event := Event{Lane: request.Party.String(), Category: ReadEvent, Took: micros(request.Took)}
 	if request.IsWrite() || request.Verb == "exec" {
 		event.Category = WriteEvent
 	}
@@ -128,7 +128,7 @@ func describeRequest(request *history.Request) Event {
 }
 
 func describeProcess(process *history.Process) Event {
-	event := Event{Lane: process.Party, Category: ProcessEvent, Text: "started"}
+	event := Event{Lane: process.Party.String(), Category: ProcessEvent, Text: "started"}
 	if process.Phase == history.Ended {
 		event.Text, event.Bad = fmt.Sprintf("exited with %d", process.ExitCode), process.ExitCode != 0
 		if process.Unbidden {
@@ -147,7 +147,7 @@ func describeOperation(operation *history.Operation) Event {
 		text = fmt.Sprintf("client %d: read", operation.Client)
 	}
 	if operation.Server != "" {
-		text += " on " + operation.Server
+		text += " on " + operation.Server.String()
 	}
 	text += " " + string(operation.Outcome)
 	if operation.Error != "" {

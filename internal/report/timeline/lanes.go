@@ -27,9 +27,9 @@ func (b *builder) lane(name string) *Lane {
 	}
 	lane := &Lane{Name: name, Group: Objects}
 	switch {
-	case name == scenarioLane || name == trafficLane || name == "apiserver":
+	case name == scenarioLane || name == trafficLane || name == history.APIServer.String():
 		lane.Group = Scenario
-	case strings.HasPrefix(name, "controller/"):
+	case history.Party(name).IsController():
 		lane.Group = Controllers
 	}
 	b.lanes[name] = lane
@@ -110,13 +110,13 @@ func podState(change *history.Change) (Tone, string) {
 
 // addProcessSpans shows when each controller replica was running.
 func (b *builder) addProcessSpans() {
-	running := map[string]bool{}
+	running := map[history.Party]bool{}
 	for _, entry := range b.entries {
 		process := entry.Process
-		if process == nil || b.lane(process.Party).Group != Controllers {
+		if process == nil || b.lane(process.Party.String()).Group != Controllers {
 			continue
 		}
-		lane := b.lane(process.Party)
+		lane := b.lane(process.Party.String())
 		if running[process.Party] {
 			lane.Spans[len(lane.Spans)-1].To = b.at(entry)
 		}

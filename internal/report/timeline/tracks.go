@@ -85,7 +85,7 @@ func (b *builder) addLeaders() {
 				return "", ""
 			}
 			if request, ok := b.causes[entry.Seq]; ok && parties[lease.Spec.HolderIdentity] == "" {
-				parties[lease.Spec.HolderIdentity] = request.Request.Party
+				parties[lease.Spec.HolderIdentity] = request.Request.Party.String()
 			}
 			return HolderTone, lease.Spec.HolderIdentity
 		})

@@ -69,16 +69,16 @@ func (b *builder) addTraffic() {
 	}
 }
 
-func (b *builder) addMember(server string) {
+func (b *builder) addMember(server history.Party) {
 	if server != "" {
-		b.lane(server).Group = Members
+		b.lane(server.String()).Group = Members
 	}
 }
 
 // writers shows which server acknowledged writes when. Two at once overlap, as they should.
 func (b *builder) writers() []Span {
 	var spans []Span
-	latest := map[string]int{}
+	latest := map[history.Party]int{}
 	for _, entry := range b.entries {
 		if !isAcknowledgedWrite(entry.Operation) || entry.Operation.Server == "" {
 			continue
@@ -89,7 +89,7 @@ func (b *builder) writers() []Span {
 			continue
 		}
 		latest[server] = len(spans)
-		spans = append(spans, Span{From: at, To: at, Tone: HolderTone, Label: server, Event: entry.Seq})
+		spans = append(spans, Span{From: at, To: at, Tone: HolderTone, Label: server.String(), Event: entry.Seq})
 	}
 	return spans
 }

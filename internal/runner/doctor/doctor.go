@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/host/tools"
@@ -104,6 +105,6 @@ func delays(fabric network.Fabric, host network.PrivateHost) error {
 		return err
 	}
 	defer listener.Close()
-	_, err = fabric.Impair(network.Fault{Parties: []string{"doctor"}, Delay: time.Millisecond})
+	_, err = fabric.Impair(network.Fault{Parties: []history.Party{"doctor"}, Delay: time.Millisecond})
 	return err
 }
