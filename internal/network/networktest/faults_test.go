@@ -3,9 +3,11 @@
 package networktest_test
 
 import (
+	"context"
 	"fmt"
 	"net/netip"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -129,7 +131,15 @@ func TestAFaultIsFeltByAnIdleConnectionOrANewOneAndByNoOther(t *testing.T) {
 		idle, fresh, none := r.impair(cut("a")), r.impair(cut("b")), r.impair(cut("c", "stranger"))
 		r.wantFelt(idle, true)
 		r.wantFelt(fresh, false)
-		r.blocks("client", b.address)
+		// The dial lasts until the fault has met it: one with a deadline may give up before it has sent anything.
+		ctx, cancel := context.WithTimeout(r.t.Context(), limit)
+		var dialling sync.WaitGroup
+		dialling.Go(func() { _, _ = r.Dial(ctx, "client", b.address) })
+		for felt, _ := fresh.Felt(); !felt && ctx.Err() == nil; felt, _ = fresh.Felt() {
+			time.Sleep(time.Millisecond)
+		}
+		cancel()
+		dialling.Wait()
 		r.connect("client", c.address, c)
 		r.must(fresh.Heal())
 		r.wantFelt(fresh, true)
