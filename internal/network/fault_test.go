@@ -169,7 +169,7 @@ func TestWhateverTheFaultsAStreamArrivesWholeAndInOrder(t *testing.T) {
 	sending.Go(func() {
 		heal := func() error { return nil }
 		for _, chunk := range chunks {
-			if heal(); random.IntN(2) == 0 {
+			if _ = heal(); random.IntN(2) == 0 {
 				heal = w.Impair(network.Fault{Parties: []string{"b"}, Delay: time.Duration(random.IntN(3)) * time.Millisecond}).Heal
 			}
 			if _, err := io.WriteString(caller, chunk); err != nil {

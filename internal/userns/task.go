@@ -21,19 +21,23 @@ type Task struct{ name string }
 // process that was started for the task it calls run and exits, so run may use
 // only variables that it refers to directly or that belong to imported packages.
 func NewTask(name string, run func(args []string) error) Task {
-	if os.Getenv(taskVariable) != name {
-		return Task{name}
+	if os.Getenv(taskVariable) == name {
+		os.Exit(perform(run))
 	}
+	return Task{name}
+}
+
+// perform returns the exit status of a task's process.
+func perform(run func(args []string) error) int {
 	err := awaitMapping()
 	if err == nil {
 		err = run(os.Args[1:])
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		return 1
 	}
-	os.Exit(0)
-	panic("unreachable")
+	return 0
 }
 
 // Options say how a task's process starts.
