@@ -24,22 +24,42 @@ type engine struct {
 	silent atomic.Bool
 }
 
-// open has the engine export an image. Whatever keeps it from that matches ErrMissing.
-func (e *engine) open(ctx context.Context, c cache, image string, limits limits, progress *transfer) (*packedImage, error) {
+// engineImage is what the engine has under a name. The id changes when the name is built anew.
+type engineImage struct {
+	id   string
+	size int64
+	// err says why there is none, and matches ErrMissing.
+	err error
+}
+
+func (e *engine) lookUp(ctx context.Context, image string, limits limits) engineImage {
+	docker, err := connect()
+	if err != nil {
+		return engineImage{err: missingError{err}}
+	}
+	defer docker.Close()
+	id, size, err := e.inspect(ctx, docker, image, limits.engine)
+	if err != nil {
+		return engineImage{err: missingError{err}}
+	}
+	return engineImage{id: id, size: size}
+}
+
+// open has the engine export the image. Whatever keeps it from that matches ErrMissing.
+func (i engineImage) open(ctx context.Context, c cache, image string, limits limits, progress *transfer) (*packedImage, error) {
 	const origin = "the local engine"
+	if i.err != nil {
+		return nil, i.err
+	}
 	docker, err := connect()
 	if err != nil {
 		return nil, missingError{err}
 	}
 	defer docker.Close()
-	id, size, err := e.inspect(ctx, docker, image, limits.engine)
-	if err != nil {
-		return nil, missingError{err}
-	}
-	progress.begin(origin, size)
-	limit := 5*limits.engine + time.Duration(size/slowestExport)*time.Second
+	progress.begin(origin, i.size)
+	limit := 5*limits.engine + time.Duration(i.size/slowestExport)*time.Second
 	export, err := awaitStream(ctx, limit, func(ctx context.Context) (io.ReadCloser, error) {
-		return docker.ImageSave(ctx, []string{id})
+		return docker.ImageSave(ctx, []string{i.id})
 	})
 	if err != nil {
 		return nil, missingError{fmt.Errorf("export: %w", err)}

@@ -25,6 +25,20 @@ func TestTheEngineIsAskedBeforeTheRegistry(t *testing.T) {
 	g.Expect(said(get(t, other, image.Source{}))).To(Equal("pulled"))
 }
 
+func TestATagThatWasRebuiltInTheEngineIsExportedAgain(t *testing.T) {
+	g := isolate(t)
+	name := newRegistry(t).push("operator:dev", saying("", "pulled").Build(t))
+	g.Expect(said(get(t, name, image.Source{}))).To(Equal("pulled"))
+	for _, build := range []string{"first", "second"} {
+		serveEngine(t, engineWithID(name, build, sending(imagetest.Archive(t, saying("", build)))))
+		g.Expect(said(get(t, name, image.Source{}))).To(Equal(build))
+		serveEngine(t, engineWithID(name, build, func(http.ResponseWriter, *http.Request) { t.Error("a cached image was exported") }))
+		g.Expect(said(get(t, name, image.Source{}))).To(Equal(build))
+	}
+	serveEngine(t, engineWith("", nil))
+	g.Expect(said(get(t, name, image.Source{}))).To(Equal("second"))
+}
+
 func TestAnImageThatIsNowhereNamesEachPlace(t *testing.T) {
 	isolate(t)
 	serveEngine(t, engineWith("", nil))

@@ -16,6 +16,12 @@ func (s *Store) fetch(ctx context.Context, r request) (e *entry, err error) {
 		return nil, err
 	}
 	l := labelFor(r)
+	var local engineImage
+	// A name that is no reference is not for the engine to interpret.
+	if _, err := name.ParseReference(r.name); err == nil && r.from.path() == "" {
+		local = s.engine.lookUp(ctx, r.name, s.limits)
+		l.EngineID = local.id
+	}
 	if e := c.find(l); e != nil {
 		return e, nil
 	}
@@ -34,7 +40,7 @@ func (s *Store) fetch(ctx context.Context, r request) (e *entry, err error) {
 			e, err = c.add(ctx, packed, progress)
 		}
 	default:
-		e, err = s.fetchByName(ctx, c, r.name, progress)
+		e, l.EngineID, err = s.fetchByName(ctx, c, r.name, local, progress)
 	}
 	if err != nil {
 		return nil, err
@@ -47,11 +53,12 @@ func (s *Store) fetch(ctx context.Context, r request) (e *entry, err error) {
 }
 
 // fetchByName goes on to the registry only if the engine lacks the image: one that
-// is damaged there is not quietly replaced by what may be another.
-func (s *Store) fetchByName(ctx context.Context, c cache, image string, progress *transfer) (*entry, error) {
+// is damaged there is not quietly replaced by what may be another. engineID is empty
+// for an image from the registry.
+func (s *Store) fetchByName(ctx context.Context, c cache, image string, local engineImage, progress *transfer) (_ *entry, engineID string, _ error) {
 	ref, err := name.ParseReference(image)
 	if err != nil {
-		return nil, missingError{err}
+		return nil, "", missingError{err}
 	}
 	add := func(packed *packedImage, err error) (*entry, error) {
 		if err != nil {
@@ -60,22 +67,22 @@ func (s *Store) fetchByName(ctx context.Context, c cache, image string, progress
 		defer packed.close()
 		return c.add(ctx, packed, progress)
 	}
-	e, engineErr := add(s.engine.open(ctx, c, image, s.limits, progress))
+	e, engineErr := add(local.open(ctx, c, image, s.limits, progress))
 	if engineErr == nil {
-		return e, nil
+		return e, local.id, nil
 	}
 	engineErr = fmt.Errorf("local engine: %w", engineErr)
 	if !errors.Is(engineErr, ErrMissing) || ctx.Err() != nil {
-		return nil, engineErr
+		return nil, "", engineErr
 	}
 	if e, err = add(openRemote(ctx, ref, s.limits)); err == nil {
-		return e, nil
+		return e, "", nil
 	}
 	err = fmt.Errorf("registry %s: %w", ref.Context().RegistryStr(), err)
 	if !errors.Is(err, ErrMissing) {
-		return nil, err
+		return nil, "", err
 	}
-	return nil, fmt.Errorf("not to be had\n  cache: no such image\n  %w\n  %w", engineErr, err)
+	return nil, "", fmt.Errorf("not to be had\n  cache: no such image\n  %w\n  %w", engineErr, err)
 }
 
 func plainRoot(dir string) (Image, error) {

@@ -40,6 +40,8 @@ type label struct {
 	// Path is that of an archive or a layout. What a name means there, it means nowhere else.
 	Path  string `json:"path,omitempty"`
 	Stamp stamp  `json:"stamp,omitzero"`
+	// EngineID is what the local engine calls the image, if it came from there.
+	EngineID string `json:"engineID,omitempty"`
 }
 
 func labelFor(r request) label { return label{Name: r.name, Path: r.from.path(), Stamp: r.stamp} }
@@ -61,10 +63,10 @@ func (c cache) usable() []string {
 	return slices.DeleteFunc(all, func(dir string) bool { return !strings.HasSuffix(dir, keySuffix()) })
 }
 
-// find returns the entry that has a label, or nil.
+// find returns the entry that has a label, or nil. Only a label with an EngineID asks for that to match.
 func (c cache) find(want label) *entry {
 	for _, dir := range c.usable() {
-		if l, ok := readLabel(want.fileIn(dir)); ok && l.Stamp == want.Stamp {
+		if l, ok := readLabel(want.fileIn(dir)); ok && l.Stamp == want.Stamp && (want.EngineID == "" || l.EngineID == want.EngineID) {
 			if e, err := useEntry(dir); err == nil {
 				return e
 			}

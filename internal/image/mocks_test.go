@@ -132,7 +132,10 @@ func serveEngine(t *testing.T, handler http.HandlerFunc) {
 
 // engineWith is an engine that has one image, which export sends.
 func engineWith(image string, export http.HandlerFunc) http.HandlerFunc {
-	const id = "sha256:1d"
+	return engineWithID(image, "sha256:1d", export)
+}
+
+func engineWithID(image, id string, export http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		switch path := request.URL.Path; {

@@ -18,14 +18,14 @@ import (
 	"github.com/seatrial/seatrial/internal/image/imagetest"
 )
 
-func TestAPulledImageIsLaterGotWithoutAnyRequest(t *testing.T) {
+func TestAPulledImageIsLaterGotWithoutAskingTheRegistry(t *testing.T) {
 	g := isolate(t)
 	r := newRegistry(t)
 	name := r.push("db:latest", forPlatforms(t, "vax", runtime.GOARCH))
 	g.Expect(said(get(t, name, image.Source{}))).To(Equal(runtime.GOARCH))
 
 	before := r.requests.String()
-	serveEngine(t, func(http.ResponseWriter, *http.Request) { t.Error("the engine was asked") })
+	serveEngine(t, engineWith("", nil))
 	g.Expect(said(get(t, r.host+"/db", image.Source{}))).To(Equal(runtime.GOARCH))
 	g.Expect(said(get(t, "registry.invalid/other", image.Source{Image: name}))).To(Equal(runtime.GOARCH))
 	g.Expect(r.requests.String()).To(Equal(before))

@@ -47,8 +47,9 @@ func NewStore(progress io.Writer) *Store {
 	return &Store{display: newDisplay(progress), limits: defaultLimits, attempts: map[request]*attempt{}}
 }
 
-// Get returns an image, from the cache if it is there. It is safe for concurrent
-// use, in and across processes. The outcome, even a failure, is remembered until
+// Get returns an image, from the cache if it is there and the local engine has no
+// other under that name. It is safe for concurrent use, in and across processes.
+// The outcome, even a failure, is remembered until
 // the archive or layout changes. Work that no caller waits for any more is given up.
 func (s *Store) Get(ctx context.Context, name string, from Source) (Image, error) {
 	image, err := s.get(ctx, name, from)
