@@ -87,6 +87,7 @@ func (w *worker) failedToStart(c *container, err error) {
 		c.backOff = max(c.backOff, firstBackOff)
 		c.penalise()
 	default:
+		w.setStuck(c, "")
 		w.cannotStart(c, "RunContainerError", err)
 		if !errors.Is(err, errNoToken) {
 			w.tenant.fail(fmt.Errorf("start container %s of %s: %w", c.name, w.party, err))

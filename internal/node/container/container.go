@@ -97,8 +97,7 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 	if err := errors.Join(json.NewEncoder(file).Encode(description), file.Close()); err != nil {
 		return 0, err
 	}
-	spec, mounts := c.command(log, "exec", "--process", file.Name(), name)
-	spec.Stdin, spec.Stdout, spec.Stderr = streams.In, streams.Out, streams.Err
+	spec, mounts := c.command(log, streams, "exec", "--process", file.Name(), name)
 	process, err := c.startExec(spec, mounts)
 	if err != nil {
 		return 0, err

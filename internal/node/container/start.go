@@ -1,10 +1,12 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,10 +88,15 @@ func withKubeletFiles(spec cri.Spec, host network.PrivateHost) ([]cri.Mount, err
 	return mounts, nil
 }
 
-// command describes a call of crun, which writes its own errors to log.
-func (c *container) command(log string, args ...string) (proc.Spec, []network.Mount) {
+// command describes a call of crun, which writes its own errors to log. No stream
+// is left as /dev/null: crun gives its streams to the container's user, and an old
+// one may do so even with that device, which is the machine's.
+func (c *container) command(log string, streams cri.Streams, args ...string) (proc.Spec, []network.Mount) {
 	global := []string{"--root", filepath.Join(c.bundle, "state"), "--cgroup-manager", "disabled", "--log", log, "--log-format", "json"}
-	return proc.Spec{Path: c.crun, Args: append(global, args...), Dir: c.bundle}, hiddenCgroups()
+	return proc.Spec{
+		Path: c.crun, Args: append(global, args...), Dir: c.bundle,
+		Stdin: cmp.Or[io.Reader](streams.In, strings.NewReader("")), Stdout: cmp.Or(streams.Out, io.Discard), Stderr: cmp.Or(streams.Err, io.Discard),
+	}, hiddenCgroups()
 }
 
 // hiddenCgroups keeps crun from seeing a mix of both versions, which it refuses even if it is to use none.
@@ -111,8 +118,7 @@ func (c *container) run(ctx context.Context, spec cri.Spec) error {
 		return err
 	}
 	defer pipe.Close()
-	command, mounts := c.command(log, "run", "--no-new-keyring", "--pid-file", pidFile, name)
-	command.Stdout, command.Stderr = spec.Output, spec.Output
+	command, mounts := c.command(log, cri.Streams{Out: spec.Output, Err: spec.Output}, "run", "--no-new-keyring", "--pid-file", pidFile, name)
 	if c.process, err = c.host.StartAsRoot(command, slices.Concat(c.files.before, mounts)...); err != nil {
 		return explainOverlay(err)
 	}
@@ -149,7 +155,7 @@ func startFailure(log string, code int) error {
 	if message == "" {
 		return fmt.Errorf("crun exited with status %d", code)
 	}
-	for _, words := range []string{"executable", "chdir", "Not a directory", "Read-only file system"} {
+	for _, words := range []string{"executable", "not a regular file", "chdir", "Not a directory", "Read-only file system"} {
 		if strings.Contains(message, words) {
 			return &cri.Refusal{Reason: "RunContainerError", Cause: errors.New(message)}
 		}

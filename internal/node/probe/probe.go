@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/seatrial/seatrial/internal/node/cri"
+	"github.com/seatrial/seatrial/internal/node/projection"
 )
 
 // A probe is tried far more often than its period says, and without its initial
@@ -98,7 +99,7 @@ func (w *Watch) try(ctx context.Context, probe *corev1.Probe) error {
 	}
 	switch {
 	case probe.Exec != nil:
-		code, err := w.exec(ctx, probe.Exec.Command, cri.Streams{})
+		code, err := w.exec(ctx, w.expand(probe.Exec.Command), cri.Streams{})
 		if err == nil && code != 0 {
 			err = fmt.Errorf("the probe %q exits with %d", probe.Exec.Command, code)
 		}
@@ -111,6 +112,15 @@ func (w *Watch) try(ctx context.Context, probe *corev1.Probe) error {
 		return w.connect(ctx, address(intstr.FromInt32(probe.GRPC.Port)))
 	}
 	return nil
+}
+
+// expand replaces $(VAR) as a kubelet does in a probe: by the values that the pod writes out.
+func (w *Watch) expand(command []string) []string {
+	written := projection.Environment{}
+	for _, variable := range w.spec.Container.Env {
+		written[variable.Name] = variable.Value
+	}
+	return written.ExpandAll(command)
 }
 
 func (w *Watch) connect(ctx context.Context, address netip.AddrPort) error {
