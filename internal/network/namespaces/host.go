@@ -76,7 +76,7 @@ func (h *host) Forward(port uint16, route network.Route) {
 	if known {
 		return
 	}
-	listener, err := h.listen(netip.AddrPortFrom(h.Address(), port))
+	listener, err := h.listen(netip.AddrPortFrom(netip.IPv4Unspecified(), port))
 	if err != nil {
 		f.options.Note("%s cannot be reached on port %d: %v", party, port, err)
 		return

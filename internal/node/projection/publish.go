@@ -73,7 +73,9 @@ func (f Files) Publish(dir string, prepare func(dir string) error) error {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if !keep[entry.Name()] {
+		// Any other entry is the mount point of a volume that lies in this one.
+		ours := entry.Type()&fs.ModeSymlink != 0 || strings.HasPrefix(entry.Name(), "..")
+		if ours && !keep[entry.Name()] {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}

@@ -44,6 +44,6 @@ steps:
     stdout: ^(200 hello\n){4}$
   - run: kubectl exec client -- box lookup members + get http://one.members:9090
     stdout: ^\[${{ web.status.podIP }}\]\n200 from the stub
-  - {run: "kubectl exec web -c main -- box get http://one:9090", stdout: ^200 from the stub}
+  - {run: "kubectl exec web -c main -- box get http://localhost:9090", stdout: ^200 from the stub}
   - {run: "kubectl get --raw /api/v1/namespaces/${{ ns }}/pods/web:8080/proxy/", stdout: ^hello$}
   - {run: "kubectl get --raw /api/v1/namespaces/${{ ns }}/services/web:80/proxy/", stdout: ^hello$}
