@@ -7,7 +7,7 @@ done
 
 exec unshare --cgroup --mount --net --ipc --pid --fork --kill-child --mount-proc sh -ec '
 	# podman keeps locks and caches in these, wherever its root is.
-	for dir in /run /dev/shm /var/lib /var/tmp; do
+	for dir in /run /dev/shm /var/cache /var/lib /var/tmp; do
 		mount -n -t tmpfs tmpfs "$dir"
 	done
 
