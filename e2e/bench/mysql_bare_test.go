@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/networktest"
@@ -101,7 +102,7 @@ func bareFailover(b *testing.B) (times failoverTimes) {
 		}
 	}()
 	for i := range servers {
-		if servers[i].host, err = fabric.Attach(fmt.Sprint("server/", i), nil); err == nil {
+		if servers[i].host, err = fabric.Attach(history.PodParty(fmt.Sprint(i)), nil); err == nil {
 			servers[i].address, err = servers[i].host.BindAddress()
 		}
 		if err != nil {

@@ -106,7 +106,7 @@ func operatedFailover(b *testing.B, fault string) failoverTimes {
 	})
 	written := first("write on the new primary", func(e history.Entry) bool {
 		o := e.Operation
-		return o != nil && !o.Read && o.Outcome == history.Acknowledged && o.Server == "pod/"+recovery.To
+		return o != nil && !o.Read && o.Outcome == history.Acknowledged && o.Server == history.PodParty(recovery.To)
 	})
 	detected := recovery.Detected.Time
 	return failoverTimes{

@@ -48,7 +48,7 @@ func TestALeaderThatIsFrozenPastItsLeaseMayExit(t *testing.T) {
 	t.Parallel()
 	b := launch(t, `controllers: {op: {command: [OPERATOR], args: [-lease=3s], replicas: 2}}`)
 	old := b.leader()
-	fault := history.Fault{ID: 1, Phase: history.Began, Kind: "freeze", Parties: []history.Party{old}, Summary: "freeze " + old}
+	fault := history.Fault{ID: 1, Phase: history.Began, Kind: "freeze", Parties: []history.Party{old}, Summary: "freeze " + old.String()}
 	b.options.History.Append(history.Entry{Fault: new(fault)})
 	b.must(b.Freeze(old))
 	if worker := b.works("a"); worker == old || worker != b.leader() {

@@ -217,7 +217,7 @@ func TestReferencesResolveToParties(t *testing.T) {
 		{Name: "c"}:                    `there is no controller "c"; the scenario has a, b`,
 	} {
 		parties, err := b.Resolve(t.Context(), ref)
-		got := strings.Join(parties, " ")
+		got := history.JoinParties(parties, " ")
 		if invalid := new(source.Error); errors.As(err, &invalid) {
 			got = err.Error()
 		}

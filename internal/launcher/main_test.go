@@ -206,11 +206,11 @@ func (b *bench) await(what string, wanted func(history.Entry) bool) history.Entr
 }
 
 // awaitLine returns what follows prefix in the first line of a party's log that begins with it.
-func (b *bench) awaitLine(party, prefix string) string {
+func (b *bench) awaitLine(party history.Party, prefix string) string {
 	b.Helper()
 	expired := time.After(patience)
 	for {
-		lines, _, grown := b.options.Logs.Follow(party, 0)
+		lines, _, grown := b.options.Logs.Follow(party.String(), 0)
 		for _, line := range lines {
 			if rest, ok := strings.CutPrefix(line.Text, prefix); ok {
 				return rest
@@ -239,11 +239,11 @@ func (b *bench) answerer(name string) string {
 }
 
 // works shows that some replica is at work, and returns it.
-func (b *bench) works(name string) string {
+func (b *bench) works(name string) history.Party {
 	b.Helper()
 	_, err := b.ask(name)
 	b.must(err)
-	return b.answerer(name)
+	return history.Party(b.answerer(name))
 }
 
 // lives tells a party's starts and exits: "began 137 began 1!", where ! marks an unbidden exit.
@@ -263,19 +263,19 @@ func (b *bench) lives(party history.Party) string {
 	return strings.Join(words, " ")
 }
 
-func (b *bench) wantLives(party, want string) {
+func (b *bench) wantLives(party history.Party, want string) {
 	b.Helper()
 	if got := b.lives(party); got != want {
 		b.Errorf("%s: got %q, want %q", party, got, want)
 	}
 }
 
-func (b *bench) awaitLives(party, prefix string) {
+func (b *bench) awaitLives(party history.Party, prefix string) {
 	b.Helper()
-	b.await(party+": "+prefix, func(history.Entry) bool { return strings.HasPrefix(b.lives(party), prefix) })
+	b.await(party.String()+": "+prefix, func(history.Entry) bool { return strings.HasPrefix(b.lives(party), prefix) })
 }
 
-func (b *bench) leader() string {
+func (b *bench) leader() history.Party {
 	b.Helper()
 	parties, err := b.Resolve(b.Context(), scenario.Ref{Kind: scenario.KindController, Name: "op", Replica: "leader"})
 	b.must(err)

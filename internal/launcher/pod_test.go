@@ -67,7 +67,7 @@ echo "I am $POD_NAME $(uname -n) $POD_NAMESPACE $(cat /var/run/secrets/kubernete
 exec sleep 600
 `)
 	b.must(b.launch())
-	for _, party := range []string{first, "controller/op/1"} {
+	for _, party := range []history.Party{first, "controller/op/1"} {
 		b.must(b.Start(t.Context(), party))
 		got := b.awaitLine(party, "I am ")
 		name, _, _ := strings.Cut(got, " ")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -15,7 +16,7 @@ import (
 func (b *bench) wantOwnMetrics(replica int) {
 	b.Helper()
 	want := fmt.Sprintf("replica{namespace=%q} %d", b.options.Namespace, replica)
-	if got := b.scrape(fmt.Sprintf("controller/op/%d", replica)); got != want {
+	if got := b.scrape(history.ControllerParty("op", replica)); got != want {
 		b.Errorf("got %q, want %q", got, want)
 	}
 }

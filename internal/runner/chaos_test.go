@@ -35,8 +35,8 @@ func TestWhatOnePickFindsDoesNotChangeLaterChoices(t *testing.T) {
 			t.Fatalf("\n%s", report.RunText(result.Run, ""))
 		}
 		for _, entry := range result.History {
-			if fault := entry.Fault; fault != nil && fault.Phase == history.Began && strings.HasPrefix(fault.Parties[0], "pod/steady") {
-				picked = append(picked, fault.Parties[0])
+			if fault := entry.Fault; fault != nil && fault.Phase == history.Began && strings.HasPrefix(fault.Parties[0].String(), "pod/steady") {
+				picked = append(picked, fault.Parties[0].String())
 			}
 		}
 		return picked

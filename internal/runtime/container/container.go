@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
@@ -31,6 +33,7 @@ type container struct {
 	// process is crun, which waits for the container's first process, pid, and exits as that does.
 	process *proc.Process
 	pid     int
+	began   time.Time
 
 	// mu guards execs, which holds crun for each command that is being executed, and frozen.
 	mu     sync.Mutex
@@ -45,7 +48,26 @@ func (c *container) ExitCode() int { return c.process.ExitCode() }
 func (c *container) Terminate() error {
 	written := strings.ToUpper(c.files.config.StopSignal)
 	number, _ := strconv.Atoi(written)
-	return c.signal(cmp.Or(syscall.Signal(number), unix.SignalNum("SIG"+strings.TrimPrefix(written, "SIG")), syscall.SIGTERM))
+	signal := cmp.Or(syscall.Signal(number), unix.SignalNum("SIG"+strings.TrimPrefix(written, "SIG")), syscall.SIGTERM)
+	// No kubelet is so quick that it signals a program which has had no time to set its handler.
+	const youth, pause = time.Second, 2 * time.Millisecond
+	for time.Since(c.began) < youth && c.wouldIgnore(signal) {
+		time.Sleep(pause)
+	}
+	return c.signal(signal)
+}
+
+var caughtSignals = regexp.MustCompile(`(?m)^SigCgt:\s*(\w+)$`)
+
+// wouldIgnore is false of a process that has gone.
+func (c *container) wouldIgnore(signal syscall.Signal) bool {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(c.pid) + "/status")
+	match := caughtSignals.FindSubmatch(status)
+	if match == nil {
+		return false
+	}
+	caught, err := strconv.ParseUint(string(match[1]), 16, 64)
+	return err == nil && caught&(1<<(signal-1)) == 0
 }
 
 // Kill leaves it to the kernel to end the other processes, and to crun to wait for that.

@@ -62,6 +62,7 @@ func (r Runtime) Start(ctx context.Context, spec cri.Spec) (cri.Container, error
 	if err != nil {
 		return nil, err
 	}
+	c.began = time.Now()
 	c.Watch = probe.Start(spec, c.process.Done(), c.Exec)
 	return c, nil
 }
