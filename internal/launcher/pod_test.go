@@ -76,7 +76,7 @@ exec sleep 600
 		}
 		pod, err := b.client.CoreV1().Pods(b.options.Namespace).Get(t.Context(), name, metav1.GetOptions{})
 		b.must(err)
-		if pod.Annotations[node.StandInAnnotation] != party || pod.Labels[history.HarnessLabel] != "true" || metav1.GetControllerOf(pod).Kind != "ReplicaSet" {
+		if pod.Annotations[node.StandInAnnotation] != party.String() || pod.Labels[history.HarnessLabel] != "true" || metav1.GetControllerOf(pod).Kind != "ReplicaSet" {
 			t.Errorf("the pod of %s is %+v", party, pod.ObjectMeta)
 		}
 	}

@@ -32,6 +32,8 @@ type fabric struct {
 	route func() error
 	// apiCallers passes on the connections to the API server's address.
 	apiCallers switchboard
+	// opening counts the namespaces that are being made ahead of need.
+	opening sync.WaitGroup
 	// ctx ends with Close.
 	ctx context.Context
 	end context.CancelFunc
@@ -211,6 +213,7 @@ func (f *fabric) Close() error {
 	routed, undos, hosts := f.routed, f.undos, f.hosts
 	f.routed, f.closed, f.undos, f.hosts = false, true, nil, map[netip.Addr]*host{}
 	f.mu.Unlock()
+	f.opening.Wait()
 	for _, undo := range slices.Backward(undos) {
 		undo()
 	}

@@ -66,7 +66,17 @@ func (h *host) connect() error {
 
 func (h *host) Address() netip.Addr { return h.place.Host }
 
-func (h *host) BindAddress() (netip.Addr, error) { return h.Address(), nil }
+// BindAddress is asked for shortly before a program starts, so the namespace is
+// made meanwhile. Whatever needs that then reports any failure.
+func (h *host) BindAddress() (netip.Addr, error) {
+	f := h.fabric
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.closed && !h.opened {
+		f.opening.Go(func() { _ = h.open() })
+	}
+	return h.Address(), nil
+}
 
 func (h *host) Forward(port uint16, route network.Route) {
 	f := h.fabric
