@@ -8,7 +8,7 @@ ETCD := bin/etcd/bin/etcd
 # Only for the image that test-containers makes.
 MYSQL_CLIENT := bin/mysql-client/bin/mysql
 
-# No target looks for a Docker engine, but for test-docker.
+# No target looks for a Docker engine, but for demo, test-containers and test-docker.
 export SEATRIAL_MYSQL := local
 
 .PHONY: help build tools demo test test-race test-all test-containers test-docker lint generate check-generated bench soak mutants clean
@@ -23,7 +23,7 @@ tools: build ## Install kube-apiserver, kube-controller-manager, kubectl and mys
 	bin/seatrial tools install
 
 demo: build ## Kill a MySQL primary under load, and check that no acknowledged write is lost
-	bin/seatrial run scenarios/mysql/failover-under-load.yaml -v
+	bin/seatrial run scenarios/mysql/failover-under-load.yaml -v --mysql auto
 
 test: tools ## Run the tests, but for the long ones
 	go test -timeout 20m ./...
