@@ -11,7 +11,7 @@ MYSQL_CLIENT := bin/mysql-client/bin/mysql
 # No target looks for a Docker engine, but for demo, test-containers and test-docker.
 export SEATRIAL_MYSQL := local
 
-.PHONY: help build tools demo test test-race test-all test-containers test-docker lint generate check-generated bench soak mutants clean
+.PHONY: help build tools demo test test-race test-all test-networks test-containers test-docker lint generate check-generated bench soak mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,6 +34,10 @@ test-race: ## Run the tests of the supervisor and of dispatch under the race det
 
 test-all: tools test-race ## Run every test, and the scenarios that are tagged slow
 	SEATRIAL_LONG=1 go test -timeout 120m -p 1 ./...
+
+test-networks: tools ## Run every scenario that is not slow on each network, with MySQL in containers on the real one
+	bin/seatrial run scenarios --tags '!slow' --network loopback
+	bin/seatrial run scenarios --tags '!slow' --network namespaces --mysql rootless
 
 test-containers: tools $(MYSQL_CLIENT) ## Test MySQL in containers on a private podman, which takes root
 	PATH="$$PATH:$(abspath $(dir $(MYSQL_CLIENT)))" SEATRIAL_CONTAINERS=1 go test -timeout 20m -count 1 -v ./e2e/engine

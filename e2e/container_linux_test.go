@@ -22,7 +22,7 @@ func onEngine(t *testing.T, engine *dockertest.Engine, args ...string) *cli.Comm
 func TestTheDemoAndEveryFaultWorkInContainers(t *testing.T) {
 	t.Parallel()
 	g, engine := NewWithT(t), dockertest.New(t)
-	command := onEngine(t, engine, "run", demo, handmade+"/safe/every-fault.yaml", "--mysql", "auto", "--jobs", "2")
+	command := onEngine(t, engine, "run", demo, handmade+"/safe/every-fault.yaml", "--mysql", "auto", "--network", "loopback", "--jobs", "2")
 	outcome := command.Finish(t).Want(t, 0, "container MySQL", "2 passed")
 	g.Expect(outcome.Output).NotTo(ContainSubstring("testcontainers"))
 	for _, run := range outcome.Report(t).Runs {

@@ -10,8 +10,8 @@ import (
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 )
 
-// varying matches a time taken, and the rest of a line that the page leaves out.
-var varying = regexp.MustCompile(`\([\dm.]+s\)|\.\.\.\n`)
+// varying matches a time taken with the network that the host allows, and the rest of a line that the page leaves out.
+var varying = regexp.MustCompile(`\([\dm.]+s(, real network)?\)|\.\.\.\n`)
 
 // The test does as the page says: it runs the commands and applies the diff. Output
 // must be what the last command printed, and YAML what some command wrote.

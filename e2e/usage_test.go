@@ -48,7 +48,7 @@ steps:
 		{"run good.yaml --tags qiuck", 2, []string{"in use: quick"}},
 		{"run good.yaml --set size", 2, []string{"NAME=VALUE"}},
 		{"run good.yaml --set size=3", 2, []string{"size"}},
-		{"run good.yaml --mysql remote", 2, []string{"auto, local or container"}},
+		{"run good.yaml --mysql remote", 2, []string{"auto, local, rootless or container"}},
 		{"run good.yaml --kubernetes latest", 2, []string{"latest"}},
 		{"run good.yaml --out good.yaml/out", 3, []string{"good.yaml"}},
 		{"report manifests", 2, []string{"manifests"}},

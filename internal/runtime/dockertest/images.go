@@ -17,6 +17,7 @@ import (
 	"github.com/moby/moby/api/types/network"
 
 	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/mysqld"
 )
@@ -32,7 +33,7 @@ func (e *Engine) runMySQL(ctx context.Context, c *container) (_ cri.Container, r
 		return nil, nil, err
 	}
 	spec := cri.Spec{
-		Pod: c.Hostname, Image: c.Image, Command: c.Entrypoint, Args: c.Cmd, Env: c.Env,
+		Host: machine{}, Pod: c.Hostname, Image: c.Image, Command: c.Entrypoint, Args: c.Cmd, Env: c.Env,
 		Scratch: scratch, Output: frames{&c.output, stdcopy.Stderr},
 	}
 	if words := slices.Concat(spec.Command, spec.Args); len(words) == 3 && words[0] == "sh" && words[1] == "-c" {
@@ -113,3 +114,12 @@ func (r *reaper) Kill() error {
 
 // Exec answers testcontainers' question whether the reaper is listening.
 func (r *reaper) Exec(context.Context, []string, cri.Streams) (int, error) { return 0, nil }
+
+// machine is the host's own network, as far as a server needs one.
+type machine struct{ network.Host }
+
+func (machine) Start(spec proc.Spec) (*proc.Process, error) { return proc.Start(spec) }
+
+func (machine) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	return network.DialLoopback(ctx, address)
+}
