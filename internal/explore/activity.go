@@ -15,33 +15,36 @@ import (
 const (
 	// warmUp is how long a controller that has filled its caches is given to begin its work.
 	warmUp = 300 * time.Millisecond
-	// lull is a gap between changes that shows that they are not a loop.
-	lull = 500 * time.Millisecond
-	// repeatsToTick is how often a field of a resting baseline changes before it counts as a clock.
-	repeatsToTick = 4
+	// loopGap is a gap between changes that shows that they are not a loop.
+	loopGap = 500 * time.Millisecond
+	// periodicAfter is how often a field of a waiting baseline changes before it counts as periodic.
+	periodicAfter = 4
 )
 
-// activity follows a history, and knows since when its run has been still.
+// activity follows a history, and knows since when its run has been quiet.
 type activity struct {
 	*outcome.Tracker
 	// next is the first entry that it has not seen.
 	next int
-	// ticking holds the fields that change while nothing else does.
-	ticking map[outcome.Field]bool
+	// periodic holds the fields that change while nothing else does.
+	periodic map[outcome.Field]bool
 
-	// moved is the time of the last change of substance, or of the last step or fault.
-	moved time.Time
-	// stirred is that of the last change to more than ticking fields, and stirring since when those have come without a lull.
-	stirred, stirring time.Time
+	// lastProgress is the time of the last change of substance, or of the last step or fault.
+	lastProgress time.Time
+	// lastChange is that of the last change to more than periodic fields, and changingSince when those began to come without a loopGap.
+	lastChange, changingSince time.Time
 	// idle holds the changes of no substance.
 	idle []idleChange
 	// sent holds when the write of each revision was sent.
 	sent map[int64]time.Time
-	// repeats counts each field's changes. It is nil unless a baseline is coming to rest.
+	// repeats counts each field's changes. It is nil unless a baseline is waiting for its steady state.
 	repeats map[history.Key]map[string]int
 
 	// watching holds the watches that have been open, and awaited those that are yet to be opened again.
 	watching, awaited map[watch]bool
+	// planting is set while the step that is a plan's fault runs, and planted holds, by id, the faults that it began.
+	planting *plan
+	planted  map[int]*plan
 	// fired and inForce are about the planted fault.
 	fired, inForce bool
 }
@@ -57,10 +60,10 @@ type watch struct {
 	resource schema.GroupResource
 }
 
-func newActivity(namespace string, masks outcome.Masks, ticking map[outcome.Field]bool) *activity {
+func newActivity(namespace string, masks outcome.Masks, periodic map[outcome.Field]bool) *activity {
 	return &activity{
-		Tracker: outcome.NewTracker(namespace, masks), ticking: ticking,
-		sent: map[int64]time.Time{}, watching: map[watch]bool{}, awaited: map[watch]bool{},
+		Tracker: outcome.NewTracker(namespace, masks), periodic: periodic,
+		sent: map[int64]time.Time{}, watching: map[watch]bool{}, awaited: map[watch]bool{}, planted: map[int]*plan{},
 	}
 }
 
@@ -76,8 +79,8 @@ func resourceOf(request *history.Request) schema.GroupResource {
 	return schema.GroupResource{Group: request.Group, Resource: request.Resource}
 }
 
-// observe takes in the next entry of a run with that plan.
-func (a *activity) observe(entry history.Entry, p *plan) error {
+// observe takes in the next entry of a run.
+func (a *activity) observe(entry history.Entry) error {
 	a.next++
 	edits, err := a.Observe(entry)
 	switch {
@@ -86,11 +89,11 @@ func (a *activity) observe(entry history.Entry, p *plan) error {
 	case entry.Request != nil:
 		a.requested(entry)
 	case entry.Step != nil:
-		a.move(entry.At)
+		a.noteProgress(entry.At)
 	case entry.Fault != nil:
-		a.faulted(entry, p)
+		a.faulted(entry)
 	case entry.Process != nil:
-		a.move(entry.At)
+		a.noteProgress(entry.At)
 		for w := range a.watching {
 			if entry.Process.Phase == history.Began && w.client == clientOf(entry.Process.Party) {
 				a.awaited[w] = true
@@ -100,9 +103,9 @@ func (a *activity) observe(entry history.Entry, p *plan) error {
 	return err
 }
 
-func (a *activity) move(at time.Time) {
-	if at.After(a.moved) {
-		a.moved = at
+func (a *activity) noteProgress(at time.Time) {
+	if at.After(a.lastProgress) {
+		a.lastProgress = at
 	}
 }
 
@@ -115,18 +118,18 @@ func (a *activity) changed(entry history.Entry, edits []outcome.Edit) {
 			}
 			a.repeats[key][edit.Path]++
 		}
-		substantial = substantial || !edit.Cosmetic && !a.ticking[edit.Field] && a.repeats[key][edit.Path] < repeatsToTick
+		substantial = substantial || !edit.Cosmetic && !a.periodic[edit.Field] && a.repeats[key][edit.Path] < periodicAfter
 	}
 	if substantial {
-		a.move(entry.At)
+		a.noteProgress(entry.At)
 	} else {
 		a.idle = append(a.idle, idleChange{entry, edits})
 	}
-	if slices.ContainsFunc(edits, func(edit outcome.Edit) bool { return !a.ticking[edit.Field] }) {
-		if entry.At.Sub(a.stirred) > lull {
-			a.stirring = entry.At
+	if slices.ContainsFunc(edits, func(edit outcome.Edit) bool { return !a.periodic[edit.Field] }) {
+		if entry.At.Sub(a.lastChange) > loopGap {
+			a.changingSince = entry.At
 		}
-		a.stirred = entry.At
+		a.lastChange = entry.At
 	}
 }
 
@@ -145,41 +148,48 @@ func (a *activity) requested(entry history.Entry) {
 	}
 	for _, w := range opened {
 		if a.awaited[w] {
-			a.move(entry.At.Add(warmUp))
+			a.noteProgress(entry.At.Add(warmUp))
 		}
 		delete(a.awaited, w)
 		a.watching[w] = true
 	}
 }
 
-func (a *activity) faulted(entry history.Entry, p *plan) {
+func (a *activity) faulted(entry history.Entry) {
 	fault := entry.Fault
-	a.move(entry.At)
-	if !isPlanted(fault.Position) {
+	a.noteProgress(entry.At)
+	if a.planting != nil && fault.Phase == history.Began {
+		a.planted[fault.ID] = a.planting
+	}
+	p, isPlanted := a.planted[fault.ID]
+	if !isPlanted {
 		return
 	}
 	if fault.Phase != history.Fired {
 		a.inForce = fault.Phase == history.Began
 	}
-	a.fired = a.fired || fault.Phase == history.Fired || fault.Kind == kill
-	if fault.Phase == history.Fired && fault.Kind == apiproxy.Skip {
-		a.awaited[watch{client: p.client, resource: p.resource}] = true
+	if !p.fault.fires(fault) {
+		return
+	}
+	a.fired = true
+	if resource, ok := p.fault.brokenWatch(); ok {
+		a.awaited[watch{client: p.client, resource: resource}] = true
 	}
 }
 
-// still is how long nothing but ticking fields has changed.
-func (a *activity) still(now time.Time) time.Duration {
-	return min(now.Sub(a.moved), now.Sub(a.stirred))
+// quietFor is how long nothing but periodic fields has changed.
+func (a *activity) quietFor(now time.Time) time.Duration {
+	return min(now.Sub(a.lastProgress), now.Sub(a.lastChange))
 }
 
-// looping reports whether changes have come without a lull for that long.
+// looping reports whether changes have come without a loopGap for that long.
 func (a *activity) looping(now time.Time, long time.Duration) bool {
-	return now.Sub(a.stirred) < lull && now.Sub(a.stirring) >= long
+	return now.Sub(a.lastChange) < loopGap && now.Sub(a.changingSince) >= long
 }
 
-// hot reports whether an object is being rewritten, to no purpose, faster than any timer would have it.
+// inHotLoop reports whether an object is being rewritten, to no purpose, faster than any timer would have it.
 // It leaves out the time that the writes take and the longest gap, as both depend on the machine's load.
-func (a *activity) hot(now time.Time) bool {
+func (a *activity) inHotLoop(now time.Time) bool {
 	const shortestTimer, longestStall = time.Second / 15, 2 * time.Second
 	type series struct {
 		last         time.Time
@@ -187,7 +197,7 @@ func (a *activity) hot(now time.Time) bool {
 		sum, longest time.Duration
 	}
 	all := map[history.Key]series{}
-	for _, change := range a.idleSince(a.moved) {
+	for _, change := range a.idleSince(a.lastProgress) {
 		s := all[change.Change.Key]
 		if !s.last.IsZero() {
 			gap := cmp.Or(a.sent[change.Change.Revision], change.At).Sub(s.last)

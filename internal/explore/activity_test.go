@@ -25,7 +25,7 @@ func TestALoopIsToldFromATimerWhateverTheLoad(t *testing.T) {
 		"a loop that has ended":         {gaps: loop, took: 5 * ms, silence: 2 * time.Second},
 		"a timer":                       {gaps: slices.Repeat([]time.Duration{70 * ms}, 20), took: 5 * ms},
 		"a timer on a slow API server":  {gaps: slices.Repeat([]time.Duration{70 * ms}, 5), took: 300 * ms},
-		"a timer that writes in bursts": {gaps: slices.Repeat([]time.Duration{500 * ms, 3 * ms, 3 * ms, 3 * ms, 3 * ms}, int(hotLimit/(500*ms))), took: 5 * ms},
+		"a timer that writes in bursts": {gaps: slices.Repeat([]time.Duration{500 * ms, 3 * ms, 3 * ms, 3 * ms, 3 * ms}, int(hotLoopLimit/(500*ms))), took: 5 * ms},
 	} {
 		a, now, revision := newActivity("ns", nil, nil), time.Unix(0, 0), int64(0)
 		write := func(how history.ChangeType) {
@@ -35,7 +35,7 @@ func TestALoopIsToldFromATimerWhateverTheLoad(t *testing.T) {
 				{At: now, Change: &history.Change{Revision: revision, Type: how, Key: history.Key{Kind: "Widget", Namespace: "ns", Name: "a"}, Object: object}},
 				{At: now, Request: &history.Request{Party: "controller/op/0", Verb: "update", Resource: "widgets", Name: "a", Code: 200, Revision: revision, Took: c.took}},
 			} {
-				if err := a.observe(entry, &plan{}); err != nil {
+				if err := a.observe(entry); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -45,7 +45,7 @@ func TestALoopIsToldFromATimerWhateverTheLoad(t *testing.T) {
 			now = now.Add(gap)
 			write(history.Updated)
 		}
-		if got := a.hot(now.Add(c.silence)); got != c.want {
+		if got := a.inHotLoop(now.Add(c.silence)); got != c.want {
 			t.Errorf("%s: hot is %t", name, got)
 		}
 	}

@@ -17,16 +17,16 @@ import (
 
 const (
 	baselineCount = 3
-	// baselineQuiet is how long a baseline is still, besides `resync`, before it counts as at rest.
+	// baselineQuiet is how long a baseline is quiet, besides `resync`, before its state counts as steady.
 	baselineQuiet = time.Second
 	// stagger keeps the baselines from all doing something in the same second, and so agreeing on its time.
 	stagger = 550 * time.Millisecond
-	// hotLimit is how long a baseline may spin before it fails.
-	hotLimit = 4 * time.Second
+	// hotLoopLimit is how long a baseline may spin before it fails.
+	hotLoopLimit = 4 * time.Second
 )
 
-// subject is a scenario that is being explored, with what its baselines have shown.
-type subject struct {
+// exploredScenario is a scenario that is being explored, with what its baselines have shown.
+type exploredScenario struct {
 	batch.Job
 	pool    *runner.Pool
 	options runner.RunOptions
@@ -35,12 +35,12 @@ type subject struct {
 	resync, patience time.Duration
 	stages           []stage
 
-	norm    *outcome.Norm
-	ticking map[outcome.Field]bool
+	oracle   *outcome.Oracle
+	periodic map[outcome.Field]bool
 	// took is the longest that each step took, and busy the least that each stage kept the cluster busy.
 	took, busy []time.Duration
-	// passing holds the steps that wait for a state which the run only passes through.
-	passing map[int]bool
+	// transient holds the steps that wait for a state which the run only passes through.
+	transient map[int]bool
 }
 
 // baseline is one clean run.
@@ -49,15 +49,15 @@ type baseline struct {
 	// bounds are the entries at which the stages begin, and then the history's end.
 	bounds    []int
 	snapshots []*outcome.Snapshot
-	ticking   map[outcome.Field]bool
-	passing   map[int]bool
+	periodic  map[outcome.Field]bool
+	transient map[int]bool
 	took      []time.Duration
-	// idle holds the revisions that changed nothing of substance, once all that ticks is known.
+	// idle holds the revisions that changed nothing of substance, once the periodic fields are known.
 	idle map[int64]bool
 }
 
-func newSubject(b *batch.Batch, job batch.Job, patience time.Duration) *subject {
-	s := &subject{
+func newExploredScenario(b *batch.Batch, job batch.Job, patience time.Duration) *exploredScenario {
+	s := &exploredScenario{
 		Job: job, pool: b.Pool, options: runner.RunOptions{Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs},
 		masks: outcome.NewMasks(job.Scenario.Masks...), stages: cut(job.Scenario.Steps),
 	}
@@ -69,7 +69,7 @@ func newSubject(b *batch.Batch, job batch.Job, patience time.Duration) *subject 
 }
 
 // runBaselines returns the clean runs, which end with the first that did not pass.
-func (s *subject) runBaselines(ctx context.Context, e *explorer) []*baseline {
+func (s *exploredScenario) runBaselines(ctx context.Context, e *explorer) []*baseline {
 	baselines := make([]*baseline, baselineCount)
 	var running sync.WaitGroup
 	for i := range baselines {
@@ -93,9 +93,9 @@ func (s *subject) runBaselines(ctx context.Context, e *explorer) []*baseline {
 	return baselines[:failed+1]
 }
 
-func (s *subject) runBaseline(ctx context.Context, options runner.RunOptions, delay time.Duration) *baseline {
-	b := &baseline{ticking: map[outcome.Field]bool{}, passing: map[int]bool{}}
-	d := s.open(ctx, &plan{}, options, b.ticking)
+func (s *exploredScenario) runBaseline(ctx context.Context, options runner.RunOptions, delay time.Duration) *baseline {
+	b := &baseline{periodic: map[outcome.Field]bool{}, transient: map[int]bool{}}
+	d := s.open(ctx, options, b.periodic)
 	opened := time.Now()
 	if d.until(func(now time.Time) bool { return now.Sub(opened) >= delay }) {
 		s.walk(d, b)
@@ -105,7 +105,7 @@ func (s *subject) runBaseline(ctx context.Context, options runner.RunOptions, de
 	return b
 }
 
-func (s *subject) walk(d *driver, b *baseline) {
+func (s *exploredScenario) walk(d *driver, b *baseline) {
 	b.snapshots = append(b.snapshots, d.Snapshot())
 	for _, stage := range s.stages {
 		b.bounds = append(b.bounds, d.next)
@@ -117,45 +117,45 @@ func (s *subject) walk(d *driver, b *baseline) {
 			b.took = append(b.took, time.Since(at))
 		}
 		if stage.checkpoint > 0 {
-			if !s.comeToRest(d, b) {
+			if !s.awaitSteadyState(d, b) {
 				return
 			}
 			b.snapshots = append(b.snapshots, d.Snapshot())
 			for i := stage.from; i < stage.to; i++ {
-				b.passing[i] = mayBeMissed(s.Scenario.Steps[i]) && !d.run.Holds(s.Scenario.Steps[i])
+				b.transient[i] = mayBeMissed(s.Scenario.Steps[i]) && !d.run.Holds(s.Scenario.Steps[i])
 			}
 		}
 	}
 }
 
-// comeToRest waits until nothing changes but for fields that tick, and notes those.
-func (s *subject) comeToRest(d *driver, b *baseline) bool {
+// awaitSteadyState waits until nothing changes but for periodic fields, and notes those.
+func (s *exploredScenario) awaitSteadyState(d *driver, b *baseline) bool {
 	began, quiet := time.Now(), baselineQuiet+s.resync
 	d.repeats = map[history.Key]map[string]int{}
 	defer func() { d.repeats = nil }()
-	rested := false
+	steady := false
 	d.until(func(now time.Time) bool {
-		still := now.Sub(d.moved)
-		rested = still >= quiet && !d.hot(now)
-		return rested || still > quiet+hotLimit || now.Sub(began) > quiet+max(s.patience, DefaultPatience)
+		unchanged := now.Sub(d.lastProgress)
+		steady = unchanged >= quiet && !d.inHotLoop(now)
+		return steady || unchanged > quiet+hotLoopLimit || now.Sub(began) > quiet+max(s.patience, DefaultPatience)
 	})
-	// What comes right after the last change of substance is only its wake.
-	for _, change := range d.idleSince(d.moved.Add(quiet / 4)) {
+	// What comes right after the last change of substance follows from it, and is not periodic.
+	for _, change := range d.idleSince(d.lastProgress.Add(quiet / 4)) {
 		for _, edit := range change.edits {
-			b.ticking[edit.Field] = true
+			b.periodic[edit.Field] = true
 		}
 	}
 	// The step is there for its failure, which names the writer and the fields.
-	return rested || d.doAdded(s, added{Settle: quiet.String(), Step: outcome.Step{Within: quiet.String()}})
+	return steady || d.doAdded(s, added{Settle: quiet.String(), Step: outcome.Step{Within: quiet.String()}})
 }
 
 // learn takes what trials need from baselines that have all passed.
-func (s *subject) learn(baselines []*baseline) {
-	s.ticking, s.took = map[outcome.Field]bool{}, slices.Clone(baselines[0].took)
+func (s *exploredScenario) learn(baselines []*baseline) {
+	s.periodic, s.took = map[outcome.Field]bool{}, slices.Clone(baselines[0].took)
 	var snapshots [][]*outcome.Snapshot
 	for _, b := range baselines {
 		snapshots = append(snapshots, b.snapshots)
-		maps.Copy(s.ticking, b.ticking)
+		maps.Copy(s.periodic, b.periodic)
 		for i, took := range b.took {
 			s.took[i] = max(s.took[i], took)
 		}
@@ -166,21 +166,21 @@ func (s *subject) learn(baselines []*baseline) {
 			s.busy[i] = min(s.busy[i], busy)
 		}
 	}
-	s.norm, s.passing = outcome.Learn(snapshots, s.ticking), baselines[0].passing
-	for _, doubt := range s.norm.Unsteady() {
-		baselines[0].Warnings = append(baselines[0].Warnings, verdict.Warning{Message: "the runs without a fault differ, which may be a race in the controller: " + doubt})
+	s.oracle, s.transient = outcome.Learn(snapshots, s.periodic), baselines[0].transient
+	for _, text := range s.oracle.UnstableCounts() {
+		baselines[0].Warnings = append(baselines[0].Warnings, verdict.Warning{Message: "the runs without a fault differ, which may be a race in the controller: " + text})
 	}
 }
 
-// review goes through a baseline again, now that it is known which fields tick. It
+// review goes through a baseline again, now that it is known which fields are periodic. It
 // notes the idle changes, and returns how long each stage kept the cluster busy.
-func (s *subject) review(b *baseline) (busy []time.Duration) {
-	a := newActivity(b.Namespace, s.masks, s.ticking)
+func (s *exploredScenario) review(b *baseline) (busy []time.Duration) {
+	a := newActivity(b.Namespace, s.masks, s.periodic)
 	for stage := range s.stages {
 		for _, entry := range b.History[a.next:b.bounds[stage+1]] {
-			_ = a.observe(entry, &plan{}) // The run would not have passed with an entry that cannot be read.
+			_ = a.observe(entry) // The run would not have passed with an entry that cannot be read.
 		}
-		busy = append(busy, a.moved.Sub(b.History[b.bounds[stage]].At))
+		busy = append(busy, a.lastProgress.Sub(b.History[b.bounds[stage]].At))
 	}
 	b.idle = map[int64]bool{}
 	for _, change := range a.idle {

@@ -15,16 +15,15 @@ const tick = 40 * time.Millisecond
 // driver takes a run through its steps, and follows its history meanwhile.
 type driver struct {
 	*activity
-	run  *runner.Run
-	plan *plan
+	run *runner.Run
 	// end makes the run end at once, as an error.
 	end context.CancelCauseFunc
 }
 
-func (s *subject) open(ctx context.Context, p *plan, options runner.RunOptions, ticking map[outcome.Field]bool) *driver {
+func (s *exploredScenario) open(ctx context.Context, options runner.RunOptions, periodic map[outcome.Field]bool) *driver {
 	ctx, end := context.WithCancelCause(ctx)
 	run := s.pool.Open(ctx, s.Scenario, options)
-	return &driver{activity: newActivity(run.Namespace(), s.masks, ticking), run: run, plan: p, end: end}
+	return &driver{activity: newActivity(run.Namespace(), s.masks, periodic), run: run, end: end}
 }
 
 func (d *driver) finish() runner.Result {
@@ -37,7 +36,7 @@ func (d *driver) finish() runner.Result {
 func (d *driver) catchUp() {
 	entries, _ := d.run.Since(d.next)
 	for _, entry := range entries {
-		if err := d.observe(entry, d.plan); err != nil {
+		if err := d.observe(entry); err != nil {
 			d.end(err)
 		}
 	}
@@ -75,8 +74,16 @@ func (d *driver) do(step scenario.Step, meanwhile func(now time.Time)) (passed b
 	}
 }
 
+// plant runs the step that is a plan's fault. The faults that begin meanwhile are the plan's, and no others are.
+func (d *driver) plant(p *plan, step scenario.Step) (passed bool) {
+	d.catchUp()
+	d.planting = p
+	defer func() { d.planting = nil }()
+	return d.do(step, nil)
+}
+
 // doAdded runs a step of exploration's own.
-func (d *driver) doAdded(s *subject, written added) (passed bool) {
+func (d *driver) doAdded(s *exploredScenario, written added) (passed bool) {
 	step, err := s.parse(written)
 	if err != nil {
 		d.end(err)

@@ -11,10 +11,11 @@ import (
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner/batch"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 const (
-	// parkedPerJob bounds the suspects that wait out their patience, each with a controller that is idle.
+	// parkedPerJob bounds the stuck trials that wait out their patience, each with a controller that is idle.
 	parkedPerJob = 4
 	// mostWarnings is how many plans that could not be judged are named.
 	mostWarnings = 5
@@ -23,12 +24,14 @@ const (
 // explorer is one exploration.
 type explorer struct {
 	*batch.Batch
-	options  Options
-	subjects []*subject
-	// slots bounds the plans that are at work, parking those that only wait, and inquiries the symptoms being run again.
-	slots, parking, inquiries slots
-	// frugal keeps runs from overlapping beyond the slots.
-	frugal bool
+	options   Options
+	scenarios []*exploredScenario
+	// slots bounds the plans that are at work, parking those that only wait, and reproductions the symptoms being run again.
+	slots, parking, reproductions slots
+	// serial keeps runs from overlapping beyond the slots.
+	serial bool
+	// replayOnce is set if runs cost too much for a finding to be replayed more often.
+	replayOnce bool
 
 	mu       sync.Mutex
 	report   report.Report
@@ -45,12 +48,13 @@ func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Opti
 	e := &explorer{Batch: b, options: options, left: map[string]int{}}
 	var files []string
 	for _, job := range jobs {
-		files, e.subjects = append(files, job.Scenario.File), append(e.subjects, newSubject(b, job, cmp.Or(options.Patience, DefaultPatience)))
+		files, e.scenarios = append(files, job.Scenario.File), append(e.scenarios, newExploredScenario(b, job, cmp.Or(options.Patience, DefaultPatience)))
 	}
 	e.fail(b.Out.DropFindings(files...))
 	e.size()
 	plans := e.plan(ctx)
 	if len(plans) > 0 {
+		e.replayOnce = e.runsAreCostly()
 		e.run(ctx, plans)
 	}
 
@@ -67,10 +71,10 @@ func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Opti
 
 // plan runs the baselines, and returns this shard's plans in the order in which to try them.
 func (e *explorer) plan(ctx context.Context) []*plan {
-	e.Terminal.Planned(baselineCount * len(e.subjects))
-	runs, each := make([][]verdict.Run, len(e.subjects)), make([][]*plan, len(e.subjects))
+	e.Terminal.Planned(baselineCount * len(e.scenarios))
+	runs, each := make([][]verdict.Run, len(e.scenarios)), make([][]*plan, len(e.scenarios))
 	var running sync.WaitGroup
-	for i, s := range e.subjects {
+	for i, s := range e.scenarios {
 		running.Go(func() {
 			baselines := s.runBaselines(ctx, e)
 			if ctx.Err() != nil {
@@ -93,20 +97,31 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 	running.Wait()
 	e.report.Runs = slices.Concat(runs...)
 	plans := slices.DeleteFunc(slices.Concat(each...), func(p *plan) bool {
-		return len(e.options.Faults) > 0 && !slices.Contains(e.options.Faults, p.family()) || !p.in(e.options.Shard)
+		return len(e.options.Faults) > 0 && !slices.Contains(e.options.Faults, p.fault.family()) || !p.in(e.options.Shard)
 	})
 	prioritise(plans)
 	for _, p := range plans {
-		e.left[p.family()]++
+		e.left[p.fault.family()]++
 	}
 	return plans
 }
 
 func (e *explorer) size() {
-	heavy := slices.ContainsFunc(e.subjects, func(s *subject) bool { return e.IsHeavy(s.Scenario) })
+	heavy := slices.ContainsFunc(e.scenarios, func(s *exploredScenario) bool { return e.IsHeavy(s.Scenario) })
 	jobs := e.AtOnce(heavy)
-	e.frugal = heavy || jobs == 1
-	e.slots, e.parking, e.inquiries = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))
+	e.serial = heavy || jobs == 1
+	e.slots, e.parking, e.reproductions = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))
+}
+
+// runsAreCostly reports whether runs go one at a time or start servers. Only the
+// baselines can tell of MySQL, since it is the controller that decides which pods there are.
+func (e *explorer) runsAreCostly() bool {
+	hadMySQL := func(run verdict.Run) bool { return run.MySQL != "" }
+	inContainer := func(rule scenario.Lazy[scenario.PodRule]) bool { return rule.Preview().Runtime == "container" }
+	startsServers := func(s *exploredScenario) bool {
+		return e.Pool.NeedsOwnPlane(s.Scenario) || slices.ContainsFunc(s.Scenario.Pods, inContainer)
+	}
+	return e.Jobs == 1 || slices.ContainsFunc(e.report.Runs, hadMySQL) || slices.ContainsFunc(e.scenarios, startsServers)
 }
 
 // run starts plans until the budget is spent, and sees those through that it has started.
@@ -130,7 +145,7 @@ func (e *explorer) run(ctx context.Context, plans []*plan) {
 		if !ok || starting.Err() != nil || e.FailFast && e.hasFinding() {
 			return
 		}
-		running.Go(func() { e.pursue(ctx, p, release) })
+		running.Go(func() { e.runPlan(ctx, p, release) })
 	}
 }
 
@@ -154,8 +169,8 @@ func (e *explorer) ran(p *plan, fired bool) {
 		if e.progress.Ran++; fired {
 			e.progress.Fired, word = e.progress.Fired+1, "fired"
 		}
-		if e.left[p.family()]--; e.left[p.family()] == 0 {
-			delete(e.left, p.family())
+		if e.left[p.fault.family()]--; e.left[p.fault.family()] == 0 {
+			delete(e.left, p.fault.family())
 		}
 		if e.options.Log != nil {
 			fmt.Fprintf(e.options.Log, "%-7s %s\n", word, e.title(p))
@@ -165,10 +180,10 @@ func (e *explorer) ran(p *plan, fired bool) {
 
 // title names a plan among all of the exploration's.
 func (e *explorer) title(p *plan) string {
-	if len(e.subjects) == 1 {
+	if len(e.scenarios) == 1 {
 		return p.String()
 	}
-	return p.subject.Name + ": " + p.String()
+	return p.scenario.Name + ": " + p.String()
 }
 
 // warn tells of a plan that could not be judged, under its scenario's first baseline.
@@ -179,7 +194,7 @@ func (e *explorer) warn(p *plan, what string) {
 		return
 	}
 	message := fmt.Sprintf("%s %s", e.title(p), what)
-	first := &e.report.Runs[slices.IndexFunc(e.report.Runs, func(run verdict.Run) bool { return run.File == p.subject.Scenario.File })]
+	first := &e.report.Runs[slices.IndexFunc(e.report.Runs, func(run verdict.Run) bool { return run.File == p.scenario.Scenario.File })]
 	first.Warnings = append(first.Warnings, verdict.Warning{Message: message})
 	fmt.Fprintf(e.Terminal, "warning: %s\n", message)
 }

@@ -15,8 +15,8 @@ import (
 const (
 	// mostExpectations keeps a finding from asking more of a fix than it must.
 	mostExpectations = 3
-	// replayHold is the least that a finding's fault lasts, so that it bites on a busy machine too.
-	replayHold = 3 * time.Second
+	// replayDuration is the least that a finding's fault lasts, so that it bites on a busy machine too.
+	replayDuration = 3 * time.Second
 	// replayPause is the least that a finding pauses at a checkpoint, and replayQuiet the least at the one that fails.
 	replayPause, replayQuiet = 500 * time.Millisecond, 2 * time.Second
 )
@@ -25,16 +25,16 @@ const (
 type draft struct {
 	// faulty fails for as long as the bug is there. clean is the same without the fault, and must pass.
 	faulty, clean *scenario.Scenario
-	// acts are the script that they were made of.
-	acts []act
+	// ops are the script that they were made of.
+	ops []scriptOp
 }
 
 func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
-	s, hold := p.subject, p.hold()
-	if hold > 0 {
-		hold = max(hold, replayHold)
+	s, duration := p.scenario, p.duration()
+	if duration > 0 {
+		duration = max(duration, replayDuration)
 	}
-	acts, err := p.script(hold, omit)
+	ops, err := p.script(duration, omit)
 	faulty, clean := *s.Scenario, *s.Scenario
 	faulty.Steps, clean.Steps = nil, nil
 	add := func(written ...added) {
@@ -47,16 +47,16 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 	if found.from < 0 {
 		add(before...)
 	}
-	for i, act := range acts {
+	for i, op := range ops {
 		switch {
-		case act.planted:
-			act.step.Name = ""
-			faulty.Steps = append(faulty.Steps, act.step)
-		case !isRest(act):
-			faulty.Steps, clean.Steps = append(faulty.Steps, act.step), append(clean.Steps, act.step)
-		case i <= found.at || i < len(acts)-1:
-			if act.endsFault && hold > 0 {
-				add(added{Sleep: hold.String()})
+		case op.planted:
+			op.step.Name = ""
+			faulty.Steps = append(faulty.Steps, op.step)
+		case !isCheckpoint(op):
+			faulty.Steps, clean.Steps = append(faulty.Steps, op.step), append(clean.Steps, op.step)
+		case i <= found.at || i < len(ops)-1:
+			if op.endsFault && duration > 0 {
+				add(added{Sleep: duration.String()})
 			}
 			add(found.pause(i))
 		}
@@ -67,22 +67,22 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 			add(after...)
 		}
 	}
-	faulty.Name = p.subject.Name + " " + strings.Join(strings.Fields(p.fault+" "+p.label()), " ")
+	faulty.Name = p.scenario.Name + " " + strings.Join(strings.Fields(p.fault.kind()+" "+p.label()), " ")
 	faulty.Description = fmt.Sprintf("%s: %s", p, found.summary)
-	faulty.Timeout += 2 * (hold + s.patience)
+	faulty.Timeout += 2 * (duration + s.patience)
 	clean.Timeout = faulty.Timeout
-	return &draft{faulty: &faulty, clean: &clean, acts: acts}, err
+	return &draft{faulty: &faulty, clean: &clean, ops: ops}, err
 }
 
 // label tells a finding from others of its fault.
 func (p *plan) label() string {
-	if p.when.Resource == "" {
+	if p.fault.selector().Resource == "" {
 		return ""
 	}
 	return p.target
 }
 
-// pause stands for the rest at an act.
+// pause stands for the wait at a checkpoint.
 func (found *symptom) pause(at int) added {
 	length := replayPause
 	if at == found.at {
@@ -91,15 +91,15 @@ func (found *symptom) pause(at int) added {
 	length = (length + found.waited[at]).Round(replayPause)
 	switch {
 	case at == found.at && found.looping:
-		return added{Settle: lull.String(), Step: outcome.Step{Within: (length + 4*haste).String()}}
-	case found.ticks:
+		return added{Settle: loopGap.String(), Step: outcome.Step{Within: (length + 4*stuckAfter).String()}}
+	case found.writesPeriodically:
 		return added{Sleep: length.String()}
 	}
 	return added{Settle: length.String()}
 }
 
 // expectations spell out the most telling of a symptom's differences.
-func (s *subject) expectations(found *symptom) (before, after []added) {
+func (s *exploredScenario) expectations(found *symptom) (before, after []added) {
 	for _, d := range found.differences {
 		if len(d.After) == 0 || len(after) >= mostExpectations {
 			continue
@@ -112,7 +112,7 @@ func (s *subject) expectations(found *symptom) (before, after []added) {
 		for _, step := range d.After {
 			switch {
 			case step.Requests != "":
-			case d.Final:
+			case d.Irreversible:
 				step.Within = time.Second.String()
 			case s.patience != DefaultPatience+s.resync:
 				step.Within = s.patience.String()

@@ -7,122 +7,124 @@ import (
 	"github.com/seatrial/seatrial/internal/report"
 )
 
-// mostInquiries is how many of a group's symptoms are run again, if none replays every time.
-const mostInquiries = 4
+// mostReproductions is how many of a group's symptoms are run again, if none replays every time.
+const mostReproductions = 4
 
 // group is the symptoms of one scenario that have one cause. But for turn, the explorer's lock guards it.
 type group struct {
-	subject *subject
-	causes  []string
+	scenario *exploredScenario
+	causes   []string
 	// turn is held by the one member that is being run again.
-	turn      slots
-	inquiries int
+	turn          slots
+	reproductions int
 	// finding is set once a member has failed every replay, and racy is the best of those that failed most.
 	finding *report.Finding
-	racy    *evidence
+	racy    *reproduction
 	// members are the others that went wrong in this way.
 	members []report.Finding
 }
 
-// ruling is what an investigation came to.
-type ruling int
+// triageResult is what came of running a symptom again.
+type triageResult int
 
 const (
-	unproven ruling = iota
-	explained
-	doubted
+	unconfirmed triageResult = iota
+	// confirmed says that the symptom, or another of its group, is a finding.
+	confirmed
+	// notTheFault says that the run goes wrong in this way without the fault too.
+	notTheFault
 )
 
 func (e *explorer) groupOf(p *plan, found *symptom) *group {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, cause := range found.causes {
-		if i := slices.IndexFunc(e.groups, func(g *group) bool { return g.subject == p.subject && slices.Contains(g.causes, cause) }); i >= 0 {
+		if i := slices.IndexFunc(e.groups, func(g *group) bool { return g.scenario == p.scenario && slices.Contains(g.causes, cause) }); i >= 0 {
 			return e.groups[i]
 		}
 	}
-	g := &group{subject: p.subject, causes: found.causes, turn: make(slots, 1)}
+	g := &group{scenario: p.scenario, causes: found.causes, turn: make(slots, 1)}
 	e.groups = append(e.groups, g)
 	return g
 }
 
-// explains adds a symptom to its group, if that has a finding.
-func (e *explorer) explains(g *group, p *plan, found *symptom) bool {
+// joinFinding adds a symptom to its group, if that has a finding.
+func (e *explorer) joinFinding(g *group, p *plan, found *symptom) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if g.finding != nil {
-		g.members = append(g.members, e.sketch(p, found))
+		g.members = append(g.members, e.newFinding(p, found))
 	}
 	return g.finding != nil
 }
 
-// investigate runs a symptom again, unless another of its cause has been confirmed or is about to be.
-func (e *explorer) investigate(ctx context.Context, p *plan, found *symptom, omit map[int]bool) ruling {
+// triage runs a symptom again, unless another of its cause has been confirmed or is about to be.
+func (e *explorer) triage(ctx context.Context, p *plan, found *symptom, omit map[int]bool) triageResult {
 	g := e.groupOf(p, found)
 	release, ok := g.turn.await(ctx)
 	if !ok {
-		return unproven
+		return unconfirmed
 	}
 	defer release()
-	if e.explains(g, p, found) {
-		return explained
+	if e.joinFinding(g, p, found) {
+		return confirmed
 	}
-	release, ok = e.inquiries.await(ctx)
+	release, ok = e.reproductions.await(ctx)
 	if !ok {
-		return unproven
+		return unconfirmed
 	}
 	defer release()
-	if g.inquiries >= mostInquiries {
-		return unproven
+	if g.reproductions >= mostReproductions {
+		return unconfirmed
 	}
-	v, err := e.inquire(ctx, p, found, omit)
+	v, err := e.reproduce(ctx, p, found, omit)
 	switch {
 	case err != nil:
 		e.fail(err)
-		return unproven
+		return unconfirmed
 	case v.failed == v.ran:
 		e.confirm(g, v)
-		return explained
+		return confirmed
 	case ctx.Err() != nil:
-		return unproven
+		return unconfirmed
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if g.inquiries++; v.doubted {
+	if g.reproductions++; v.controlFailed {
 		g.racy = nil
-		return doubted
+		return notTheFault
 	}
 	if v.repeats() && (g.racy == nil || v.failed > g.racy.failed) {
 		g.racy = v
 	}
-	return unproven
+	return unconfirmed
 }
 
-func (e *explorer) confirm(g *group, v *evidence) {
+func (e *explorer) confirm(g *group, v *reproduction) {
 	finding, err := e.publish(v)
 	e.fail(err)
 	e.Terminal.Found(*finding)
 	e.update(func() { g.finding, g.racy, e.progress.Findings = finding, nil, e.progress.Findings+1 })
 }
 
-// setAside keeps a symptom that has not been seen again.
-func (e *explorer) setAside(p *plan, found *symptom, why string) {
-	g, sketch := e.groupOf(p, found), e.sketch(p, found)
-	sketch.Summary += why
+// keepUnconfirmed keeps a symptom that has not been seen again.
+func (e *explorer) keepUnconfirmed(p *plan, found *symptom, why string) {
+	g, newFinding := e.groupOf(p, found), e.newFinding(p, found)
+	newFinding.Summary += why
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	g.members = append(g.members, sketch)
+	g.members = append(g.members, newFinding)
 }
 
 // conclude gives the findings once every run has ended. One that fails only some
 // of its replays counts if its scenario has nothing better to show.
 func (e *explorer) conclude() (findings, unrepeated []report.Finding) {
-	solid := map[*subject]bool{}
+	hasFinding := map[*exploredScenario]bool{}
 	for _, g := range e.groups {
-		solid[g.subject] = solid[g.subject] || g.finding != nil
+		hasFinding[g.scenario] = hasFinding[g.scenario] || g.finding != nil
 	}
 	for _, g := range e.groups {
-		if g.racy != nil && !solid[g.subject] {
+		if g.racy != nil && !hasFinding[g.scenario] {
 			e.confirm(g, g.racy)
 		}
 		if g.finding == nil {

@@ -9,17 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/report"
 )
-
-// crash is the family of the faults that kill a controller. The other families have their API fault's name.
-const crash = "crash"
-
-// Families are the kinds of fault that can be planned.
-func Families() []string {
-	return []string{crash, apiproxy.Error, apiproxy.LoseReply, apiproxy.Lag, apiproxy.Skip, apiproxy.Rewind}
-}
 
 // DefaultPatience is as long as a step waits by default.
 const DefaultPatience = 30 * time.Second

@@ -1,203 +1,151 @@
 package explore
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/seatrial/seatrial/internal/apiproxy"
-	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-// kill is the fault that keeps a controller down while a stage's steps run.
-const kill = "kill"
-
-// yield is how likely a plan is to find something; lower is likelier.
-type yield int
+// priority is how likely a plan is to find something. The lowest value runs first.
+type priority int
 
 const (
-	likely yield = iota
-	possible
-	unlikely
+	high priority = iota + 1
+	medium
+	low
 )
 
-// plan is one fault at one place in a scenario. The zero plan has no fault.
+// plan is one fault at one place in a scenario.
 type plan struct {
-	subject *subject
-	// fault is an API fault, or kill.
-	fault string
+	scenario *exploredScenario
+	fault    fault
 	// client is a controller's name, or pod/NAME.
 	client string
-	// stage is the one before whose steps the fault is armed. A rewind comes after it instead.
+	// stage is the one that the fault disturbs.
 	stage int
 	// spans makes the fault last through the next stage too, with no checkpoint between.
 	spans bool
-
-	resource schema.GroupResource
-	// when is as narrow as it must be and no more, so that it still fires once the bug is fixed.
-	when outcome.Selector
-	// since is the stage whose start a rewind goes back to, or else beforeDeleting is in it.
-	since          int
-	beforeDeleting string
-
 	// target is what the fault hits, for people: "create secrets a-key".
 	target string
-	yield  yield
+	// variant tells apart a planner's plans that have the same kind, client, stage and target.
+	variant  int
+	priority priority
 }
 
-func (p *plan) family() string {
-	if p.fault == apiproxy.CrashAfter || p.fault == kill {
-		return crash
+// planID is what a plan is about, in terms that hold in every baseline. Repeats of one request share it.
+type planID struct {
+	kind, client, target string
+	stage, variant       int
+	spans                bool
+}
+
+func (p *plan) id() planID {
+	return planID{kind: p.fault.kind(), client: p.client, target: p.target, stage: p.stage, variant: p.variant, spans: p.spans}
+}
+
+// in reports whether a plan is a shard's. That depends on its id and not on which
+// other plans there are, so shards whose baselines differ still agree on who has it.
+func (p *plan) in(shard *report.Shard) bool {
+	if shard == nil {
+		return true
 	}
-	return p.fault
+	id := p.id()
+	sum := sha256.Sum256(fmt.Append(nil, p.scenario.Name, id.kind, id.client, id.stage, id.spans, id.variant, id.target))
+	return binary.BigEndian.Uint64(sum[:])%uint64(shard.Count) == uint64(shard.Index)
 }
 
-// restarts is true of a fault that ends the client's process.
-func (p *plan) restarts() bool { return p.family() == crash || p.fault == apiproxy.Rewind }
+func (p *plan) has(effect effects) bool { return p.fault.effects()&effect != 0 }
+
+func (p *plan) duration() time.Duration { return p.fault.duration(p) }
 
 // String names the fault and its place in the scenario.
 func (p *plan) String() string {
-	text := p.fault + " on " + p.target
-	switch p.fault {
-	case kill:
-		text = "crash and stay down"
-	case apiproxy.Rewind:
-		text = "rewind to before " + p.target
+	if p.scenario.needsClient(p.client) {
+		return p.client + ": " + p.fault.describe(p)
 	}
-	if p.when.Nth > 1 {
-		text += fmt.Sprintf(" (match %d)", p.when.Nth)
-	}
-	if p.subject.needsClient(p.client) {
-		text = p.client + ": " + text
-	}
-	if p.fault == apiproxy.Rewind {
-		return text + ", after " + p.subject.place(p.stage)
-	}
-	if text += ", at " + p.subject.place(p.stage); p.spans {
-		text += " through " + p.subject.place(p.stage+1)
+	return p.fault.describe(p)
+}
+
+// onTarget names a fault that has a selector: "error on update widgets a (match 2)".
+func (p *plan) onTarget() string {
+	text := p.fault.kind() + " on " + p.target
+	if nth := p.fault.selector().Nth; nth > 1 {
+		text += fmt.Sprintf(" (match %d)", nth)
 	}
 	return text
 }
 
+// atStages names the stages that the fault lasts through: "at apply widget/a (line 6)".
+func (p *plan) atStages() string {
+	text := "at " + p.scenario.place(p.stage)
+	if p.spans {
+		text += " through " + p.scenario.place(p.stage+1)
+	}
+	return text
+}
+
+// stagesDuration is long enough for all that the plan's stages do.
+func (p *plan) stagesDuration() time.Duration {
+	const least = 600 * time.Millisecond
+	busy := p.scenario.busy[p.stage]
+	if p.spans {
+		busy += p.scenario.busy[p.stage+1]
+	}
+	return (least + busy + min(busy, time.Second)).Round(100 * time.Millisecond)
+}
+
+// injectStep is the step for an API fault, without what it is aimed at.
+func (p *plan) injectStep(duration time.Duration) added {
+	step := added{Inject: p.fault.kind(), MayNotFire: true, Name: plantedName}
+	if p.scenario.needsClient(p.client) {
+		step.Controller = p.client
+	}
+	if duration > 0 {
+		step.For = duration.String()
+	}
+	return step
+}
+
+// needsClient is false if `controller` can be left out.
+func (s *exploredScenario) needsClient(client string) bool {
+	return len(s.Scenario.Controllers) != 1 || s.Scenario.Controllers[0].Name != client
+}
+
 // opening is a stage's first disturbance, or else its first step.
-func (s *subject) opening(stage int) scenario.Step {
+func (s *exploredScenario) opening(stage int) scenario.Step {
 	steps := s.stepsOf(stage)
 	return steps[max(0, slices.IndexFunc(steps, disturbs))]
 }
 
 // place names a stage: "apply widget/a (line 6)".
-func (s *subject) place(stage int) string {
+func (s *exploredScenario) place(stage int) string {
 	step := s.opening(stage)
 	return fmt.Sprintf("%s (line %d)", step.Action.Preview(), step.Position.Line)
 }
 
-// in reports whether a plan is a shard's. That depends on what the plan is about
-// and not on which others there are, nor on which repeat of a request it hits, so
-// shards whose baselines differ still agree on who has it.
-func (p *plan) in(shard *report.Shard) bool {
-	if shard == nil {
-		return true
+// canSpan reports whether the next stage's steps could run while the controller
+// knows nothing of this one's: the stage only pauses or deletes, and no finalizer
+// of the controller's holds anything up.
+func (s *exploredScenario) canSpan(r *trace, stage int) bool {
+	if stage+1 == len(s.stages) || !slices.ContainsFunc(s.stepsOf(stage+1), disturbs) {
+		return false
 	}
-	sum := sha256.Sum256(fmt.Append(nil, p.subject.Name, p.fault, p.client, p.stage, p.spans, p.since, p.target))
-	return binary.BigEndian.Uint64(sum[:])%uint64(shard.Count) == uint64(shard.Index)
+	finalized := func(c change) bool { return c.Type == history.Deleted && c.client != "" && isTerminating(c.Change) }
+	needsController := func(step scenario.Step) bool {
+		return waits(step) && !pauses(step) && step.Verb != "delete" && step.Verb != "absent"
+	}
+	// There is no telling what a command counts on.
+	isCommand := func(step scenario.Step) bool { return step.Verb == "run" }
+	return !slices.ContainsFunc(r.stages[stage].changes, finalized) &&
+		!slices.ContainsFunc(s.stepsOf(stage), needsController) && !slices.ContainsFunc(s.stepsOf(stage+1), isCommand)
 }
 
-// plans derives every plan from the baselines. It has learned from them already.
-func (s *subject) plans(baselines []*baseline) []*plan {
-	records := make([]*record, len(baselines))
-	for i, b := range baselines {
-		records[i] = s.read(b)
-	}
-	var plans []*plan
-	for _, derive := range []func(*record) []*plan{s.writePlans, s.downPlans, s.watchPlans, s.rewindPlans} {
-		var each [][]*plan
-		for _, r := range records {
-			each = append(each, derive(r))
-		}
-		plans = append(plans, merge(each)...)
-	}
-	return slices.DeleteFunc(plans, func(p *plan) bool {
-		// These end by starting the controller, whether or not the scenario wants it running.
-		starts := p.fault == kill || p.fault == apiproxy.Rewind
-		stages := records[0].stages
-		return !s.canSuffer(p) || starts && (stages[p.stage].faulted[p.client] || p.spans && stages[p.stage+1].faulted[p.client])
-	})
-}
-
-// merge joins the plans of several baselines. The first of a series of alike
-// requests is planned if any baseline made it; a later one, only if all did.
-func merge(each [][]*plan) (merged []*plan) {
-	type identity struct {
-		fault, client, target string
-		stage, since, repeat  int
-		spans                 bool
-	}
-	var order []identity
-	versions := map[identity][]*plan{}
-	for _, plans := range each {
-		repeats := map[identity]int{}
-		for _, p := range plans {
-			series := identity{fault: p.fault, client: p.client, target: p.target, stage: p.stage, since: p.since, spans: p.spans}
-			id := series
-			id.repeat = repeats[series]
-			repeats[series]++
-			if versions[id] = append(versions[id], p); len(versions[id]) == 1 {
-				order = append(order, id)
-			}
-		}
-	}
-	taken := map[plan]bool{}
-	for _, id := range order {
-		// The earliest is the surest to come again.
-		p := slices.MinFunc(versions[id], func(a, b *plan) int { return cmp.Compare(a.when.Nth, b.when.Nth) })
-		effect := *p
-		effect.target, effect.yield = "", 0
-		if !taken[effect] && (id.repeat == 0 || len(versions[id]) == len(each)) {
-			taken[effect], merged = true, append(merged, p)
-		}
-	}
-	return merged
-}
-
-// canSuffer is false of a crash from which the client would not come back, and of one that cannot be aimed again.
-func (s *subject) canSuffer(p *plan) bool {
-	if name, isPod := history.Party(p.client).Pod(); isPod {
-		return p.fault != kill && p.fault != apiproxy.Rewind && !strings.Contains(name, "*")
-	}
-	for _, controller := range s.Scenario.Controllers {
-		if controller.Name == p.client {
-			return controller.Spec.Preview().Restart || !p.restarts()
-		}
-	}
-	return false
-}
-
-// needsClient is false if `controller` can be left out.
-func (s *subject) needsClient(client string) bool {
-	return len(s.Scenario.Controllers) != 1 || s.Scenario.Controllers[0].Name != client
-}
-
-// prioritise puts likelier plans first, and among equals takes turns between the
-// scenarios and the faults, so that a small budget tries some of everything.
-func prioritise(plans []*plan) {
-	type queue struct {
-		subject *subject
-		fault   string
-		yield   yield
-	}
-	lengths, turn := map[queue]int{}, map[*plan]int{}
-	for _, p := range plans {
-		q := queue{p.subject, p.fault, p.yield}
-		turn[p] = lengths[q]
-		lengths[q]++
-	}
-	slices.SortStableFunc(plans, func(a, b *plan) int { return cmp.Or(cmp.Compare(a.yield, b.yield), cmp.Compare(turn[a], turn[b])) })
+func (s *exploredScenario) stepsOf(stage int) []scenario.Step {
+	return s.Scenario.Steps[s.stages[stage].from:s.stages[stage].to]
 }

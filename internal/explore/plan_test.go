@@ -45,7 +45,7 @@ func recorded(t *testing.T, number int, script string) *baseline {
 	record := func(entry history.Entry) {
 		entry.Seq, entry.At = len(b.History), time.UnixMilli(int64(len(b.History)))
 		b.History = append(b.History, entry)
-		if err := a.observe(entry, &plan{}); err != nil {
+		if err := a.observe(entry); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -89,22 +89,22 @@ func recorded(t *testing.T, number int, script string) *baseline {
 // planned plans from three baselines, the last of the scripts standing for any that are not given.
 func planned(t *testing.T, s *scenario.Scenario, scripts ...string) []*plan {
 	t.Helper()
-	subject := newSubject(&batch.Batch{}, batch.Job{Scenario: s, Name: "s"}, DefaultPatience)
+	explored := newExploredScenario(&batch.Batch{}, batch.Job{Scenario: s, Name: "s"}, DefaultPatience)
 	var baselines []*baseline
 	for i := range baselineCount {
 		b := recorded(t, i, scripts[min(i, len(scripts)-1)])
 		b.took = make([]time.Duration, len(s.Steps))
 		baselines = append(baselines, b)
 	}
-	subject.learn(baselines)
-	return subject.plans(baselines)
+	explored.learn(baselines)
+	return explored.plans(baselines)
 }
 
 // aims gives how the plans of one fault select their requests.
 func aims(plans []*plan, fault string) (aims []string) {
 	for _, p := range plans {
-		if p.fault == fault {
-			aims = append(aims, fmt.Sprint(p.stage, " ", scenario.When(p.when), map[bool]string{true: " spans"}[p.spans]))
+		if p.fault.kind() == fault {
+			aims = append(aims, fmt.Sprint(p.stage, " ", scenario.When(p.fault.selector()), map[bool]string{true: " spans"}[p.spans]))
 		}
 	}
 	return aims
@@ -189,7 +189,7 @@ func TestViewsGoStaleAroundWhatTheControllerReactedTo(t *testing.T) {
 		}
 	}
 	prioritise(plans)
-	rewind := plans[slices.IndexFunc(plans, func(p *plan) bool { return p.fault == "rewind" })]
+	rewind := plans[slices.IndexFunc(plans, func(p *plan) bool { return p.fault.kind() == "rewind" })]
 	if got := rewind.String(); got != "rewind to before secret/key was deleted, after apply widget/a (line 4)" {
 		t.Errorf("the likeliest rewind is %q", got)
 	}
@@ -214,7 +214,7 @@ func TestASmallBudgetTriesEveryLikelyFault(t *testing.T) {
 	prioritise(plans)
 	var faults []string
 	for _, p := range plans[:6] {
-		faults = append(faults, p.fault)
+		faults = append(faults, p.fault.kind())
 	}
 	if slices.Sort(faults); !slices.Equal(faults, []string{"crash-after", "error", "kill", "lag", "rewind", "skip"}) {
 		t.Errorf("the first six plans are %v", faults)
@@ -254,7 +254,7 @@ func TestShardsAgreeOnWhoHasAPlanWhateverTheirBaselines(t *testing.T) {
 func TestAFindingGivesTheScenariosOwnChecksTimeToRecover(t *testing.T) {
 	s := load(t, apply, expect+", within: 1s", patch, expect+", within: 1s", "requests: controller/operator, max: 5", "requests: controller/operator, when: {verb: delete}, max: 0")
 	plans := planned(t, s, "user create widget a\n--\ncreate secret key")
-	p := plans[slices.IndexFunc(plans, func(p *plan) bool { return p.fault == "error" })]
+	p := plans[slices.IndexFunc(plans, func(p *plan) bool { return p.fault.kind() == "error" })]
 	d, err := p.draft(&symptom{at: 5, from: 2}, nil)
 	if err != nil {
 		t.Fatal(err)

@@ -18,19 +18,19 @@ const (
 )
 
 // narrate tells the steps and the writes around the planted fault.
-func narrate(entries []history.Entry) []string {
+func narrate(entries []history.Entry, planted map[int]*plan) []string {
 	var lines []string
 	var repeats []int
 	// Nothing is folded into a line from before the latest step or turn of the fault.
-	struck, fence := -1, 0
+	faultAt, fence := -1, 0
 	for _, entry := range entries {
-		line, isFault := lineOf(entry)
-		if line == "" || isFault && struck >= 0 && entry.Fault != nil {
+		line, isFault := lineOf(entry, planted)
+		if line == "" || isFault && faultAt >= 0 && entry.Fault != nil {
 			continue
 		}
-		first := isFault && struck < 0
+		first := isFault && faultAt < 0
 		if first {
-			struck = len(lines)
+			faultAt = len(lines)
 		}
 		if first || entry.Request == nil {
 			fence = len(lines)
@@ -47,24 +47,24 @@ func narrate(entries []history.Entry) []string {
 			lines[i] += fmt.Sprintf(" (%d times)", n)
 		}
 	}
-	end := min(len(lines), max(0, struck)+linesAfter)
-	story := slices.Clone(lines[max(0, struck-linesBefore):end])
+	end := min(len(lines), max(0, faultAt)+linesAfter)
+	story := slices.Clone(lines[max(0, faultAt-linesBefore):end])
 	if end < len(lines) {
 		story = append(story, fmt.Sprintf("  ... and %d more", len(lines)-end))
 	}
 	return story
 }
 
-func lineOf(entry history.Entry) (line string, isFault bool) {
+func lineOf(entry history.Entry, planted map[int]*plan) (line string, isFault bool) {
 	switch step, fault, request := entry.Step, entry.Fault, entry.Request; {
 	case step != nil && step.Phase == history.Began && step.Position.Line > 0 && isDisturbing(step.Verb):
 		return fmt.Sprintf("line %d: %s", step.Position.Line, step.Summary), false
-	case fault != nil && isPlanted(fault.Position):
-		return faultLine(fault)
+	case fault != nil && planted[fault.ID] != nil:
+		return planted[fault.ID].fault.narrate(fault), fault.Phase != history.Ended
 	case !isWrite(entry):
 		return "", false
 	case request.Fault != "":
-		return fmt.Sprintf("> %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), whatBefell[request.Fault]), true
+		return fmt.Sprintf("> %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), writeOutcomes[request.Fault]), true
 	case !request.Accepted():
 		return fmt.Sprintf("  %s: %s: %s", clientOf(request.Party), apiproxy.Describe(request), refusal(request)), false
 	default:
@@ -82,27 +82,11 @@ func refusal(request *history.Request) string {
 	return strings.ToLower(http.StatusText(request.Code))
 }
 
-var whatBefell = map[string]string{
+// writeOutcomes says what each API fault does to a write, whether a plan or the scenario injected it.
+var writeOutcomes = map[string]string{
 	apiproxy.Error:       "made to fail",
 	apiproxy.Delay:       "delayed",
 	apiproxy.LoseReply:   "done, but the reply is lost",
 	apiproxy.CrashBefore: "killed before it is sent",
 	apiproxy.CrashAfter:  "done, and then it is killed",
-}
-
-// faultLine tells of the faults that hit no write.
-func faultLine(fault *history.Fault) (line string, isFault bool) {
-	switch {
-	case whatBefell[fault.Kind] != "":
-		return "", false
-	case fault.Phase == history.Ended:
-		return "> the fault ends", false
-	case fault.Kind == kill:
-		return "> " + clientOf(fault.Parties[0]) + " is killed, and stays down", true
-	case fault.Phase != history.Fired:
-		return "", false
-	case fault.Kind == apiproxy.Rewind:
-		return "> " + clientOf(fault.Parties[0]) + " restarts on the old view (this takes an API server without streamed lists, or a client that does not ask for them)", true
-	}
-	return "> " + fault.Summary, true
 }

@@ -28,7 +28,7 @@ func TestAStoryTellsARoundOfRetriesOnce(t *testing.T) {
 		"  operator: create secrets a: already exists (3 times)",
 		"  operator: create pods a",
 	}
-	if diff := cmp.Diff(want, narrate(entries)); diff != "" {
+	if diff := cmp.Diff(want, narrate(entries, nil)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

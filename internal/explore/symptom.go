@@ -29,66 +29,66 @@ type symptom struct {
 	summary string
 	story   []string
 
-	// at is the act at which it showed, and from the last rest before that, or -1.
+	// at is the op at which it showed, and from the last checkpoint before that, or -1.
 	at, from int
 	// differences are set if a checkpoint showed it, and not one of the scenario's own checks.
 	differences []outcome.Difference
 	// looping is set if the run did not settle.
 	looping bool
-	// onTheWay is set if the run is at the norm, and only missed a state that its step waited for on the way there.
-	onTheWay bool
+	// missedTransient is set if the run is in the expected state, and only missed a state that its step waited for on the way there.
+	missedTransient bool
 
-	// lasted is the time since the fault was armed, and waited how long each rest was busy.
+	// lasted is the time since the fault was armed, and waited how long each checkpoint was busy.
 	lasted time.Duration
 	waited map[int]time.Duration
-	// ticks is set if the run writes while at rest, so that `settle` would not end.
-	ticks bool
+	// writesPeriodically is set if the run writes in its steady state, so that `settle` would not end.
+	writesPeriodically bool
 }
 
-// departed is the symptom of a run that does not come to the norm.
-func (t *trial) departed(differences []outcome.Difference, looping bool) *symptom {
+// diverged is the symptom of a run that does not come to the expected state.
+func (t *trial) diverged(differences []outcome.Difference, looping bool) *symptom {
 	if looping {
 		entries := t.run.History()
-		from, _ := slices.BinarySearchFunc(entries, time.Now().Add(-4*lull), func(e history.Entry, at time.Time) int { return e.At.Compare(at) })
+		from, _ := slices.BinarySearchFunc(entries, time.Now().Add(-4*loopGap), func(e history.Entry, at time.Time) int { return e.At.Compare(at) })
 		return t.describe(&symptom{causes: []string{"loop"}, summary: "the run does not settle", looping: true}, check.Restless(entries, from, len(entries)))
 	}
-	return t.describe(&symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}, tell(differences))
+	return t.describe(&symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}, listDifferences(differences))
 }
 
 // unmet is the symptom of a run that is stuck at one of the scenario's own steps.
 func (t *trial) unmet() *symptom {
-	act := t.acts[t.at]
+	op := t.ops[t.at]
 	s := &symptom{
-		causes:  []string{act.step.Position.String()},
-		summary: fmt.Sprintf("%s (line %d) is not met", act.step.Action.Preview(), act.step.Position.Line),
+		causes:  []string{op.step.Position.String()},
+		summary: fmt.Sprintf("%s (line %d) is not met", op.step.Action.Preview(), op.step.Position.Line),
 	}
-	rest := t.acts[t.at+slices.IndexFunc(t.acts[t.at:], isRest)]
-	// The norm says nothing of a state that further steps are yet to change.
-	if rest.stage != act.stage {
+	checkpoint := t.ops[t.at+slices.IndexFunc(t.ops[t.at:], isCheckpoint)]
+	// The oracle says nothing of a state that further steps are yet to change.
+	if checkpoint.stage != op.stage {
 		return t.describe(s, nil)
 	}
-	differences := t.compare(rest)
+	differences := t.compare(checkpoint)
 	if len(differences) > 0 {
 		s.causes, s.summary = []string{differences[0].Cause}, s.summary+": "+differences[0].Text
 	} else {
-		s.onTheWay = t.subject.passing[act.own]
+		s.missedTransient = t.scenario.transient[op.own]
 	}
-	return t.describe(s, tell(differences))
+	return t.describe(s, listDifferences(differences))
 }
 
-func isRest(a act) bool { return a.span != nil }
+func isCheckpoint(a scriptOp) bool { return a.span != nil }
 
 // failed is the symptom of a run that the runner has failed.
 func (t *trial) failed(failure *verdict.Failure) *symptom {
-	act := t.acts[t.at]
-	if act.own >= 0 && failure.File == act.step.Position.File && failure.Line == act.step.Position.Line && strings.Contains(failure.Message, " within ") {
+	op := t.ops[t.at]
+	if op.own >= 0 && failure.File == op.step.Position.File && failure.Line == op.step.Position.Line && strings.Contains(failure.Message, " within ") {
 		return t.unmet()
 	}
 	s := &symptom{causes: []string{fmt.Sprint(failure.File, ":", failure.Line)}, summary: failure.Message}
 	return t.describe(s, failure.Details)
 }
 
-func tell(differences []outcome.Difference) []string {
+func listDifferences(differences []outcome.Difference) []string {
 	if len(differences) == 0 {
 		return nil
 	}
@@ -105,15 +105,15 @@ func tell(differences []outcome.Difference) []string {
 // describe completes a symptom with what any has.
 func (t *trial) describe(s *symptom, ending []string) *symptom {
 	entries := t.run.History()
-	story := narrate(entries)
+	story := narrate(entries, t.planted)
 	if gaveUp(entries, t.plan) {
 		s.causes, story = append(s.causes, notRetried), append(story, "it wrote nothing after that failure")
 	}
 	redactor := redact.For(entries)
 	s.summary, s.story = redactor.String(s.summary), redactor.Strings(append(story, ending...))
 	s.at, s.from, s.lasted, s.waited = t.at, t.from, time.Since(t.armed), maps.Clone(t.waited)
-	s.waited[t.at] = min(max(0, t.moved.Sub(t.began)), haste)
-	s.ticks = len(t.subject.ticking) > 0 || !s.looping && len(t.idleSince(t.moved)) > 0
+	s.waited[t.at] = min(max(0, t.lastProgress.Sub(t.began)), stuckAfter)
+	s.writesPeriodically = len(t.scenario.periodic) > 0 || !s.looping && len(t.idleSince(t.lastProgress)) > 0
 	return s
 }
 
@@ -121,7 +121,7 @@ func (t *trial) describe(s *symptom, ending []string) *symptom {
 func gaveUp(entries []history.Entry, p *plan) bool {
 	for _, entry := range slices.Backward(entries) {
 		if request := entry.Request; isWrite(entry) && clientOf(request.Party) == p.client {
-			return request.Fault == p.fault && (p.fault == apiproxy.Error || p.fault == apiproxy.LoseReply)
+			return request.Fault == p.fault.kind() && p.has(failsWrite)
 		}
 	}
 	return false

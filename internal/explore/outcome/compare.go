@@ -13,8 +13,8 @@ import (
 // Span is the part of a run that a comparison is about, as checkpoints count. 0 is the start.
 type Span struct {
 	From, To int
-	// Over is a checkpoint between them whose state the controller was kept from seeing, or 0.
-	Over int
+	// Skipped is a checkpoint between them whose state the controller was kept from seeing, or 0.
+	Skipped int
 	// Stale says that the controller's view was out of date in the span.
 	Stale bool
 	// Restarted says that the fault has put a new process in the controller's place, in the span or before.
@@ -23,34 +23,34 @@ type Span struct {
 
 // comparison is one call of Compare.
 type comparison struct {
-	*Norm
+	*Oracle
 	Span
 	before, after state
 	wanted        []state
 	found         []Difference
 }
 
-// Compare gives the differences of a run from the norm, the most telling first.
+// Compare gives the differences of a run from the baselines, the most telling first.
 // Before and after are its snapshots at the two ends of the span.
-func (n *Norm) Compare(span Span, before, after *Snapshot) []Difference {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	c := &comparison{Norm: n, Span: span, before: n.sort(before), after: n.sort(after), wanted: n.points[span.To]}
+func (oracle *Oracle) Compare(span Span, before, after *Snapshot) []Difference {
+	oracle.mu.RLock()
+	defer oracle.mu.RUnlock()
+	c := &comparison{Oracle: oracle, Span: span, before: oracle.sort(before), after: oracle.sort(after), wanted: oracle.checkpoints[span.To]}
 	for _, class := range classesOf(append(slices.Clone(c.wanted), c.after)...) {
-		c.survival(class)
+		c.recreation(class)
 		if c.number(class) {
 			c.fields(class)
 		}
 	}
 	c.compareLinks()
-	slices.SortStableFunc(c.found, func(a, b Difference) int { return cmp.Compare(a.weight, b.weight) })
+	slices.SortStableFunc(c.found, func(a, b Difference) int { return cmp.Compare(a.severity, b.severity) })
 	return c.found
 }
 
 // report makes a difference's id of its cause, unless it has one.
 func (c *comparison) report(d Difference) {
 	d.id = cmp.Or(d.id, d.Cause)
-	if seen := c.sightings[d.id]; seen == 0 || seen == 1 && !d.OfValue() {
+	if seen := c.seenWithoutFault[d.id]; seen == 0 || seen == 1 && !d.InField() {
 		c.found = append(c.found, d)
 	}
 }
@@ -63,12 +63,12 @@ func (c *comparison) number(of class) bool {
 	if got >= least && got <= most {
 		return got > 0 && least == most
 	}
-	d := Difference{weight: surplus, Cause: "surplus " + of.String()}
+	d := Difference{severity: surplus, Cause: "surplus " + of.String()}
 	if got < least {
-		d = Difference{weight: missing, Cause: "missing " + of.String()}
+		d = Difference{severity: missing, Cause: "missing " + of.String()}
 	}
 	// What was only ever made for a state that the controller did not see may rightly be missing.
-	if got < least && c.Over > 0 && size(c.points[c.Over][0]) > size(c.points[c.From][0]) {
+	if got < least && c.Skipped > 0 && size(c.checkpoints[c.Skipped][0]) > size(c.checkpoints[c.From][0]) {
 		return false
 	}
 	d.id = fmt.Sprint(d.Cause, " at ", c.To)
@@ -104,7 +104,7 @@ func between(least, most int) string {
 func (c *comparison) countSteps(of class, least, most int) []Step {
 	ofKind := func(s state) (n int) {
 		for _, o := range s.objects {
-			if o.resource == of.resource && o.elsewhere == of.elsewhere {
+			if o.resource == of.resource && o.otherNamespace == of.otherNamespace {
 				n++
 			}
 		}
@@ -141,27 +141,27 @@ func (c *comparison) fields(of class) {
 		if slices.Equal(want, got) || incidental(of.resource.Group, at) || c.recordsUnseen(of, at) {
 			continue
 		}
-		chance := c.chance[spot{of, at}]
+		random := c.random[classField{of, at}]
 		least, _ := spread(c.wanted, func(s state) int { return len(valuesOf(s.classes[of], at)) })
 		switch {
 		case len(got) == 0 && (least == 0 || allBlank(c.wanted[0].classes[of], at)):
-		case len(got) > 0 && chance:
+		case len(got) > 0 && random:
 		case len(want) == 0 && strings.HasPrefix(at, "status") && got[0] == strconv.Quote(timeToken):
 			// It only tells when something last happened.
-		case len(want) == 0 && (allBlank(c.after.classes[of], at) || c.open[spot{of, knownPart(paths[at], known)}]):
+		case len(want) == 0 && (allBlank(c.after.classes[of], at) || c.randomKeys[classField{of, knownPart(paths[at], known)}]):
 		default:
-			c.reportField(of, paths[at], without(want, got), without(got, want), chance)
+			c.reportField(of, paths[at], without(want, got), without(got, want), random)
 		}
 	}
 }
 
 // recordsUnseen is true of a field that may count or remember a state that the controller did not see.
 func (c *comparison) recordsUnseen(of class, at string) bool {
-	if c.Over == 0 || !strings.HasPrefix(at, "status") && !strings.Contains(at, "annotations.") {
+	if c.Skipped == 0 || !strings.HasPrefix(at, "status") && !strings.Contains(at, "annotations.") {
 		return false
 	}
-	unseen := c.points[c.Over][0].classes[of]
-	return len(unseen) > 0 && !slices.Equal(valuesOf(unseen, at), valuesOf(c.points[c.From][0].classes[of], at))
+	unseen := c.checkpoints[c.Skipped][0].classes[of]
+	return len(unseen) > 0 && !slices.Equal(valuesOf(unseen, at), valuesOf(c.checkpoints[c.From][0].classes[of], at))
 }
 
 // knownPart is the longest beginning of a path that some baseline had.
@@ -192,8 +192,8 @@ func without(values, others []string) string {
 	return ""
 }
 
-// reportField takes "" for a field that is not there. If chance is set, any value will do.
-func (c *comparison) reportField(of class, p path, want, got string, chance bool) {
+// reportField takes "" for a field that is not there. If random is set, any value will do.
+func (c *comparison) reportField(of class, p path, want, got string, random bool) {
 	at := p.String()
 	show := func(value string) string {
 		switch {
@@ -203,16 +203,16 @@ func (c *comparison) reportField(of class, p path, want, got string, chance bool
 			return "nothing"
 		case c.after.classes[of][0].isSecret(at) && value == got:
 			return "another"
-		case chance || c.after.classes[of][0].isSecret(at):
+		case random || c.after.classes[of][0].isSecret(at):
 			return "a value"
 		}
 		return value
 	}
-	d := Difference{weight: altered, Cause: of.String() + " " + at, Text: fmt.Sprintf("%s %s: want %s, got %s", of, at, show(want), show(got))}
+	d := Difference{severity: altered, Cause: of.String() + " " + at, Text: fmt.Sprintf("%s %s: want %s, got %s", of, at, show(want), show(got))}
 	if at == "metadata.deletionTimestamp" && want == "" {
 		d.Text = of.String() + " is stuck terminating"
 	}
-	if chance {
+	if random {
 		want = strconv.Quote(uidToken)
 	}
 	if step, ok := fieldStep(of, p, want, got); ok {

@@ -1,6 +1,6 @@
 package outcome
 
-// Difference is one way in which a run departs from the norm.
+// Difference is one way in which a run departs from the baselines.
 type Difference struct {
 	// Text says what is wrong. It shows no value of a Secret.
 	Text string
@@ -9,23 +9,23 @@ type Difference struct {
 	// Before are steps for the checkpoint at which the compared span begins, and
 	// After are those that then fail at its end. After is empty if no step can say it.
 	Before, After []Step
-	// Final marks harm that waiting cannot undo.
-	Final bool
+	// Irreversible marks harm that waiting cannot undo.
+	Irreversible bool
 
-	// id is what Excuse goes by.
-	id     string
-	weight weight
+	// id is what Ignore goes by.
+	id       string
+	severity severity
 }
 
-// OfValue is true of a difference in a field. A field may be left to chance and yet
+// InField is true of a difference in a field. A field may be left to chance and yet
 // have so few values, as which member leads has, that the baselines agree on it.
-func (d Difference) OfValue() bool { return d.weight >= altered }
+func (d Difference) InField() bool { return d.severity >= altered }
 
-// weight orders differences, the most telling first.
-type weight int
+// severity orders differences, the most telling first.
+type severity int
 
 const (
-	destroyed weight = iota
+	destroyed severity = iota
 	missing
 	surplus
 	altered
@@ -64,6 +64,6 @@ func (c class) expect() Step { return Step{Expect: c.ref(), Namespace: c.namespa
 func (c class) absent() Step { return Step{Absent: c.ref(), Namespace: c.namespace()} }
 
 func (c class) namespace() string {
-	namespace, _ := template(c.elsewhere)
+	namespace, _ := template(c.otherNamespace)
 	return namespace
 }

@@ -2,7 +2,7 @@
 // runs without one. It does no I/O.
 //
 // A [Tracker] follows one history and takes a [Snapshot] at each checkpoint.
-// [Learn] makes a [Norm] of the snapshots of several clean runs: what they agree
-// on, and what differs by chance. [Norm.Compare] gives a run's differences from
+// [Learn] makes an [Oracle] of the snapshots of several clean runs: what they agree
+// on, and what differs by chance. [Oracle.Compare] gives a run's differences from
 // it, each with the steps of a scenario that would catch it again.
 package outcome

@@ -11,10 +11,10 @@ import (
 // link joins two fields whose values are random, and yet equal in every baseline:
 // a generated name and a reference to it, or a password and its copy.
 type link struct {
-	ends [2]spot
-	// lasting is set if the value is a name, a UID or a Secret's. Any other may be
+	ends [2]classField
+	// survivesRestart is set if the value is a name, a UID or a Secret's. Any other may be
 	// only the mark of the process that wrote both fields, such as its id.
-	lasting bool
+	survivesRestart bool
 }
 
 // shortestLinked keeps small numbers from seeming linked by coincidence.
@@ -25,14 +25,14 @@ var clock = regexp.MustCompile(timeToken + `|\d:[0-5]\d(\D|$)`)
 
 func learnLinks(states []state) (links []link) {
 	var order []string
-	holders, lasting := map[string][]spot{}, map[string]bool{}
+	holders, survivesRestart := map[string][]classField{}, map[string]bool{}
 	for _, c := range classesOf(states[0]) {
 		o := states[0].only(c)
 		if o == nil || o.derived {
 			continue
 		}
 		for _, at := range slices.Sorted(maps.Keys(o.fields)) {
-			here := spot{c, at}
+			here := classField{c, at}
 			values, ok := randomValues(states, here)
 			if !ok || incidental(c.resource.Group, at) {
 				continue
@@ -41,14 +41,14 @@ func learnLinks(states []state) (links []link) {
 				order = append(order, values)
 			}
 			holders[values] = append(holders[values], here)
-			lasting[values] = lasting[values] || at == "metadata.name" || at == "metadata.uid" || o.isSecret(at)
+			survivesRestart[values] = survivesRestart[values] || at == "metadata.name" || at == "metadata.uid" || o.isSecret(at)
 		}
 	}
 	for _, values := range order {
 		first := holders[values][0]
 		for _, other := range holders[values] {
 			if other.class != first.class {
-				links = append(links, link{ends: [2]spot{first, other}, lasting: lasting[values]})
+				links = append(links, link{ends: [2]classField{first, other}, survivesRestart: survivesRestart[values]})
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func learnLinks(states []state) (links []link) {
 }
 
 // randomValues joins a field's values in the states, if each has one of its own.
-func randomValues(states []state, at spot) (_ string, ok bool) {
+func randomValues(states []state, at classField) (_ string, ok bool) {
 	var values []string
 	for _, s := range states {
 		f, has := s.field(at)
@@ -68,7 +68,7 @@ func randomValues(states []state, at spot) (_ string, ok bool) {
 	return strings.Join(values, "\x00"), true
 }
 
-func (s state) field(at spot) (_ field, has bool) {
+func (s state) field(at classField) (_ field, has bool) {
 	o := s.only(at.class)
 	if o == nil {
 		return field{}, false
@@ -79,7 +79,7 @@ func (s state) field(at spot) (_ field, has bool) {
 
 func (c *comparison) compareLinks() {
 	for _, link := range c.links[c.To] {
-		if c.Restarted && !link.lasting {
+		if c.Restarted && !link.survivesRestart {
 			continue
 		}
 		l := link.ends
@@ -89,7 +89,7 @@ func (c *comparison) compareLinks() {
 			continue
 		}
 		text := fmt.Sprintf("%s %s differs from %s %s", l[0].class, l[0].path, l[1].class, l[1].path)
-		d := Difference{weight: unlinked, Cause: text, Text: text}
+		d := Difference{severity: unlinked, Cause: text, Text: text}
 		a, withA, okA := c.operand(l[0], left.path, "a")
 		b, withB, okB := c.operand(l[1], right.path, "b")
 		if okA && okB {
@@ -100,7 +100,7 @@ func (c *comparison) compareLinks() {
 }
 
 // operand is an expression for a field, and what must be wrapped around its use.
-func (c *comparison) operand(at spot, p path, variable string) (value string, wrap func(string) string, ok bool) {
+func (c *comparison) operand(at classField, p path, variable string) (value string, wrap func(string) string, ok bool) {
 	wrap = func(inner string) string { return inner }
 	if at.class.fixed() && !hasToken(at.class.name) {
 		value, ok = p.cel(fmt.Sprintf("object(%q)", at.class.ref()))

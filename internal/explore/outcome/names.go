@@ -13,9 +13,9 @@ import (
 // class is the objects that stand for one another from run to run: the one of a
 // fixed name, or all whose names were generated alike.
 type class struct {
-	resource  schema.GroupResource
-	kind      string
-	elsewhere string
+	resource       schema.GroupResource
+	kind           string
+	otherNamespace string
 	// name has a * for each part that is chosen at random.
 	name string
 }
@@ -23,7 +23,7 @@ type class struct {
 func (c class) String() string { return strings.ToLower(c.kind) + "/" + c.name }
 
 func (c class) fixed() bool {
-	_, repeatable := template(c.name + c.elsewhere)
+	_, repeatable := template(c.name + c.otherNamespace)
 	return repeatable && !strings.Contains(c.name, "*")
 }
 
@@ -45,7 +45,7 @@ func (c class) ref() string {
 }
 
 func (c class) compare(other class) int {
-	return cmp.Or(cmp.Compare(c.String(), other.String()), cmp.Compare(c.resource.Group, other.resource.Group), cmp.Compare(c.elsewhere, other.elsewhere))
+	return cmp.Or(cmp.Compare(c.String(), other.String()), cmp.Compare(c.resource.Group, other.resource.Group), cmp.Compare(c.otherNamespace, other.otherNamespace))
 }
 
 var wordInName = regexp.MustCompile(`[^-.:_*]+`)
@@ -58,7 +58,7 @@ func learnVocabulary(ends []*Snapshot) vocabulary {
 	runs := map[string]int{}
 	for _, end := range ends {
 		words := map[string]bool{}
-		for _, p := range end.pasts {
+		for _, p := range end.histories {
 			for _, word := range wordInName.FindAllString(p.normalised, -1) {
 				words[word] = true
 			}
@@ -84,17 +84,17 @@ func (v vocabulary) generalise(name string) string {
 }
 
 func (v vocabulary) classOf(o *object) class {
-	return class{resource: o.resource, kind: o.Kind, elsewhere: o.elsewhere, name: v.generalise(o.name)}
+	return class{resource: o.resource, kind: o.Kind, otherNamespace: o.otherNamespace, name: v.generalise(o.name)}
 }
 
 // Glob matches, in every run, the name that an object had in a baseline, whose last snapshot is end.
-func (n *Norm) Glob(end *Snapshot, resource schema.GroupResource, objectName string) string {
-	normalised := cmp.Or(end.pasts[name{resource, objectName}].normalised, normalise(objectName, end.namespace))
-	return anyToken.ReplaceAllString(n.words.generalise(normalised), "*")
+func (oracle *Oracle) Glob(end *Snapshot, resource schema.GroupResource, objectName string) string {
+	normalised := cmp.Or(end.histories[name{resource, objectName}].normalised, normalise(objectName, end.namespace))
+	return anyToken.ReplaceAllString(oracle.words.generalise(normalised), "*")
 }
 
 // Ref is the narrowest reference that chooses, in every run, an object of a baseline whose last snapshot is end.
-func (n *Norm) Ref(end *Snapshot, change *history.Change) string {
+func (oracle *Oracle) Ref(end *Snapshot, change *history.Change) string {
 	resource := schema.GroupResource{Group: change.Group, Resource: change.Resource}
-	return class{resource: resource, kind: change.Kind, name: n.Glob(end, resource, change.Name)}.ref()
+	return class{resource: resource, kind: change.Kind, name: oracle.Glob(end, resource, change.Name)}.ref()
 }

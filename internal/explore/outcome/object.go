@@ -21,8 +21,8 @@ type object struct {
 	uid      string
 	// name is normalised. For a generated name it is the prefix and a *.
 	name string
-	// elsewhere is the namespace, unless that is the run's.
-	elsewhere string
+	// otherNamespace is the namespace, unless that is the run's.
+	otherNamespace string
 	// derived marks what a built-in controller makes of another object, such as a Deployment's pods.
 	derived bool
 	owned   bool
@@ -54,7 +54,7 @@ func newObject(change *history.Change, namespace string, masks Masks) (*object, 
 		derived: isDerived(change.Key, metav1.GetControllerOfNoCopy(decoded)),
 	}
 	if change.Namespace != namespace {
-		o.elsewhere = normalise(change.Namespace, namespace)
+		o.otherNamespace = normalise(change.Namespace, namespace)
 	}
 	f := flattener{namespace: namespace, generation: decoded.GetGeneration(), fields: map[string]field{}}
 	if metadata, isMap := decoded.Object["metadata"].(map[string]any); isMap {

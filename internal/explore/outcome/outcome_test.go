@@ -190,7 +190,7 @@ var harmless = []comparison{
 		name:   "no trace of a state that was never seen",
 		clean:  "Widget/a {status: {changes: 1}}\n--\nWidget/a {status: {changes: 2}}\nConfigMap/v2 {}\n--\nWidget/a {status: {changes: 3}}",
 		faulty: "Widget/a {status: {changes: 1}}\n--\n--\nWidget/a {status: {changes: 2}}",
-		span:   outcome.Span{From: 1, Over: 2, To: 3},
+		span:   outcome.Span{From: 1, Skipped: 2, To: 3},
 	},
 }
 
@@ -264,16 +264,16 @@ var harmful = []comparison{
 	},
 }
 
-func (c *comparison) compare(t *testing.T) (clean, faulty run, norm *outcome.Norm, differences []outcome.Difference) {
+func (c *comparison) compare(t *testing.T) (clean, faulty run, oracle *outcome.Oracle, differences []outcome.Difference) {
 	var baselines [][]*outcome.Snapshot
 	for number := range 3 {
 		baselines = append(baselines, play(t, number, c.clean, c.masks...).snapshots)
 	}
-	faulty, norm = play(t, 3, c.faulty, c.masks...), outcome.Learn(baselines, nil)
+	faulty, oracle = play(t, 3, c.faulty, c.masks...), outcome.Learn(baselines, nil)
 	if last := len(faulty.snapshots) - 1; c.span.To == 0 {
 		c.span = outcome.Span{From: last - 1, To: last}
 	}
-	return play(t, 4, c.clean), faulty, norm, norm.Compare(c.span, faulty.snapshots[c.span.From], faulty.snapshots[c.span.To])
+	return play(t, 4, c.clean), faulty, oracle, oracle.Compare(c.span, faulty.snapshots[c.span.From], faulty.snapshots[c.span.To])
 }
 
 func texts(differences []outcome.Difference) (texts []string) {
@@ -322,12 +322,12 @@ func TestDeletingASuccessorOnAStaleViewIsCounted(t *testing.T) {
 	}
 }
 
-func TestAFieldIsExcusedAtOnceAndAnObjectTheSecondTime(t *testing.T) {
+func TestAFieldIsIgnoredAtOnceAndAnObjectTheSecondTime(t *testing.T) {
 	c := comparison{clean: "Widget/a {status: {p: 1, q: 1}}", faulty: "Widget/a {status: {p: 2, q: 2}}\nPod/a {}"}
-	_, faulty, norm, differences := c.compare(t)
+	_, faulty, oracle, differences := c.compare(t)
 	for _, want := range [][]string{{"pod/a is left over", "widget/a status.q: want 1, got 2"}, {"widget/a status.q: want 1, got 2"}} {
-		norm.Excuse(differences[:2])
-		if got := texts(norm.Compare(c.span, faulty.snapshots[0], faulty.snapshots[1])); !slices.Equal(got, want) {
+		oracle.Ignore(differences[:2])
+		if got := texts(oracle.Compare(c.span, faulty.snapshots[0], faulty.snapshots[1])); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -335,13 +335,13 @@ func TestAFieldIsExcusedAtOnceAndAnObjectTheSecondTime(t *testing.T) {
 
 func TestBaselinesThatDifferInNumberSetARangeAndSaySo(t *testing.T) {
 	one, two := "Pod/a-$R {}", "Pod/a-$R {}\nPod/a-x$R {}"
-	norm := outcome.Learn([][]*outcome.Snapshot{play(t, 0, one).snapshots, play(t, 1, two).snapshots, play(t, 2, one).snapshots}, nil)
-	if got := norm.Unsteady(); !slices.Equal(got, []string{"they have 1 to 2 of pod/a-*"}) {
+	oracle := outcome.Learn([][]*outcome.Snapshot{play(t, 0, one).snapshots, play(t, 1, two).snapshots, play(t, 2, one).snapshots}, nil)
+	if got := oracle.UnstableCounts(); !slices.Equal(got, []string{"they have 1 to 2 of pod/a-*"}) {
 		t.Errorf("got %q", got)
 	}
 	for script, want := range map[string][]string{two: nil, two + "\nPod/a-y$R {}": {"pod/a-*: want 1 to 2, got 3"}} {
 		snapshots := play(t, 3, script).snapshots
-		if got := texts(norm.Compare(outcome.Span{To: 1}, snapshots[0], snapshots[1])); !slices.Equal(got, want) {
+		if got := texts(oracle.Compare(outcome.Span{To: 1}, snapshots[0], snapshots[1])); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 type Snapshot struct {
 	namespace string
 	objects   map[history.Key]*object
-	pasts     map[name]past
+	histories map[name]nameHistory
 }
 
 // name is how a request names an object.
@@ -24,8 +24,8 @@ type name struct {
 	name     string
 }
 
-// past is what has happened under one name, over all the objects that have had it.
-type past struct {
+// nameHistory is what has happened under one name, over all the objects that have had it.
+type nameHistory struct {
 	// normalised is the object's own name.
 	normalised string
 	// writer is the last party that wrote it through a proxy.
@@ -34,7 +34,7 @@ type past struct {
 	ended, deletes int
 }
 
-func (s *Snapshot) pastOf(o *object) past { return s.pasts[name{o.resource, o.Name}] }
+func (s *Snapshot) historyOf(o *object) nameHistory { return s.histories[name{o.resource, o.Name}] }
 
 // Tracker follows one run's history. It is not safe for concurrent use.
 type Tracker struct {
@@ -44,12 +44,12 @@ type Tracker struct {
 
 // NewTracker begins before the first entry of the run that has that namespace.
 func NewTracker(namespace string, masks Masks) *Tracker {
-	return &Tracker{masks: masks, now: Snapshot{namespace: namespace, objects: map[history.Key]*object{}, pasts: map[name]past{}}}
+	return &Tracker{masks: masks, now: Snapshot{namespace: namespace, objects: map[history.Key]*object{}, histories: map[name]nameHistory{}}}
 }
 
 // Snapshot is the state after the last entry observed.
 func (t *Tracker) Snapshot() *Snapshot {
-	return &Snapshot{namespace: t.now.namespace, objects: maps.Clone(t.now.objects), pasts: maps.Clone(t.now.pasts)}
+	return &Snapshot{namespace: t.now.namespace, objects: maps.Clone(t.now.objects), histories: maps.Clone(t.now.histories)}
 }
 
 // Field names a field in every object of a kind. An empty Path stands for the object's existence.
@@ -67,11 +67,11 @@ type Edit struct {
 func (t *Tracker) Observe(entry history.Entry) ([]Edit, error) {
 	if request := entry.Request; request != nil && request.IsWrite() && request.Accepted() && !request.DryRun {
 		written := name{schema.GroupResource{Group: request.Group, Resource: request.Resource}, request.Name}
-		p := t.now.pasts[written]
+		p := t.now.histories[written]
 		if p.writer = request.Party; request.Verb == "delete" {
 			p.deletes++
 		}
-		t.now.pasts[written] = p
+		t.now.histories[written] = p
 	}
 	change := entry.Change
 	if !check.Stirs(entry) || check.IsFixture(change) || t.masks.cover(change.Kind, "") {
@@ -81,13 +81,13 @@ func (t *Tracker) Observe(entry history.Entry) ([]Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, p := t.now.objects[change.Key], t.now.pastOf(after)
+	before, p := t.now.objects[change.Key], t.now.historyOf(after)
 	t.now.objects[change.Key], p.normalised = after, after.name
 	if change.Type == history.Deleted {
 		delete(t.now.objects, change.Key)
 		p.ended++
 	}
-	t.now.pasts[name{after.resource, after.Name}] = p
+	t.now.histories[name{after.resource, after.Name}] = p
 	if before == nil || change.Type != history.Updated {
 		return []Edit{{Field: Field{Kind: change.Kind}}}, nil
 	}

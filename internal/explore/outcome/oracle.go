@@ -8,25 +8,25 @@ import (
 	"sync"
 )
 
-// Norm is what a scenario's clean runs come to at each checkpoint. It is safe for concurrent use.
-type Norm struct {
+// Oracle knows what a scenario's clean runs come to at each checkpoint. It is safe for concurrent use.
+type Oracle struct {
 	words vocabulary
-	// touched holds the derived classes that a controller writes to, and so answers for.
-	touched map[class]bool
-	// points holds each checkpoint's state in each baseline.
-	points [][]state
-	links  [][]link
+	// written holds the derived classes that a controller writes to, and so answers for.
+	written map[class]bool
+	// checkpoints holds each checkpoint's state in each baseline.
+	checkpoints [][]state
+	links       [][]link
 
 	mu sync.RWMutex
-	// chance holds the fields whose values differ between clean runs, and open
+	// random holds the fields whose values differ between clean runs, and randomKeys
 	// the maps and lists whose keys do.
-	chance, open map[spot]bool
-	// sightings counts, by id, the differences that have shown without a fault.
-	sightings map[string]int
+	random, randomKeys map[classField]bool
+	// seenWithoutFault counts, by id, the differences that have shown without a fault.
+	seenWithoutFault map[string]int
 }
 
-// spot is a field of a class.
-type spot struct {
+// classField is a field of a class.
+type classField struct {
 	class class
 	path  string
 }
@@ -37,49 +37,49 @@ type state struct {
 	classes map[class][]*object
 }
 
-// Learn makes a norm of clean runs, each of which is its snapshots: one from
-// before the first step, then one for each checkpoint. The ticking fields are
+// Learn makes an oracle of clean runs, each of which is its snapshots: one from
+// before the first step, then one for each checkpoint. The periodic fields are
 // those that change while nothing else does.
-func Learn(baselines [][]*Snapshot, ticking map[Field]bool) *Norm {
+func Learn(baselines [][]*Snapshot, periodic map[Field]bool) *Oracle {
 	var ends []*Snapshot
 	for _, snapshots := range baselines {
 		ends = append(ends, snapshots[len(snapshots)-1])
 	}
-	n := &Norm{words: learnVocabulary(ends), touched: map[class]bool{}, chance: map[spot]bool{}, open: map[spot]bool{}, sightings: map[string]int{}}
+	oracle := &Oracle{words: learnVocabulary(ends), written: map[class]bool{}, random: map[classField]bool{}, randomKeys: map[classField]bool{}, seenWithoutFault: map[string]int{}}
 	for _, snapshot := range slices.Concat(baselines...) {
 		for _, o := range snapshot.objects {
-			if c := n.words.classOf(o); o.derived && c.fixed() && snapshot.pastOf(o).writer != "" {
-				n.touched[c] = true
+			if c := oracle.words.classOf(o); o.derived && c.fixed() && snapshot.historyOf(o).writer != "" {
+				oracle.written[c] = true
 			}
 		}
 	}
-	for point := range baselines[0] {
+	for checkpoint := range baselines[0] {
 		var states []state
 		for _, snapshots := range baselines {
-			states = append(states, n.sort(snapshots[point]))
+			states = append(states, oracle.sort(snapshots[checkpoint]))
 		}
-		n.points, n.links = append(n.points, states), append(n.links, learnLinks(states))
-		// The run has not come to rest before its first step.
-		if point > 0 {
-			n.learnChance(states, ticking)
+		oracle.checkpoints, oracle.links = append(oracle.checkpoints, states), append(oracle.links, learnLinks(states))
+		// The run is not in a steady state before its first step.
+		if checkpoint > 0 {
+			oracle.learnRandom(states, periodic)
 		}
 	}
-	return n
+	return oracle
 }
 
-func (n *Norm) sort(snapshot *Snapshot) state {
+func (oracle *Oracle) sort(snapshot *Snapshot) state {
 	s := state{Snapshot: snapshot, classes: map[class][]*object{}}
 	for _, o := range snapshot.objects {
-		if c := n.words.classOf(o); !o.derived || n.touched[c] {
+		if c := oracle.words.classOf(o); !o.derived || oracle.written[c] {
 			s.classes[c] = append(s.classes[c], o)
 		}
 	}
 	return s
 }
 
-// learnChance holds for every checkpoint what it sees at one, since a field with
+// learnRandom holds for every checkpoint what it sees at one, since a field with
 // few values may well be alike in all the baselines at another.
-func (n *Norm) learnChance(states []state, ticking map[Field]bool) {
+func (oracle *Oracle) learnRandom(states []state, periodic map[Field]bool) {
 	for _, c := range classesOf(states...) {
 		having := slices.DeleteFunc(slices.Clone(states), func(s state) bool { return len(s.classes[c]) == 0 })
 		// holders counts the baselines that have each field, map and element.
@@ -92,12 +92,12 @@ func (n *Norm) learnChance(states []state, ticking map[Field]bool) {
 		for at, p := range pathsOf(c, having...) {
 			first := slices.Compact(valuesOf(having[0].classes[c], at))
 			differs := func(s state) bool { return !slices.Equal(first, slices.Compact(valuesOf(s.classes[c], at))) }
-			if ticking[Field{c.kind, at}] || slices.ContainsFunc(having, differs) {
-				n.chance[spot{c, at}] = true
+			if periodic[Field{c.kind, at}] || slices.ContainsFunc(having, differs) {
+				oracle.random[classField{c, at}] = true
 			}
 			for i := range p {
 				if holders[p[:i+1].String()] < len(having) {
-					n.open[spot{c, p[:i].String()}] = true
+					oracle.randomKeys[classField{c, p[:i].String()}] = true
 					break
 				}
 			}
@@ -105,9 +105,9 @@ func (n *Norm) learnChance(states []state, ticking map[Field]bool) {
 	}
 }
 
-// Unsteady names the objects of which the baselines do not have the same number.
-func (n *Norm) Unsteady() (texts []string) {
-	for _, states := range n.points[1:] {
+// UnstableCounts names the objects of which the baselines do not have the same number.
+func (oracle *Oracle) UnstableCounts() (texts []string) {
+	for _, states := range oracle.checkpoints[1:] {
 		for _, c := range classesOf(states...) {
 			least, most := spread(states, func(s state) int { return len(s.classes[c]) })
 			if text := fmt.Sprintf("they have %d to %d of %s", least, most, c); least != most && !slices.Contains(texts, text) {
@@ -118,14 +118,14 @@ func (n *Norm) Unsteady() (texts []string) {
 	return texts
 }
 
-// Excuse notes differences that showed without a fault. A field's is chance from
+// Ignore notes differences that showed without a fault. A field's counts as random from
 // then on. An object's must show twice, since it may be a rare case of the very
 // bug that a fault makes common.
-func (n *Norm) Excuse(differences []Difference) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
+func (oracle *Oracle) Ignore(differences []Difference) {
+	oracle.mu.Lock()
+	defer oracle.mu.Unlock()
 	for _, d := range differences {
-		n.sightings[d.id]++
+		oracle.seenWithoutFault[d.id]++
 	}
 }
 

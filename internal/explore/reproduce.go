@@ -19,12 +19,12 @@ import (
 const (
 	// replays is how often a finding is run again.
 	replays = 3
-	// moreControls is how many further runs without the fault must pass if chance could explain the evidence.
+	// moreControls is how many further runs without the fault must pass if chance could explain the failures.
 	moreControls = 6
 )
 
-// evidence is what came of running a symptom's scenario again.
-type evidence struct {
+// reproduction is what came of running a symptom's scenario again.
+type reproduction struct {
 	plan    *plan
 	symptom *symptom
 	name    string
@@ -33,21 +33,21 @@ type evidence struct {
 	failed, ran int
 	run         runner.Result
 	// doubted is set if it goes wrong without the fault too.
-	doubted bool
+	controlFailed bool
 }
 
-// inquire writes a symptom as a scenario, and runs that from its text, with the fault and without.
-func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit map[int]bool) (*evidence, error) {
+// reproduce writes a symptom as a scenario, and runs that from its text, with the fault and without.
+func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit map[int]bool) (*reproduction, error) {
 	d, err := p.draft(found, omit)
 	if err != nil {
 		return nil, err
 	}
-	v := &evidence{plan: p, symptom: found, name: d.faulty.Name, ran: replays}
-	fickle := len(found.differences) > 0 && found.differences[0].OfValue()
-	if e.frugal && !fickle {
+	v := &reproduction{plan: p, symptom: found, name: d.faulty.Name, ran: replays}
+	mayBeRandom := len(found.differences) > 0 && found.differences[0].InField()
+	if e.replayOnce && !mayBeRandom {
 		v.ran = 1
 	}
-	if v.file, err = d.encode(e.Out.FindingsDir(), found, p.subject.Seed); err != nil {
+	if v.file, err = d.encode(e.Out.FindingsDir(), found, p.scenario.Seed); err != nil {
 		return nil, err
 	}
 	replay, err := reread(e.Out, v.file)
@@ -57,75 +57,75 @@ func (e *explorer) inquire(ctx context.Context, p *plan, found *symptom, omit ma
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// A control that was cut short has neither doubted the finding nor vouched for it.
-	var doubted, unvouched atomic.Bool
-	doubt := func(objects bool) {
+	// A control that was cut short says nothing either way, so it confirms no finding.
+	var controlFailed, cutShort atomic.Bool
+	noteControl := func(failed bool) {
 		if ctx.Err() != nil {
-			unvouched.Store(true)
-		} else if objects {
-			doubted.Store(true)
+			cutShort.Store(true)
+		} else if failed {
+			controlFailed.Store(true)
 			cancel()
 		}
 	}
 	results := make([]runner.Result, v.ran)
 	control := func() {
-		result := e.Pool.Run(ctx, d.clean, p.subject.options)
+		result := e.Pool.Run(ctx, d.clean, p.scenario.options)
 		// Only the expectations that were added have no line.
-		if result.Verdict == verdict.Fail && result.Failure.Line == 0 && fickle {
-			p.subject.norm.Excuse(found.differences)
+		if result.Verdict == verdict.Fail && result.Failure.Line == 0 && mayBeRandom {
+			p.scenario.oracle.Ignore(found.differences)
 		}
-		doubt(result.Verdict != verdict.Pass)
+		noteControl(result.Verdict != verdict.Pass)
 	}
 	runs := []func(){control}
 	if len(found.differences) > 0 {
-		runs = append(runs, func() { doubt(p.drifts(ctx, d.acts, found)) })
+		runs = append(runs, func() { noteControl(p.differsWithTime(ctx, d.ops, found)) })
 	}
 	for i := range results {
-		options := p.subject.options
+		options := p.scenario.options
 		if options.Name = v.name; i == 0 {
 			options.OnFailure = e.Pause(ctx)
 		}
 		runs = append(runs, func() { results[i] = e.Pool.Run(ctx, replay, options) })
 	}
-	e.together(runs)
+	e.runAll(runs)
 	for _, result := range results {
 		if result.Verdict == verdict.Fail {
 			v.failed, v.run = v.failed+1, result
 		}
 	}
-	if v.repeats() && (fickle || v.failed < v.ran) {
-		e.together(slices.Repeat([]func(){control}, moreControls))
+	if v.repeats() && (mayBeRandom || v.failed < v.ran) {
+		e.runAll(slices.Repeat([]func(){control}, moreControls))
 	}
-	if v.doubted = doubted.Load(); v.doubted || unvouched.Load() {
+	if v.controlFailed = controlFailed.Load(); v.controlFailed || cutShort.Load() {
 		v.failed = 0
 	}
 	return v, nil
 }
 
 // repeats reports whether most of the replays failed.
-func (v *evidence) repeats() bool { return v.failed > v.ran/2 }
+func (v *reproduction) repeats() bool { return v.failed > v.ran/2 }
 
-// together makes runs side by side, where runs may overlap.
-func (e *explorer) together(runs []func()) {
+// runAll makes runs side by side, where runs may overlap.
+func (e *explorer) runAll(runs []func()) {
 	var running sync.WaitGroup
 	for _, run := range runs {
-		if running.Go(run); e.frugal {
+		if running.Go(run); e.serial {
 			running.Wait()
 		}
 	}
 	running.Wait()
 }
 
-// drifts runs the script without its fault, and stays at the symptom's checkpoint as
-// long as the trial did. What differs then is the work of time, and is excused.
-func (p *plan) drifts(ctx context.Context, acts []act, found *symptom) bool {
-	const longest = 5 * haste
+// differsWithTime runs the script without its fault, and stays at the symptom's checkpoint as
+// long as the trial did. What differs then is the work of time, and is ignored from then on.
+func (p *plan) differsWithTime(ctx context.Context, ops []scriptOp, found *symptom) bool {
+	const longest = 5 * stuckAfter
 	control := &trial{
-		acts:  slices.DeleteFunc(slices.Clone(acts[:found.at+1]), func(a act) bool { return a.planted }),
-		dwell: map[int]time.Duration{found.at - 1: min(found.lasted, longest+p.subject.resync)},
+		ops:    slices.DeleteFunc(slices.Clone(ops[:found.at+1]), func(a scriptOp) bool { return a.planted }),
+		delays: map[int]time.Duration{found.at - 1: min(found.lasted, longest+p.scenario.resync)},
 	}
 	end := control.perform(ctx, p)
-	return end.excused || end.symptom != nil
+	return end.ignored || end.symptom != nil
 }
 
 // reread gives the scenario that a file among the findings would.
@@ -143,8 +143,8 @@ func reread(out *report.Directory, text []byte) (*scenario.Scenario, error) {
 }
 
 // publish saves a finding's file and its run.
-func (e *explorer) publish(v *evidence) (*report.Finding, error) {
-	finding := e.sketch(v.plan, v.symptom)
+func (e *explorer) publish(v *reproduction) (*report.Finding, error) {
+	finding := e.newFinding(v.plan, v.symptom)
 	if v.failed < v.ran {
 		finding.Story = append(slices.Clone(finding.Story), fmt.Sprintf("it is a race: %d of %d replays failed", v.failed, v.ran))
 	}
@@ -167,9 +167,9 @@ func save(out *report.Directory, name string, text []byte, result runner.Result)
 	return file, new(result.Run), err
 }
 
-func (e *explorer) sketch(p *plan, found *symptom) report.Finding {
+func (e *explorer) newFinding(p *plan, found *symptom) report.Finding {
 	return report.Finding{
-		Scenario: p.subject.Scenario.File, Line: p.subject.opening(p.stage).Position.Line,
+		Scenario: p.scenario.Scenario.File, Line: p.scenario.opening(p.stage).Position.Line,
 		Fault: e.title(p), Summary: found.summary, Story: found.story,
 	}
 }

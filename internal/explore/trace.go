@@ -13,9 +13,9 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
-// record is a baseline as planning sees it.
-type record struct {
-	stages []stageRecord
+// trace is a baseline as planning sees it.
+type trace struct {
+	stages []stageTrace
 	// watched holds what each client watches.
 	watched map[string][]schema.GroupResource
 	// seen holds the objects that a watch of each client chose, at some time in the run.
@@ -27,10 +27,10 @@ type record struct {
 	spell func(resource schema.GroupResource) string
 }
 
-func (r *record) watchers() []string { return slices.Sorted(maps.Keys(r.watched)) }
+func (r *trace) watchers() []string { return slices.Sorted(maps.Keys(r.watched)) }
 
-// stageRecord is what happened in one stage of a baseline.
-type stageRecord struct {
+// stageTrace is what happened in one stage of a baseline.
+type stageTrace struct {
 	writes  []write
 	changes []change
 	// faulted holds the clients that the scenario itself keeps down, frozen or on an old view at some time in it.
@@ -61,18 +61,18 @@ func (c change) resource() schema.GroupResource {
 }
 
 // reacts reports whether a client changed something from that entry on.
-func (s stageRecord) reacts(client string, from int) bool {
+func (s stageTrace) reacts(client string, from int) bool {
 	return slices.ContainsFunc(s.writes, func(w write) bool { return w.effective && w.client == client && w.seq >= from })
 }
 
-func (s *subject) read(b *baseline) *record {
+func (s *exploredScenario) read(b *baseline) *trace {
 	end := b.snapshots[len(b.snapshots)-1]
 	groups := map[string][]string{}
-	r := &record{
+	r := &trace{
 		watched: map[string][]schema.GroupResource{},
 		seen:    map[string]map[history.Key]bool{},
-		glob:    func(resource schema.GroupResource, name string) string { return s.norm.Glob(end, resource, name) },
-		ref:     func(change *history.Change) string { return s.norm.Ref(end, change) },
+		glob:    func(resource schema.GroupResource, name string) string { return s.oracle.Glob(end, resource, name) },
+		ref:     func(change *history.Change) string { return s.oracle.Ref(end, change) },
 		spell: func(resource schema.GroupResource) string {
 			if len(groups[resource.Resource]) > 1 {
 				return resource.String()
@@ -113,7 +113,7 @@ type scope struct {
 }
 
 // see notes the objects that a watch chooses.
-func (r *record) see(within scope, entries []history.Entry) {
+func (r *trace) see(within scope, entries []history.Entry) {
 	selector, err := labels.Parse(within.labels)
 	if err != nil {
 		selector = labels.Everything() // The API server took it, so it may choose anything.
@@ -130,7 +130,7 @@ func (r *record) see(within scope, entries []history.Entry) {
 }
 
 // faulted gives the controllers whose running the scenario has a hand in, from that entry on.
-func (s *subject) faulted(entries []history.Entry, from int) map[string]bool {
+func (s *exploredScenario) faulted(entries []history.Entry, from int) map[string]bool {
 	faulted, inForce := map[string]bool{}, map[int][]history.Party{}
 	for _, controller := range s.Scenario.Controllers {
 		faulted[controller.Name] = !slices.ContainsFunc(entries[:from], func(e history.Entry) bool {
@@ -139,7 +139,7 @@ func (s *subject) faulted(entries []history.Entry, from int) map[string]bool {
 	}
 	for _, entry := range entries {
 		switch fault := entry.Fault; {
-		case fault == nil || !slices.Contains([]string{kill, "stop", "freeze", apiproxy.Rewind}, fault.Kind):
+		case fault == nil || !slices.Contains([]string{"kill", "stop", "freeze", apiproxy.Rewind}, fault.Kind):
 		case fault.Phase == history.Began:
 			inForce[fault.ID] = fault.Parties
 		case fault.Phase == history.Ended && entry.Seq < from:
@@ -154,14 +154,14 @@ func (s *subject) faulted(entries []history.Entry, from int) map[string]bool {
 	return faulted
 }
 
-func (r *record) client(request *history.Request) string {
+func (r *trace) client(request *history.Request) string {
 	if name, isPod := request.Party.Pod(); isPod {
 		return history.PodParty(r.glob(schema.GroupResource{Resource: "pods"}, name)).String()
 	}
 	return clientOf(request.Party)
 }
 
-func (r *record) readStage(entries []history.Entry, idle map[int64]bool) (stage stageRecord) {
+func (r *trace) readStage(entries []history.Entry, idle map[int64]bool) (stage stageTrace) {
 	type objectName struct {
 		resource schema.GroupResource
 		name     string

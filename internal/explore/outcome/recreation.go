@@ -10,20 +10,20 @@ import (
 	"github.com/seatrial/seatrial/internal/phrase"
 )
 
-// survival catches harm that leaves no trace in the state: something was destroyed
+// recreation catches harm that leaves no trace in the state: something was destroyed
 // and made again.
 //
 // It is harmless to remove what the run ends without, or one of several objects
 // with generated names. After a crash or a failed request, it is also harmless to
 // start over with what has only just been made, or to put back an exact copy.
-func (c *comparison) survival(of class) {
+func (c *comparison) recreation(of class) {
 	was, is := c.before.only(of), c.after.only(of)
 	if !of.fixed() || is == nil {
 		return
 	}
 	kept := func(same func(was, is *object) bool) bool {
 		for i, s := range c.wanted {
-			if was, is := c.points[c.From][i].only(of), s.only(of); was == nil || is == nil || !same(was, is) {
+			if was, is := c.checkpoints[c.From][i].only(of), s.only(of); was == nil || is == nil || !same(was, is) {
 				return false
 			}
 		}
@@ -34,15 +34,15 @@ func (c *comparison) survival(of class) {
 	case !kept(sameObject):
 		c.deletedAgain(of, is)
 	case !sameObject(was, is):
-		byController := c.after.pastOf(is).deletes > c.before.pastOf(is).deletes
+		byController := c.after.historyOf(is).deletes > c.before.historyOf(is).deletes
 		if (!is.derived || byController) && (c.Stale || !isExactCopy(was, is)) {
 			c.reportLoss(of, "was deleted and made again", path{{name: "metadata"}, {name: "uid"}})
 		}
 	case is.owned:
-		// A generated value has no norm but its own past.
+		// A generated value has nothing to go by but its own past.
 		for _, at := range slices.Sorted(maps.Keys(is.fields)) {
 			sameValue := func(was, is *object) bool { return was.fields[at].text == is.fields[at].text }
-			if is.isSecret(at) && c.chance[spot{of, at}] && kept(sameValue) && !sameValue(was, is) {
+			if is.isSecret(at) && c.random[classField{of, at}] && kept(sameValue) && !sameValue(was, is) {
 				c.reportLoss(of, "had "+at+" generated again", is.fields[at].path)
 			}
 		}
@@ -58,7 +58,7 @@ func isExactCopy(was, is *object) bool {
 var notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
 func (c *comparison) reportLoss(of class, what string, at path) {
-	d := Difference{weight: destroyed, Final: true, Cause: of.String() + " " + what, Text: of.String() + " " + what}
+	d := Difference{severity: destroyed, Irreversible: true, Cause: of.String() + " " + what, Text: of.String() + " " + what}
 	bind, verify := of.expect(), of.expect()
 	bind.As = "old_" + notInIdentifier.ReplaceAllString(of.String(), "_")
 	if value, ok := at.cel(""); ok {
@@ -73,13 +73,13 @@ func (c *comparison) deletedAgain(of class, is *object) {
 	if !c.Stale || slices.ContainsFunc(c.wanted, func(s state) bool { return s.only(of) == nil }) {
 		return
 	}
-	growth := func(before, after state, o *object) past {
-		was, is := before.pastOf(o), after.pastOf(o)
-		return past{ended: is.ended - was.ended, deletes: is.deletes - was.deletes}
+	growth := func(before, after state, o *object) nameHistory {
+		was, is := before.historyOf(o), after.historyOf(o)
+		return nameHistory{ended: is.ended - was.ended, deletes: is.deletes - was.deletes}
 	}
-	var most past
+	var most nameHistory
 	for i, s := range c.wanted {
-		p := growth(c.points[c.From][i], s, s.only(of))
+		p := growth(c.checkpoints[c.From][i], s, s.only(of))
 		most.ended, most.deletes = max(most.ended, p.ended), max(most.deletes, p.deletes)
 	}
 	got := growth(c.before, c.after, is)
@@ -87,10 +87,10 @@ func (c *comparison) deletedAgain(of class, is *object) {
 		return
 	}
 	const mark = "before-the-deletes"
-	party := c.after.pastOf(is).writer.Reference()
+	party := c.after.historyOf(is).writer.Reference()
 	name, _ := template(of.name)
 	c.report(Difference{
-		weight: destroyed, Final: true, Cause: of.String() + " was deleted and made again",
+		severity: destroyed, Irreversible: true, Cause: of.String() + " was deleted and made again",
 		Text:   fmt.Sprintf("%s was deleted and made again: want at most %s, got %d", of, phrase.Count(most.ended, "deletion"), got.ended),
 		Before: []Step{{Mark: mark}},
 		After:  []Step{{Requests: party, When: &Selector{Verb: "delete", Resource: of.resource.String(), Name: name}, Accepted: true, Since: mark, Max: &most.deletes}},
