@@ -115,6 +115,6 @@ type Process struct {
 	Phase Phase `json:"phase"`
 	// ExitCode is 128 plus the signal's number for a process that a signal ended.
 	ExitCode int `json:"exitCode,omitempty"`
-	// Unbidden marks an exit that the harness did not cause.
-	Unbidden bool `json:"unbidden,omitempty"`
+	// Spontaneous marks an exit that the harness did not cause.
+	Spontaneous bool `json:"unbidden,omitempty"`
 }

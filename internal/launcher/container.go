@@ -13,14 +13,8 @@ import (
 	"github.com/seatrial/seatrial/internal/runtime/projection"
 )
 
-// contained is a controller's container that is running.
-type contained struct {
-	cri.Container
-	scratch string
-}
-
 // startContainer runs the container that the replica's pod describes, with the scenario's changes.
-func (r *replica) startContainer() (instance, error) {
+func (r *replica) startContainer() (cri.Container, reaper, error) {
 	written, view := r.workload.container.DeepCopy(), r.view.Load()
 	// It is ready when its requests say so.
 	written.StartupProbe, written.ReadinessProbe = nil, nil
@@ -33,42 +27,19 @@ func (r *replica) startContainer() (instance, error) {
 		Command: view.env.ExpandAll(written.Command), Args: slices.Concat(view.env.ExpandAll(written.Args), r.spec.Args),
 		Env: env.Pairs(), WorkingDir: written.WorkingDir, Output: r.options.Logs.Writer(r.party.String()),
 		// `${{ certDir }}` is a path of the machine's.
-		Mounts: []cri.Mount{{HostPath: r.certDir(), Path: r.certDir()}},
-	}
-	for _, m := range r.box.Mounts {
-		spec.Mounts = append(spec.Mounts, cri.Mount{HostPath: m.Source, Path: m.Target})
+		Mounts: append(cri.Mounts{{HostPath: r.certDir(), Path: r.certDir()}}, r.mounts...),
 	}
 	var err error
 	if spec.Scratch, err = os.MkdirTemp(r.dir, "container"); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	started, err := r.options.Containers.Start(r.life, spec)
+	started, err := r.options.Containers.Start(r.ctx, spec)
 	if err != nil {
-		return nil, errors.Join(err, proc.RemoveAll(spec.Scratch))
+		return nil, nil, errors.Join(err, proc.RemoveAll(spec.Scratch))
 	}
-	return contained{started, spec.Scratch}, nil
-}
-
-func (c contained) pid() int { return c.PID() }
-
-// A signal fails only for a container that has ended.
-func (c contained) terminate() { _, _ = c.Terminate(), c.Resume() }
-
-func (c contained) kill() {
-	_ = c.Kill()
-	<-c.Done()
-}
-
-func (c contained) setFrozen(frozen bool) error {
-	if frozen {
-		return c.Freeze()
-	}
-	return c.Resume()
-}
-
-func (c contained) wait() (int, error) {
-	<-c.Done()
-	// What resists goes with the run's directory, which reports it.
-	_ = proc.RemoveAll(c.scratch)
-	return c.ExitCode(), nil
+	return started, func() error {
+		// What resists goes with the run's directory, which reports it.
+		_ = proc.RemoveAll(spec.Scratch)
+		return nil
+	}, nil
 }

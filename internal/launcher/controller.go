@@ -35,17 +35,17 @@ type controller struct {
 	account string
 	// workload is nil unless its replicas have pods.
 	workload *workload
-	// unboxed says why they cannot be shown their pods' files.
-	unboxed error
+	// sandboxErr says why they cannot be shown their pods' files.
+	sandboxErr error
 	// ownCertificates says that its manifests bring a Secret for it to put its webhooks' certificate in.
 	ownCertificates bool
-	// doors are where the API server calls its webhooks, by Service; under "" is the one that has none.
-	doors map[string]netip.AddrPort
+	// webhookRelays are where the API server calls its webhooks, by Service; under "" is the one that has none.
+	webhookRelays map[string]netip.AddrPort
 }
 
 // describe resolves a controller's entry for each of its replicas.
 func (l *Launcher) describe(named scenario.NamedController) (*controller, error) {
-	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name), doors: map[string]netip.AddrPort{}}
+	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name), webhookRelays: map[string]netip.AddrPort{}}
 	for index := 0; index == 0 || index < c.spec.Replicas; index++ {
 		r := c.newReplica(index)
 		l.atClose(r.ports.release)
@@ -85,12 +85,12 @@ func (c *controller) prepare(ctx context.Context) error {
 		if r.pod == nil {
 			continue
 		}
-		if err := r.occupy(ctx); err != nil {
+		if err := r.takeOverPod(ctx); err != nil {
 			return fmt.Errorf("give %s its pod: %w", r.party, err)
 		}
 	}
 	if c.workload != nil {
-		return c.settleIn(ctx)
+		return c.projectPods(ctx)
 	}
 	return nil
 }
@@ -133,8 +133,8 @@ func (c *controller) failure(message string, details ...string) error {
 	return &check.Violation{Position: c.position, Message: message, Details: details}
 }
 
-// obstacle is for what keeps a controller from running through no fault of its own.
-func (c *controller) obstacle(message string, details ...string) error {
+// inconclusive is for what keeps a controller from running through no fault of its own.
+func (c *controller) inconclusive(message string, details ...string) error {
 	return &check.Inconclusive{Position: c.position, Message: message, Details: details}
 }
 
@@ -143,7 +143,7 @@ func (c *controller) locate(ctx context.Context, err error) error {
 	if ctx.Err() != nil || errors.As(err, new(*source.Error)) || errors.As(err, new(*check.Inconclusive)) {
 		return err
 	}
-	return c.obstacle(fmt.Sprintf("controller %s: %v", c.name, err))
+	return c.inconclusive(fmt.Sprintf("controller %s: %v", c.name, err))
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)

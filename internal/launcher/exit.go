@@ -11,50 +11,51 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
+	"github.com/seatrial/seatrial/internal/runtime/backoff"
 )
 
 // A replica that keeps exiting is restarted ever more slowly, as by a kubelet but a
-// hundred times as fast. One that has lived for longestPause starts afresh.
-const firstPause, longestPause = 100 * time.Millisecond, 3 * time.Second
+// hundred times as fast.
+var restartBackOff = backoff.Policy{First: 100 * time.Millisecond, Longest: 3 * time.Second, ResetAfter: 3 * time.Second}
 
 // afterExit records an exit, and restarts the replica or fails the run.
 func (r *replica) afterExit(i *incarnation, code int, stuck error, exits int) {
-	bidden := i.bidden.Load()
+	requested := i.requested.Load()
 	var cause string
-	if !bidden {
+	if !requested {
 		cause = r.faultBehindExit(i)
 	}
-	unbidden := !bidden && cause == ""
+	spontaneous := !requested && cause == ""
 	switch {
 	case stuck != nil:
 		i.failure = r.failure(fmt.Sprintf("%s cannot be killed: %v", r.party, stuck))
-	case unbidden && !r.spec.MayExit:
+	case spontaneous && !r.spec.MayExit:
 		i.failure = r.explainExit(i, code)
 	case cause != "":
 		r.note("it %s, which is put down to %s", describeExit(code), cause)
 	}
-	if r.life.Err() == nil {
-		r.options.History.Append(history.Entry{Process: &history.Process{Party: r.party, Phase: history.Ended, ExitCode: code, Unbidden: unbidden}})
+	if r.ctx.Err() == nil {
+		r.options.History.Append(history.Entry{Process: &history.Process{Party: r.party, Phase: history.Ended, ExitCode: code, Spontaneous: spontaneous}})
 	}
 	if i.failure != nil {
 		r.fail(i.failure)
 	}
 	if cause != "" && !r.spec.Restart {
-		r.claim(true)
+		r.expectExit(true)
 	}
 	close(i.ended)
 	if i.failure != nil {
 		return
 	}
 
-	if bidden || code == 0 || time.Since(i.began.At) > longestPause {
+	if requested || code == 0 || restartBackOff.Resets(i.began.At) {
 		exits = 0
 	}
-	if !bidden {
+	if !requested {
 		select {
-		case <-time.After(min(firstPause<<min(exits, 10), longestPause)):
+		case <-time.After(restartBackOff.Delay(exits + 1)):
 			exits++
-		case <-r.life.Done():
+		case <-r.ctx.Done():
 		}
 	}
 	if err := r.restart(exits); err != nil {
@@ -125,7 +126,7 @@ func (r *replica) explainExit(i *incarnation, code int) error {
 	details := logEnd(lines)
 	last := strings.Join(lines[max(0, len(lines)-searchedLines):], "\n")
 	if found := addressInUse.FindStringSubmatch(last); found != nil {
-		return r.obstacle(message+": "+portAdvice(found[1]), details...)
+		return r.inconclusive(message+": "+portAdvice(found[1]), details...)
 	}
 	if hit := r.lastHit(i); hit != nil {
 		return r.failure(fmt.Sprintf("%s after %s on %s", message, hit.Fault, apiproxy.Describe(hit)),

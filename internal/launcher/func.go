@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
 
 // Func is a controller that runs in this process. It returns once ctx ends, and is
@@ -49,17 +51,22 @@ const (
 	exitKilled = 128 + int(syscall.SIGKILL)
 )
 
-// call is a Func that is running.
+// call is a running Func as a [cri.Container].
 type call struct {
 	cancel context.CancelFunc
-	// cut revokes the call's access to the API, so that it dies without a last word.
-	cut      func()
-	killed   chan struct{}
-	returned chan struct{}
-	code     int
+	// revoke ends the call's access to the API, so that it dies without a last word.
+	revoke func()
+	killed chan struct{}
+	// returned takes the exit code of the function itself.
+	returned chan int
+
+	// code and stuck are set before done is closed.
+	done  chan struct{}
+	code  int
+	stuck error
 }
 
-func (r *replica) startFunc() instance {
+func (r *replica) startFunc() (cri.Container, reaper) {
 	log := r.options.Logs.Writer(r.party.String())
 	given := Replica{
 		Index: r.index, Config: r.proxy.Config(), Namespace: r.options.Namespace,
@@ -69,49 +76,44 @@ func (r *replica) startFunc() instance {
 		given.WebhookPort = r.spec.Webhook.Port
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	c := &call{cancel: cancel, killed: make(chan struct{}), returned: make(chan struct{}), code: exitError}
-	c.cut = sync.OnceFunc(func() {
+	c := &call{cancel: cancel, killed: make(chan struct{}), returned: make(chan int, 1), done: make(chan struct{})}
+	c.revoke = sync.OnceFunc(func() {
 		r.proxy.Revoke()
 		close(c.killed)
 	})
 	go func() {
-		defer close(c.returned)
+		code := exitError
+		defer func() { c.returned <- code }()
 		defer log.Flush()
 		defer func() {
 			if cause := recover(); cause != nil {
 				fmt.Fprintf(log, "panic: %v\n\n%s", cause, debug.Stack())
-				c.code = exitPanic
+				code = exitPanic
 			}
 		}()
 		err := r.function(ctx, given)
 		if err == nil || ctx.Err() != nil && errors.Is(err, context.Canceled) {
-			c.code = 0
+			code = 0
 			return
 		}
 		fmt.Fprintln(log, err)
 	}()
-	return c
-}
-
-func (*call) pid() int { return os.Getpid() }
-
-func (c *call) terminate() { c.cancel() }
-
-func (c *call) kill() {
-	c.cut()
-	c.cancel()
+	r.background.Go(func() {
+		defer close(c.done)
+		c.code, c.stuck = c.wait()
+		// Whatever the function left running ends with it, as in a process.
+		_ = c.Kill()
+	})
+	return c, func() error { return c.stuck }
 }
 
 func (c *call) wait() (int, error) {
-	// Whatever the function left running ends with it, as in a process.
-	defer c.kill()
 	select {
-	case <-c.returned:
-		select {
-		case <-c.killed:
-		default:
-			return c.code, nil
+	case code := <-c.returned:
+		if closed(c.killed) {
+			code = exitKilled
 		}
+		return code, nil
 	case <-c.killed:
 	}
 	select {
@@ -121,3 +123,24 @@ func (c *call) wait() (int, error) {
 		return exitKilled, fmt.Errorf("its function has not returned %s after its context ended", returnLimit)
 	}
 }
+
+func (*call) PID() int                { return os.Getpid() }
+func (*call) Ready() <-chan struct{}  { return cri.AlreadyReady() }
+func (c *call) Done() <-chan struct{} { return c.done }
+func (c *call) ExitCode() int         { return c.code }
+func (*call) Freeze() error           { return errors.ErrUnsupported }
+func (*call) Resume() error           { return nil }
+
+func (c *call) Terminate() error {
+	c.cancel()
+	return nil
+}
+
+// Kill never fails. Once it returns, the function can no longer act on the API.
+func (c *call) Kill() error {
+	c.revoke()
+	c.cancel()
+	return nil
+}
+
+func (*call) Exec(context.Context, []string, cri.Streams) (int, error) { return 0, cri.ErrNoExec }

@@ -2,15 +2,12 @@ package launcher
 
 import (
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
+	"github.com/seatrial/seatrial/internal/runtime/hostsfile"
 )
 
 const clusterDomain = clusterdns.Domain
@@ -29,6 +26,12 @@ func (r *replica) resolverFiles() map[string][]byte {
 	return etc
 }
 
+// hostsFile has the pod's own name and its aliases.
+func (r *replica) hostsFile() hostsfile.File {
+	own := []corev1.HostAlias{{IP: r.pod.Status.PodIP, Hostnames: []string{r.pod.Name}}}
+	return hostsfile.File{Path: filepath.Join(r.dir, "etc", "hosts"), Aliases: append(own, r.workload.deployment.Spec.Template.Spec.HostAliases...)}
+}
+
 // refreshHosts writes the cluster's names into each replica's /etc/hosts, and
 // returns a channel that is closed once that is due again.
 func (c *controller) refreshHosts() (<-chan struct{}, error) {
@@ -36,18 +39,8 @@ func (c *controller) refreshHosts() (<-chan struct{}, error) {
 		return nil, nil
 	}
 	addresses, changed := c.options.Hosts()
-	var shared []byte
-	for _, alias := range c.workload.deployment.Spec.Template.Spec.HostAliases {
-		shared = fmt.Appendf(shared, "%s %s\n", alias.IP, strings.Join(alias.Hostnames, " "))
-	}
-	for _, name := range slices.Sorted(maps.Keys(addresses)) {
-		for _, address := range addresses[name] {
-			shared = fmt.Appendf(shared, "%s %s\n", address, name)
-		}
-	}
 	for _, r := range c.replicas {
-		hosts := fmt.Appendf(nil, "127.0.0.1 localhost\n%s %s\n%s", r.pod.Status.PodIP, r.pod.Name, shared)
-		if err := sandbox.Overwrite(filepath.Join(r.dir, "etc", "hosts"), hosts); err != nil {
+		if err := r.hosts.Update(addresses); err != nil {
 			return nil, fmt.Errorf("update the /etc/hosts of %s: %w", r.party, err)
 		}
 	}

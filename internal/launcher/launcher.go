@@ -63,6 +63,8 @@ type Options struct {
 	Containers cri.Runtime
 	// Hosts stands in for the cluster's DNS where the fabric has none, with a channel that is closed once it may have changed.
 	Hosts func() (map[string][]netip.Addr, <-chan struct{})
+	// RedirectPorts tells the node on which port of this machine a replica listens for each port of its pod.
+	RedirectPorts func(pod string, ports map[int]int)
 	// Fail decides the run, and must not block. Here and from the launcher's methods, what
 	// is a controller's own fault, such as an exit that nothing caused, is a *check.Violation.
 	Fail func(error)
@@ -76,9 +78,9 @@ type Launcher struct {
 	serving     *certificate.Serving
 	controllers []*controller
 
-	// life ends when Close begins.
-	life       context.Context
-	end        context.CancelFunc
+	// ctx ends when Close begins.
+	ctx        context.Context
+	cancel     context.CancelFunc
 	background sync.WaitGroup
 
 	// grants counts the sets of rights that have been granted, to name their roles.
@@ -94,7 +96,7 @@ type Launcher struct {
 // Start itself.
 func Start(ctx context.Context, options Options) (*Launcher, error) {
 	l := &Launcher{options: options}
-	l.life, l.end = context.WithCancel(context.Background())
+	l.ctx, l.cancel = context.WithCancel(context.Background())
 	if len(options.Controllers)+len(options.Webhooks) == 0 {
 		return l, nil
 	}
@@ -154,7 +156,7 @@ func (l *Launcher) start(ctx context.Context) (err error) {
 
 // Close kills every replica. It leaves the objects that the run's purge removes.
 func (l *Launcher) Close() error {
-	l.end()
+	l.cancel()
 	var killing sync.WaitGroup
 	for _, r := range l.replicas() {
 		killing.Go(r.retire)
@@ -274,7 +276,7 @@ func (l *Launcher) atClose(undo func() error) {
 
 // fail ignores what goes wrong because the run is ending.
 func (l *Launcher) fail(err error) {
-	if l.life.Err() == nil {
+	if l.ctx.Err() == nil {
 		l.options.Fail(err)
 	}
 }

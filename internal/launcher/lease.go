@@ -73,7 +73,7 @@ func (c *controller) replicaOf(party history.Party) *replica {
 // expireLeases frees the leases that a dead sole replica held, as it would have
 // done itself in a graceful stop. Failing that, its successor only has to wait.
 func (r *replica) expireLeases() {
-	ctx, cancel := context.WithTimeout(r.life, expiryLimit)
+	ctx, cancel := context.WithTimeout(r.ctx, expiryLimit)
 	defer cancel()
 	// A write that the dead replica sent may have yet to commit.
 	_ = r.proxy.AwaitWrites(ctx)
@@ -92,7 +92,7 @@ func (r *replica) expireLeases() {
 			_, err = leases.Update(ctx, lease, metav1.UpdateOptions{FieldManager: fieldManager})
 			return err
 		})
-		if err != nil && !apierrors.IsNotFound(err) && r.life.Err() == nil {
+		if err != nil && !apierrors.IsNotFound(err) && r.ctx.Err() == nil {
 			r.note("its lease %s could not be expired: %v", name, err)
 		}
 	}

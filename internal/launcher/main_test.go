@@ -246,7 +246,7 @@ func (b *bench) works(name string) history.Party {
 	return history.Party(b.answerer(name))
 }
 
-// lives tells a party's starts and exits: "began 137 began 1!", where ! marks an unbidden exit.
+// lives tells a party's starts and exits: "began 137 began 1!", where ! marks a spontaneous exit.
 func (b *bench) lives(party history.Party) string {
 	var words []string
 	for _, entry := range b.options.History.Entries() {
@@ -254,7 +254,7 @@ func (b *bench) lives(party history.Party) string {
 		case p == nil || p.Party != party:
 		case p.Phase == history.Began:
 			words = append(words, "began")
-		case p.Unbidden:
+		case p.Spontaneous:
 			words = append(words, strconv.Itoa(p.ExitCode)+"!")
 		default:
 			words = append(words, strconv.Itoa(p.ExitCode))

@@ -47,7 +47,7 @@ func newPodBench(t *testing.T, text string) *bench {
 	o := b.options
 	tenant := machines.node.Attach(node.Tenancy{Namespace: o.Namespace, History: o.History, Logs: o.Logs, Fabric: o.Fabric, Fail: o.Fail})
 	t.Cleanup(tenant.Close)
-	b.options.Hosts = tenant.Hosts
+	b.options.Hosts, b.options.RedirectPorts = tenant.Hosts, tenant.RedirectPorts
 	return b
 }
 
@@ -76,7 +76,7 @@ exec sleep 600
 		}
 		pod, err := b.client.CoreV1().Pods(b.options.Namespace).Get(t.Context(), name, metav1.GetOptions{})
 		b.must(err)
-		if pod.Annotations[node.StandInAnnotation] != party || pod.Labels[history.HarnessLabel] != "true" || metav1.GetControllerOf(pod).Kind != "ReplicaSet" {
+		if pod.Annotations[node.StandInAnnotation] != party.String() || pod.Labels[history.HarnessLabel] != "true" || metav1.GetControllerOf(pod).Kind != "ReplicaSet" {
 			t.Errorf("the pod of %s is %+v", party, pod.ObjectMeta)
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/runtime/container"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/projection"
 )
 
@@ -120,9 +121,8 @@ func (r *replica) volumeDir(name string) string { return filepath.Join(r.dir, "v
 
 // writePodFiles makes the files that a kubelet gives a container, and the box that shows them.
 func (r *replica) writePodFiles() error {
-	box := &sandbox.Box{Stage: filepath.Join(r.dir, "stage"), Hostname: r.pod.Name}
 	mount := func(source, target string) {
-		box.Mounts = append(box.Mounts, sandbox.Mount{Source: source, Target: target})
+		r.mounts = append(r.mounts, cri.Mount{HostPath: source, Path: target})
 	}
 	if r.spec.Webhook != nil {
 		mount(r.certDir(), filepath.Join("/tmp", kubebuilderCertDir))
@@ -150,9 +150,10 @@ func (r *replica) writePodFiles() error {
 	}
 	account := filepath.Join(r.dir, "serviceaccount")
 	mount(account, serviceAccountDir)
-	r.box = box
+	r.hosts = r.hostsFile()
+	r.box = &sandbox.Box{Stage: filepath.Join(r.dir, "stage"), Hostname: r.pod.Name, Mounts: r.mounts.ForSandbox()}
 	return errors.Join(
-		os.Mkdir(box.Stage, 0o700),
+		os.Mkdir(r.box.Stage, 0o700),
 		writeAll(filepath.Join(r.dir, "etc"), etc),
 		writeAll(account, map[string][]byte{"token": []byte(r.proxy.Token()), "ca.crt": r.proxy.CA(), "namespace": []byte(r.pod.Namespace)}),
 	)
@@ -160,9 +161,8 @@ func (r *replica) writePodFiles() error {
 
 // wouldHide reports whether a volume at a path, such as /tmp, would cover what the replica runs from.
 func (r *replica) wouldHide(path string) bool {
-	return !r.spec.InContainer() && slices.ContainsFunc([]string{r.program, r.spec.Dir, r.dir}, func(needed string) bool {
-		return strings.HasPrefix(needed+"/", strings.TrimSuffix(filepath.Clean(path), "/")+"/")
-	})
+	volume := cri.Mount{Path: filepath.Clean(path)}
+	return !r.spec.InContainer() && slices.ContainsFunc([]string{r.program, r.spec.Dir, r.dir}, volume.Holds)
 }
 
 // podEnvironment is what tells a program that it is in a cluster.
@@ -172,19 +172,19 @@ func (r *replica) podEnvironment() map[string]string {
 	return env
 }
 
-// settleIn gives the replicas their pods' view, and keeps it current until Close.
-func (c *controller) settleIn(ctx context.Context) error {
+// projectPods gives the replicas their pods' view, and keeps it current until Close.
+func (c *controller) projectPods(ctx context.Context) error {
 	seq := len(c.options.History.Entries())
 	for _, r := range c.replicas {
 		err := r.refreshView(ctx)
-		if err == nil && c.function == nil && c.unboxed == nil {
+		if err == nil && c.function == nil && c.sandboxErr == nil {
 			err = r.writePodFiles()
 		}
 		if err != nil {
 			return fmt.Errorf("prepare the pod of %s: %w", r.party, err)
 		}
-		if c.unboxed != nil {
-			r.note("it has no service account files and no volumes, because %v", c.unboxed)
+		if c.sandboxErr != nil {
+			r.note("it has no service account files and no volumes, because %v", c.sandboxErr)
 		}
 	}
 	renamed, err := c.refreshHosts()
@@ -203,12 +203,12 @@ func (c *controller) keepCurrent(seq int, renamed <-chan struct{}) {
 		if slices.ContainsFunc(entries, func(e history.Entry) bool { return e.Change != nil && reads[e.Change.Kind+"/"+e.Change.Name] }) {
 			for _, r := range c.replicas {
 				// As under a kubelet, a volume stays as it was if its source has gone.
-				_ = r.refreshView(c.life)
+				_ = r.refreshView(c.ctx)
 			}
 		}
 		select {
 		case <-grown:
-		case <-c.life.Done():
+		case <-c.ctx.Done():
 			return
 		case <-renamed:
 			var err error

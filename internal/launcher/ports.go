@@ -150,7 +150,7 @@ func (r *replica) awaitPort(ctx context.Context, port int) error {
 			claimed = time.Now()
 		}
 		if time.Since(claimed) > handover || time.Since(began) > longestTurn {
-			return r.obstacle(r.party.String() + " cannot start: " + portAdvice(fmt.Sprint(port)))
+			return r.inconclusive(r.party.String() + " cannot start: " + portAdvice(fmt.Sprint(port)))
 		}
 		if err := sleep.For(ctx, poll); err != nil {
 			return err

@@ -9,19 +9,13 @@ import (
 
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/launcher/rebind"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
 
 // kubeconfigWord, in an argument, stands for the path of the replica's kubeconfig.
 const kubeconfigWord = "$(KUBECONFIG)"
 
-// process is a controller's program that is running.
-type process struct {
-	*proc.Process
-	// unsupervise ends the review of its binds.
-	unsupervise func()
-}
-
-func (r *replica) startProcess() (instance, error) {
+func (r *replica) startProcess() (cri.Container, reaper, error) {
 	log := r.options.Logs.Writer(r.party.String())
 	spec := proc.Spec{Path: r.program, Dir: r.spec.Dir, Stdout: log, Stderr: log}
 	if len(r.spec.Command) > 0 {
@@ -35,41 +29,22 @@ func (r *replica) startProcess() (instance, error) {
 		spec = r.box.Wrap(spec)
 	}
 
-	p := &process{unsupervise: func() {}}
+	var started *proc.Process
 	var err error
-	if start := func() { p.Process, err = r.host.Start(spec) }; r.hasOwnPorts() {
+	unsupervise := func() {}
+	if start := func() { started, err = r.host.Start(spec) }; r.hasOwnPorts() {
 		start()
 	} else {
-		p.unsupervise = rebind.Supervise(r.ports.place, start)
+		unsupervise = rebind.Supervise(r.ports.place, start)
 	}
 	if err != nil {
-		p.unsupervise()
-		return nil, explainStart(err)
+		unsupervise()
+		return nil, nil, explainStart(err)
 	}
-	return p, nil
-}
-
-func (p *process) pid() int { return p.PID() }
-
-func (p *process) terminate() {
-	p.Terminate()
-	p.Resume()
-}
-
-func (p *process) kill() { p.Kill() }
-
-func (p *process) setFrozen(frozen bool) error {
-	if frozen {
-		p.Freeze()
-	} else {
-		p.Resume()
-	}
-	return nil
-}
-
-func (p *process) wait() (int, error) {
-	defer p.unsupervise()
-	return p.ExitCode(), nil
+	return cri.FromProcess(started), func() error {
+		unsupervise()
+		return nil
+	}, nil
 }
 
 // explainStart gives the likely cause of the kernel's two misleading answers.

@@ -18,6 +18,8 @@ import (
 	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/hostsfile"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -36,47 +38,39 @@ type replica struct {
 	ports *ports
 	proxy *apiproxy.Proxy
 	grace time.Duration
-	// pod and view are set if the controller has a workload, and box if this host allows it too.
-	pod  *corev1.Pod
-	view atomic.Pointer[podView]
-	box  *sandbox.Box
+	// pod and view are set if the controller has a workload, and mounts, hosts and box if this host allows it too.
+	pod    *corev1.Pod
+	view   atomic.Pointer[podView]
+	mounts cri.Mounts
+	hosts  hostsfile.File
+	box    *sandbox.Box
 	// refreshing is held while view and the volumes change.
 	refreshing sync.Mutex
 
 	// current is the latest incarnation, alive or not; nil before the first start.
 	current atomic.Pointer[incarnation]
 
-	// turn is held while an incarnation begins, and guards down.
-	turn sync.Mutex
+	// starting is held while an incarnation begins, and guards down.
+	starting sync.Mutex
 	// down keeps the replica from being restarted.
 	down bool
 }
 
-// instance is a running process or function.
-type instance interface {
-	pid() int
-	// terminate asks it to end.
-	terminate()
-	// kill returns once it can no longer act on the API.
-	kill()
-	// wait returns its exit code, and is called once.
-	wait() (int, error)
-}
-
-// freezable is an instance that is no function.
-type freezable interface{ setFrozen(bool) error }
+// reaper frees what was taken to start a container, once that is done. Its error
+// says that the program goes on running all the same.
+type reaper func() error
 
 // incarnation is a replica from one start to the exit that follows.
 type incarnation struct {
-	instance
+	cri.Container
 	// began is its first entry in the history.
 	began history.Entry
-	// bidden is set before the harness ends it.
-	bidden atomic.Bool
+	// requested is set before the harness ends it.
+	requested atomic.Bool
 	// serving is closed once its webhooks answer.
 	serving chan struct{}
-	// misserves says why they never will.
-	misserves chan error
+	// webhookErr says why they never will.
+	webhookErr chan error
 	// ended is closed once its exit has been recorded, and failure set.
 	ended   chan struct{}
 	failure error
@@ -138,16 +132,16 @@ func (r *replica) hasOwnPorts() bool {
 }
 
 func (r *replica) start() error {
-	r.turn.Lock()
-	defer r.turn.Unlock()
+	r.starting.Lock()
+	defer r.starting.Unlock()
 	r.down = false
 	return r.begin(0)
 }
 
 // restart is start for a replica that nothing keeps down.
 func (r *replica) restart(exits int) error {
-	r.turn.Lock()
-	defer r.turn.Unlock()
+	r.starting.Lock()
+	defer r.starting.Unlock()
 	if r.down {
 		return nil
 	}
@@ -155,10 +149,10 @@ func (r *replica) restart(exits int) error {
 }
 
 // begin starts an incarnation, unless one is alive. exits counts those before it
-// that ended by themselves in quick succession. The caller holds turn.
+// that ended by themselves in quick succession. The caller holds starting.
 func (r *replica) begin(exits int) (err error) {
 	previous := r.current.Load()
-	if previous.alive() || r.life.Err() != nil {
+	if previous.alive() || r.ctx.Err() != nil {
 		return nil
 	}
 	if previous != nil && len(r.replicas) == 1 {
@@ -166,27 +160,29 @@ func (r *replica) begin(exits int) (err error) {
 	}
 	i := &incarnation{
 		began:   history.Entry{Seq: len(r.options.History.Entries()), At: time.Now()},
-		serving: make(chan struct{}), misserves: make(chan error, 1), ended: make(chan struct{}),
+		serving: make(chan struct{}), webhookErr: make(chan error, 1), ended: make(chan struct{}),
 	}
 	// No request of the new incarnation may be recorded before its start is.
 	r.options.History.Append(history.Entry{Process: &history.Process{Party: r.party, Phase: history.Began}})
+	var reap reaper
 	switch {
 	case r.function != nil:
-		i.instance = r.startFunc()
+		i.Container, reap = r.startFunc()
 	case r.spec.InContainer():
-		i.instance, err = r.startContainer()
+		i.Container, reap, err = r.startContainer()
 	default:
-		i.instance, err = r.startProcess()
+		i.Container, reap, err = r.startProcess()
 	}
 	if err != nil {
-		return r.obstacle(fmt.Sprintf("%s: %v", r.party, err))
+		return r.inconclusive(fmt.Sprintf("%s: %v", r.party, err))
 	}
 	r.current.Store(i)
-	release := r.host.Adopt(i.pid())
+	release := r.host.Adopt(i.PID())
 	r.background.Go(func() {
-		code, err := i.wait()
+		<-i.Done()
+		stuck := reap()
 		release()
-		r.afterExit(i, code, err, exits)
+		r.afterExit(i, i.ExitCode(), stuck, exits)
 	})
 	if r.spec.Webhook != nil {
 		r.background.Go(func() { r.probeWebhook(i) })
@@ -194,26 +190,35 @@ func (r *replica) begin(exits int) (err error) {
 	return nil
 }
 
-// claim marks the current incarnation as one that the harness is ending, and
+// expectExit marks the current incarnation as one that the harness is ending, and
 // returns it, or nil if none is alive.
-func (r *replica) claim(down bool) *incarnation {
-	r.turn.Lock()
-	defer r.turn.Unlock()
+func (r *replica) expectExit(down bool) *incarnation {
+	r.starting.Lock()
+	defer r.starting.Unlock()
 	r.down = r.down || down
 	i := r.current.Load()
 	if !i.alive() {
 		return nil
 	}
-	i.bidden.Store(true)
+	i.requested.Store(true)
 	return i
 }
 
+// halt kills an incarnation, and returns once it can no longer act on the API.
+// That is true of a function before it has returned.
+func (r *replica) halt(i *incarnation) {
+	_ = i.Kill() // It fails only for a container that has ended.
+	if r.function == nil {
+		<-i.Done()
+	}
+}
+
 func (r *replica) kill(down bool) error {
-	i := r.claim(down || !r.spec.Restart)
+	i := r.expectExit(down || !r.spec.Restart)
 	if i == nil {
 		return nil
 	}
-	i.kill()
+	r.halt(i)
 	<-i.ended
 	if i.failure != nil {
 		return i.failure
@@ -224,32 +229,33 @@ func (r *replica) kill(down bool) error {
 // crash is kill for a fault in the proxy. The request that it is called from
 // keeps a function from returning, so it does not wait for that.
 func (r *replica) crash() {
-	if i := r.claim(!r.spec.Restart); i != nil {
-		i.kill()
+	if i := r.expectExit(!r.spec.Restart); i != nil {
+		r.halt(i)
 	}
 }
 
 func (r *replica) stop(ctx context.Context) error {
-	i := r.claim(true)
+	i := r.expectExit(true)
 	if i == nil {
 		return nil
 	}
-	i.terminate()
+	// A signal fails only for a container that has ended.
+	_, _ = i.Terminate(), i.Resume()
 	select {
 	case <-i.ended:
 	case <-ctx.Done():
 	case <-time.After(r.grace):
 		r.note("it has not ended %s after SIGTERM, so it is killed", r.grace)
 	}
-	i.kill()
+	r.halt(i)
 	<-i.ended
 	return i.failure
 }
 
 // retire ends a replica for good.
 func (r *replica) retire() {
-	if i := r.claim(true); i != nil {
-		i.kill()
+	if i := r.expectExit(true); i != nil {
+		r.halt(i)
 	}
 }
 
@@ -263,10 +269,14 @@ func (r *replica) setFrozen(frozen bool) error {
 			return err
 		}
 	}
-	if i := r.current.Load(); i.alive() {
-		return i.instance.(freezable).setFrozen(frozen)
+	switch i := r.current.Load(); {
+	case !i.alive():
+		return nil
+	case frozen:
+		return i.Freeze()
+	default:
+		return i.Resume()
 	}
-	return nil
 }
 
 // note adds a line of the harness's own to the replica's log.

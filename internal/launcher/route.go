@@ -45,14 +45,14 @@ func (l *Launcher) route(ctx context.Context, written admissionv1.WebhookClientC
 	if !l.options.Isolated || c.replicas[0].box == nil {
 		service = ""
 	}
-	door, err := c.door(ctx, service)
+	relay, err := c.relayAddress(ctx, service)
 	if err != nil {
 		return routed, fmt.Errorf("listen for the webhooks of controller %s: %w", c.name, err)
 	}
 	if service == "" {
-		routed.URL = new("https://" + door.String() + path)
+		routed.URL = new("https://" + relay.String() + path)
 	} else {
-		routed.Service = &admissionv1.ServiceReference{Namespace: l.options.Namespace, Name: service, Path: &path, Port: new(int32(door.Port()))}
+		routed.Service = &admissionv1.ServiceReference{Namespace: l.options.Namespace, Name: service, Path: &path, Port: new(int32(relay.Port()))}
 	}
 	return routed, nil
 }
@@ -74,10 +74,10 @@ func (l *Launcher) webhookServer(service string, at source.Position) (*controlle
 	return slices.MaxFunc(servers, func(a, b *controller) int { return len(a.name) - len(b.name) }), nil
 }
 
-// door gives the address at which the API server reaches the controller's webhooks:
+// relayAddress gives the address at which the API server reaches the controller's webhooks:
 // on a Service's address if one is named. It takes turns among the replicas that are serving.
-func (c *controller) door(ctx context.Context, service string) (netip.AddrPort, error) {
-	if address, open := c.doors[service]; open {
+func (c *controller) relayAddress(ctx context.Context, service string) (netip.AddrPort, error) {
+	if address, open := c.webhookRelays[service]; open {
 		return address, nil
 	}
 	port, release, err := proc.FreePort()
@@ -110,7 +110,7 @@ func (c *controller) door(ctx context.Context, service string) (netip.AddrPort, 
 		return netip.AddrPort{}, err
 	}
 	c.atClose(listener.Close)
-	c.doors[service] = address
+	c.webhookRelays[service] = address
 	return address, nil
 }
 

@@ -38,10 +38,10 @@ func (c *controller) deploy(ctx context.Context) (err error) {
 	}
 	if c.function == nil && !c.spec.InContainer() {
 		// A deployment is of some use without a pod's files.
-		c.unboxed = sandbox.Check()
+		c.sandboxErr = sandbox.Check()
 	}
-	if c.spec.InCluster && c.unboxed != nil {
-		return c.obstacle(fmt.Sprintf("controller %s cannot have `inCluster`: %v", c.name, c.unboxed))
+	if c.spec.InCluster && c.sandboxErr != nil {
+		return c.inconclusive(fmt.Sprintf("controller %s cannot have `inCluster`: %v", c.name, c.sandboxErr))
 	}
 	if c.workload = c.plainWorkload(); c.spec.Deployment != nil {
 		if c.workload, err = c.readWorkload(); err != nil {
@@ -206,21 +206,22 @@ func (c *controller) awaitPods(ctx context.Context) ([]*corev1.Pod, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-expired:
-			return nil, c.obstacle(fmt.Sprintf("the pods of controller %s are not ready after %s: %s", c.name, standInLimit, state))
+			return nil, c.inconclusive(fmt.Sprintf("the pods of controller %s are not ready after %s: %s", c.name, standInLimit, state))
 		}
 	}
 }
 
-// occupy makes connections to the replica's pod reach the replica.
-func (r *replica) occupy(ctx context.Context) (err error) {
-	var moved []string
+// takeOverPod makes connections to the replica's pod reach the replica.
+func (r *replica) takeOverPod(ctx context.Context) (err error) {
+	moved := map[int]int{}
 	if r.function == nil && !r.hasOwnPorts() && rebind.Available() {
 		for _, port := range r.servedPorts() {
-			moved = append(moved, fmt.Sprintf("%d=%d", port, r.ports.place(port)))
+			moved[port] = r.ports.place(port)
 		}
 	}
+	r.options.RedirectPorts(r.pod.Name, moved)
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-		Annotations: map[string]string{node.StandInAnnotation: r.party.String(), node.StandInPortsAnnotation: strings.Join(moved, ",")},
+		Annotations: map[string]string{node.StandInAnnotation: r.party.String()},
 	}})
 	if err != nil {
 		return err

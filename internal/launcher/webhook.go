@@ -22,14 +22,14 @@ func (r *replica) probeWebhook(i *incarnation) {
 	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: loopback.String()}
 	config.RootCAs.AppendCertsFromPEM(r.serving.Authority)
 	// Only where it is called by URL must the certificate be ours.
-	config.InsecureSkipVerify = !r.doors[""].IsValid()
+	config.InsecureSkipVerify = !r.webhookRelays[""].IsValid()
 
 	const firstPoll, lastPoll = 2 * time.Millisecond, 50 * time.Millisecond
 	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
-		conn, err := r.host.Dial(r.life, r.webhookAddress())
+		conn, err := r.host.Dial(r.ctx, r.webhookAddress())
 		if err == nil {
 			secure := tls.Client(conn, config)
-			err = secure.HandshakeContext(r.life)
+			err = secure.HandshakeContext(r.ctx)
 			secure.Close()
 		}
 		if err == nil {
@@ -37,7 +37,7 @@ func (r *replica) probeWebhook(i *incarnation) {
 			return
 		}
 		if untrusted := new(tls.CertificateVerificationError); errors.As(err, &untrusted) {
-			i.misserves <- r.position.Errorf("%s serves webhooks with a certificate that is not the one in ${{ certDir }}; "+
+			i.webhookErr <- r.position.Errorf("%s serves webhooks with a certificate that is not the one in ${{ certDir }}; "+
 				"pass it that directory or, if it makes its own certificates, name its manifests in `deployment` and set `isolation: cluster`", r.party)
 			return
 		}
@@ -45,7 +45,7 @@ func (r *replica) probeWebhook(i *incarnation) {
 		case <-time.After(pause):
 		case <-i.ended:
 			return
-		case <-r.life.Done():
+		case <-r.ctx.Done():
 			return
 		}
 	}
@@ -64,7 +64,7 @@ func (r *replica) awaitWebhook(ctx context.Context) error {
 		select {
 		case <-i.serving:
 			return nil
-		case err := <-i.misserves:
+		case err := <-i.webhookErr:
 			return err
 		case <-i.ended:
 			if i.failure != nil || r.isDown() {
@@ -81,7 +81,7 @@ func (r *replica) awaitWebhook(ctx context.Context) error {
 }
 
 func (r *replica) isDown() bool {
-	r.turn.Lock()
-	defer r.turn.Unlock()
-	return r.down || r.life.Err() != nil
+	r.starting.Lock()
+	defer r.starting.Unlock()
+	return r.down || r.ctx.Err() != nil
 }

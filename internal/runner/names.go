@@ -2,15 +2,13 @@ package runner
 
 import (
 	"errors"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/hostsfile"
 )
 
 // names stands in for the cluster's DNS towards a run's MySQL servers, which
@@ -21,7 +19,7 @@ type names struct {
 	mu sync.Mutex
 	// changed is closed once hosts may be out of date. It is nil until a server has asked for names.
 	changed <-chan struct{}
-	hosts   string
+	hosts   hostsfile.File
 }
 
 func (n *names) path(file string) string { return filepath.Join(n.run.dir, file) }
@@ -52,19 +50,11 @@ func (n *names) refresh() error {
 		if err := errors.Join(n.create("hosts", ""), n.create("nsswitch.conf", "hosts: files\n")); err != nil {
 			return err
 		}
+		n.hosts.Path = n.path("hosts")
 	}
 	addresses, changed := n.run.tenant.Hosts()
-	hosts := []byte("127.0.0.1 localhost\n")
-	for _, name := range slices.Sorted(maps.Keys(addresses)) {
-		for _, address := range addresses[name] {
-			hosts = fmt.Appendf(hosts, "%s %s\n", address, name)
-		}
-	}
-	before := n.hosts
-	if n.hosts, n.changed = string(hosts), changed; n.hosts == before {
-		return nil
-	}
-	return sandbox.Overwrite(n.path("hosts"), hosts)
+	n.changed = changed
+	return n.hosts.Update(addresses)
 }
 
 // create overrides the umask, as a container's server may run as another user.

@@ -96,7 +96,7 @@ func (s *servers) watch() {
 		entries, grown := s.run.history.Since(next)
 		next += len(entries)
 		for _, entry := range entries {
-			if entry.Process != nil && entry.Process.Unbidden {
+			if entry.Process != nil && entry.Process.Spontaneous {
 				s.judge(entry.Process)
 			}
 		}

@@ -161,7 +161,7 @@ func (r *Run) startControllers(builder *launcher.Builder, needs *needs) error {
 		Controllers: r.scenario.Controllers, Scope: r.context.Scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
 		Config: r.site.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions,
 		Builder: builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.site.path,
-		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, Fail: r.abort,
+		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, RedirectPorts: r.tenant.RedirectPorts, Fail: r.abort,
 	})
 	if err != nil {
 		return err

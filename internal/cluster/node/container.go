@@ -8,17 +8,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/runtime/backoff"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/stub"
 )
 
 // The first restart is at once, as a kubelet's is. The rest of its back-off
 // (10 s, doubling to 5 min, forgotten after 10 min) is here 40 times as fast.
-const (
-	firstBackOff  = 250 * time.Millisecond
-	lastBackOff   = 7500 * time.Millisecond
-	forgetBackOff = 15 * time.Second
-)
+var restartBackOff = backoff.Policy{First: 250 * time.Millisecond, Longest: 7500 * time.Millisecond, ResetAfter: 15 * time.Second}
 
 type role int
 
@@ -47,8 +44,8 @@ type container struct {
 	finished bool
 	wasReady bool
 
-	// backOff is what its next failure will cost, and notBefore what the last one did.
-	backOff   time.Duration
+	// failures counts those in a row, and notBefore is when the back-off for the last one ends.
+	failures  int
 	notBefore time.Time
 }
 
@@ -90,9 +87,11 @@ func (c *container) wait(reason, message string) {
 
 // penalise makes the next start wait, the longer the more often it happens.
 func (c *container) penalise() {
-	c.notBefore = time.Now().Add(c.backOff)
-	c.backOff = min(max(2*c.backOff, firstBackOff), lastBackOff)
+	c.notBefore = time.Now().Add(restartBackOff.Delay(c.failures))
+	c.failures++
 }
+
+func (c *container) resetBackOff() { c.failures, c.notBefore = 0, time.Time{} }
 
 func (w *worker) spec(c *container) *corev1.Container {
 	if c.role == regular {
@@ -187,7 +186,7 @@ func (w *worker) collect(c *container) {
 	close(i.collected)
 	if t.ctx.Err() == nil {
 		t.tenancy.History.Append(history.Entry{Process: &history.Process{
-			Party: w.party, Container: c.name, Phase: history.Ended, ExitCode: code, Unbidden: !i.killed && !i.stopping(),
+			Party: w.party, Container: c.name, Phase: history.Ended, ExitCode: code, Spontaneous: !i.killed && !i.stopping(),
 		}})
 	}
 
@@ -206,10 +205,10 @@ func (w *worker) collect(c *container) {
 	case i.replaced:
 		// The API server refuses a restart after an exit that the policy says is final.
 		c.wait("ContainerCreating", "")
-		c.backOff, c.notBefore = 0, time.Time{}
+		c.resetBackOff()
 	case w.restarts(c, code):
-		if time.Since(i.began) > forgetBackOff {
-			c.backOff = 0
+		if restartBackOff.Resets(i.began) {
+			c.failures = 0
 		}
 		c.penalise()
 	default:

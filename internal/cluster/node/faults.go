@@ -109,7 +109,7 @@ func (t *Tenant) Start(ctx context.Context, pod string) error {
 	return t.relieve(ctx, pod, func(w *worker) error {
 		if w.isDown() {
 			for _, c := range w.containers {
-				c.backOff, c.notBefore = 0, time.Time{}
+				c.resetBackOff()
 			}
 		}
 		t.setDown(key, false)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/seatrial/seatrial/internal/runtime/backoff"
 )
 
 const (
@@ -13,9 +15,9 @@ const (
 	writers = 16
 	// writeTimeout bounds the wait for an API server that is frozen.
 	writeTimeout = 10 * time.Second
-
-	firstRetry, lastRetry = 5 * time.Millisecond, 250 * time.Millisecond
 )
+
+var retryBackOff = backoff.Policy{First: 5 * time.Millisecond, Longest: 250 * time.Millisecond}
 
 // crew owns a tenant's goroutines.
 type crew struct {
@@ -70,7 +72,7 @@ func (q *queue[K]) add(key K) {
 
 func (q *queue[K]) drain(key K) {
 	t := q.tenant
-	var pause time.Duration
+	var failures int
 	var noted string
 	for t.ctx.Err() == nil {
 		err := q.pass(key)
@@ -78,7 +80,7 @@ func (q *queue[K]) drain(key K) {
 			if q.retire(key) {
 				return
 			}
-			pause = 0
+			failures = 0
 			continue
 		}
 		if stale(err) {
@@ -88,10 +90,10 @@ func (q *queue[K]) drain(key K) {
 			t.note("%s", noted)
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(retryBackOff.Delay(failures)):
 		case <-t.ctx.Done():
 		}
-		pause = min(max(2*pause, firstRetry), lastRetry)
+		failures++
 	}
 }
 

@@ -169,7 +169,7 @@ func (t *Tenant) serviceRoute(key objectName, number int32) network.Route {
 // a partition silences a dead pod as it does a live one.
 func (w *worker) route(port int32) (party history.Party, to netip.AddrPort, ok bool) {
 	if pod := w.object.Load(); standsIn(pod) {
-		return history.Party(pod.Annotations[StandInAnnotation]), standInTarget(pod, port), true
+		return history.Party(pod.Annotations[StandInAnnotation]), w.tenant.redirects.target(w.key, port), true
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -155,10 +155,8 @@ func TestAStandInLeadsToItsControllersPort(t *testing.T) {
 	r.apply(service(""))
 	r.applyPod("web", webContainer)
 	pod := await(r, "web", ready)
-	pod.Annotations = map[string]string{
-		node.StandInAnnotation:      "controller/operator/0",
-		node.StandInPortsAnnotation: fmt.Sprintf("1=2,18462=%d", controller.Listener.Addr().(*net.TCPAddr).Port),
-	}
+	r.tenant.RedirectPorts("web", map[int]int{1: 2, 18462: controller.Listener.Addr().(*net.TCPAddr).Port})
+	pod.Annotations = map[string]string{node.StandInAnnotation: "controller/operator/0"}
 	r.Expect(r.objects.Update(r.ctx, pod)).To(Succeed())
 	r.Eventually(fetch).WithArguments("http://"+pod.Status.PodIP+":18462", &tls.Config{}).Should(Equal("200 controller"))
 	r.Eventually(fetch).WithArguments(fmt.Sprintf("http://%s:%d", r.awaitPublished(1).Spec.ClusterIP, webPort), &tls.Config{}).Should(Equal("200 controller"))

@@ -33,7 +33,7 @@ func (w *worker) start(c *container) (started bool) {
 	if w.isDown() || !w.remind(c.notBefore) {
 		if c.state.Terminated != nil {
 			c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)",
-				max(c.backOff/2, firstBackOff), c.name, w.key.Name, w.key.Namespace, w.pod.UID))
+				max(restartBackOff.Delay(c.failures)/2, restartBackOff.First), c.name, w.key.Name, w.key.Namespace, w.pod.UID))
 		}
 		return false
 	}
@@ -84,7 +84,7 @@ func (w *worker) failedToStart(c *container, err error) {
 	case errors.As(err, &refusal):
 		w.setStuck(c, refusal.Reason+": "+err.Error())
 		w.cannotStart(c, refusal.Reason, err)
-		c.backOff = max(c.backOff, firstBackOff)
+		c.failures = max(c.failures, 1)
 		c.penalise()
 	default:
 		w.setStuck(c, "")
@@ -92,7 +92,7 @@ func (w *worker) failedToStart(c *container, err error) {
 		if !errors.Is(err, errNoToken) {
 			w.tenant.fail(fmt.Errorf("start container %s of %s: %w", c.name, w.party, err))
 		}
-		c.notBefore = time.Now().Add(firstBackOff)
+		c.notBefore = time.Now().Add(restartBackOff.First)
 	}
 	w.remind(c.notBefore)
 }

@@ -89,7 +89,8 @@ type Tenant struct {
 	closing        sync.Once
 	podDirectories atomic.Int64
 
-	inbox inbox
+	inbox     inbox
+	redirects redirects
 
 	placements, services, claims *queue[objectName]
 	volumes                      *queue[string]

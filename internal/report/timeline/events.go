@@ -131,7 +131,7 @@ func describeProcess(process *history.Process) Event {
 	event := Event{Lane: process.Party.String(), Category: ProcessEvent, Text: "started"}
 	if process.Phase == history.Ended {
 		event.Text, event.Bad = fmt.Sprintf("exited with %d", process.ExitCode), process.ExitCode != 0
-		if process.Unbidden {
+		if process.Spontaneous {
 			event.Text += " by itself"
 		}
 	}

@@ -50,8 +50,8 @@ func (c *container) Terminate() error {
 	number, _ := strconv.Atoi(written)
 	signal := cmp.Or(syscall.Signal(number), unix.SignalNum("SIG"+strings.TrimPrefix(written, "SIG")), syscall.SIGTERM)
 	// No kubelet is so quick that it signals a program which has had no time to set its handler.
-	const youth, pause = time.Second, 2 * time.Millisecond
-	for time.Since(c.began) < youth && c.wouldIgnore(signal) {
+	const startupGrace, pause = time.Second, 2 * time.Millisecond
+	for time.Since(c.began) < startupGrace && c.wouldIgnore(signal) {
 		time.Sleep(pause)
 	}
 	return c.signal(signal)

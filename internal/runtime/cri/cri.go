@@ -1,5 +1,5 @@
-// Package cri is the boundary between the simulated kubelet and whatever runs
-// a pod's containers.
+// Package cri is the boundary between whatever runs a program and those who ask
+// for that: the simulated kubelet and the launcher.
 package cri
 
 import (
@@ -34,7 +34,7 @@ type Spec struct {
 	// Env holds NAME=value pairs.
 	Env        []string
 	WorkingDir string
-	Mounts     []Mount
+	Mounts     Mounts
 	// PodIP is the address that others dial.
 	PodIP netip.Addr
 	// BindIP is the address on which the container's servers listen, at the
@@ -64,12 +64,6 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Cause.Error() }
 func (r *Refusal) Unwrap() error { return r.Cause }
-
-// Mount puts a host file or directory at a path in the container.
-type Mount struct {
-	HostPath, Path string
-	ReadOnly       bool
-}
 
 // Container is one start of a container.
 type Container interface {

@@ -15,8 +15,9 @@ import (
 
 // container is a running mysqld.
 type container struct {
+	// Container is the server proper, bare or in a container.
+	cri.Container
 	server      *server
-	process     process
 	ready, done chan struct{}
 	// scriptFailed says that the server was ended because its init-file failed.
 	scriptFailed atomic.Bool
@@ -32,9 +33,9 @@ func (s *server) run(ctx context.Context, initFile string, contain func(...strin
 	}
 	c := &container{server: s, ready: make(chan struct{}), done: make(chan struct{})}
 	if contain != nil {
-		c.process, err = s.startContained(ctx, contain(s.installation.path), output, initFile)
+		c.Container, err = s.startContained(ctx, contain(s.installation.path), output, initFile)
 	} else {
-		c.process, err = s.startBare(output, initFile)
+		c.Container, err = s.startBare(output, initFile)
 	}
 	if err != nil {
 		return nil, err
@@ -43,10 +44,10 @@ func (s *server) run(ctx context.Context, initFile string, contain func(...strin
 	go func() {
 		defer close(c.done)
 		defer s.release()
-		if (log == nil || c.finishInitialising(log, initFile)) && awaitGreeting(context.Background(), dial, c.process.Done()) {
+		if (log == nil || c.finishInitialising(log, initFile)) && awaitGreeting(context.Background(), dial, c.Container.Done()) {
 			close(c.ready)
 		}
-		<-c.process.Done()
+		<-c.Container.Done()
 	}()
 	return c, nil
 }
@@ -58,7 +59,7 @@ func (c *container) finishInitialising(log *bootLog, initFile string) bool {
 	var succeeded bool
 	select {
 	case succeeded = <-log.verdict:
-	case <-c.process.Done():
+	case <-c.Container.Done():
 		if len(log.verdict) == 0 {
 			return false
 		}
@@ -67,26 +68,21 @@ func (c *container) finishInitialising(log *bootLog, initFile string) bool {
 	c.server.markFinished()
 	if !succeeded {
 		c.scriptFailed.Store(true)
-		_ = c.process.Kill() // It may have exited by itself.
-		<-c.process.Done()
+		_ = c.Kill() // It may have exited by itself.
+		<-c.Container.Done()
 		fmt.Fprintf(c.server.spec.Output, "[ERROR] [Entrypoint]: a statement from the environment or %s failed\n", scriptDir)
 	}
 	return succeeded
 }
 
-func (c *container) PID() int               { return c.process.PID() }
 func (c *container) Ready() <-chan struct{} { return c.ready }
 func (c *container) Done() <-chan struct{}  { return c.done }
-func (c *container) Terminate() error       { return c.process.Terminate() }
-func (c *container) Kill() error            { return c.process.Kill() }
-func (c *container) Freeze() error          { return c.process.Freeze() }
-func (c *container) Resume() error          { return c.process.Resume() }
 
 func (c *container) ExitCode() int {
 	if c.scriptFailed.Load() {
 		return 1
 	}
-	return c.process.ExitCode()
+	return c.Container.ExitCode()
 }
 
 // bootLog passes on a server's output, and tells from it how its init-file went.

@@ -25,8 +25,8 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 		return 0, errors.New("the command is empty")
 	}
 	s, name := c.server, path.Base(command[0])
-	if contained, ok := c.process.(cri.Container); ok && !slices.Contains(clients, name) {
-		return contained.Exec(ctx, command, streams)
+	if _, bare := c.Container.(cri.Process); !bare && !slices.Contains(clients, name) {
+		return c.Container.Exec(ctx, command, streams)
 	}
 	if !slices.Contains(clients, name) {
 		return 0, fmt.Errorf("beside a local MySQL server only %s can be run; %q needs --mysql container", strings.Join(clients, ", "), command[0])

@@ -25,16 +25,11 @@ var imageDirs = []string{imageDataDir, "/var/lib/mysql-files", "/var/run/mysqld"
 // that stands for the image. No path leads anywhere else.
 type filesystem struct {
 	root   string
-	mounts []cri.Mount
+	mounts cri.Mounts
 }
 
 func newFilesystem(spec cri.Spec) filesystem {
-	f := filesystem{root: filepath.Join(spec.Scratch, "root"), mounts: slices.Clone(spec.Mounts)}
-	for i := range f.mounts {
-		f.mounts[i].Path = canonical(f.mounts[i].Path)
-	}
-	slices.SortStableFunc(f.mounts, func(a, b cri.Mount) int { return len(b.Path) - len(a.Path) })
-	return f
+	return filesystem{root: filepath.Join(spec.Scratch, "root"), mounts: spec.Mounts.Normalised(canonical)}
 }
 
 // canonical makes a container path absolute, and follows the image's link from /var/run to /run.
@@ -47,15 +42,7 @@ func canonical(name string) string {
 }
 
 // mountOf returns the innermost mount that holds a container path.
-func (f filesystem) mountOf(name string) (cri.Mount, bool) {
-	name = canonical(name)
-	for _, m := range f.mounts {
-		if name == m.Path || strings.HasPrefix(name, strings.TrimSuffix(m.Path, "/")+"/") {
-			return m, true
-		}
-	}
-	return cri.Mount{}, false
-}
+func (f filesystem) mountOf(name string) (cri.Mount, bool) { return f.mounts.Find(canonical(name)) }
 
 // host returns where a container path lies on the host.
 func (f filesystem) host(name string) string {

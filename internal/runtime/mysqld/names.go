@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/seatrial/seatrial/internal/host/sandbox"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
 
 // resolverFiles are read by the C library, which no option can lead elsewhere.
@@ -16,11 +17,7 @@ var resolverFiles = []string{"/etc/hosts", "/etc/nsswitch.conf"}
 // has any. A host that forbids that still runs servers that go by address.
 func (s *server) makeBox() error {
 	box := &sandbox.Box{Stage: filepath.Join(s.spec.Scratch, "stage"), Hostname: cmp.Or(lookUp(s.env, "HOSTNAME"), s.spec.Pod)}
-	for _, m := range s.files.mounts {
-		if slices.Contains(resolverFiles, m.Path) {
-			box.Mounts = append(box.Mounts, sandbox.Mount{Source: m.HostPath, Target: m.Path})
-		}
-	}
+	box.Mounts = slices.DeleteFunc(slices.Clone(s.files.mounts), func(m cri.Mount) bool { return !slices.Contains(resolverFiles, m.Path) }).ForSandbox()
 	if len(box.Mounts) == 0 {
 		return nil
 	}

@@ -13,32 +13,14 @@ import (
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
 
-// process is the server proper, bare or in a container. Its methods are those of a [cri.Container].
-type process interface {
-	PID() int
-	Done() <-chan struct{}
-	ExitCode() int
-	Terminate() error
-	Kill() error
-	Freeze() error
-	Resume() error
-}
-
-// bare is a server that runs on the host, with its paths translated.
-type bare struct{ *proc.Process }
-
-func (b bare) Terminate() error { b.Process.Terminate(); return nil }
-func (b bare) Kill() error      { b.SendKill(); return nil }
-func (b bare) Freeze() error    { b.Process.Freeze(); return nil }
-func (b bare) Resume() error    { b.Process.Resume(); return nil }
-
-func (s *server) startBare(output io.Writer, initFile string) (process, error) {
+// startBare runs the server on the host, with its paths translated.
+func (s *server) startBare(output io.Writer, initFile string) (cri.Container, error) {
 	var args []string
 	if initFile != "" {
 		args = append(args, "--init-file="+initFile)
 	}
 	started, err := s.spec.Host.Start(s.command(output, args...))
-	return bare{started}, err
+	return cri.FromProcess(started), err
 }
 
 // ownFiles is where a container has the files that this package writes for its server.
@@ -46,7 +28,7 @@ const ownFiles = "/.seatrial"
 
 // startContained runs the server as the first process of a container. The runtime
 // builds the container's root where this package has made the image's directories.
-func (s *server) startContained(ctx context.Context, runtime cri.Runtime, output io.Writer, initFile string) (process, error) {
+func (s *server) startContained(ctx context.Context, runtime cri.Runtime, output io.Writer, initFile string) (cri.Container, error) {
 	spec := s.spec
 	mount := func(file string) string {
 		inside := path.Join(ownFiles, filepath.Base(file))

@@ -47,6 +47,7 @@ func Compile(rules []scenario.PodRule) (Set, error) {
 
 var wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
 
+// glob is not path.Match: its * takes in the slashes of an image's name, and [ and \ stand for themselves.
 func glob(pattern string) *regexp.Regexp {
 	if pattern == "" {
 		pattern = "*"

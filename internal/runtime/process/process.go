@@ -36,12 +36,12 @@ type Runtime struct {
 }
 
 type container struct {
-	*probe.Watch
-	host    network.Host
-	process *proc.Process
-	view    view
-	env     projection.Environment
-	dir     string
+	cri.Process
+	probes *probe.Watch
+	host   network.Host
+	view   view
+	env    projection.Environment
+	dir    string
 }
 
 // Start implements [cri.Runtime].
@@ -64,14 +64,16 @@ func (r Runtime) Start(_ context.Context, spec cri.Spec) (cri.Container, error) 
 		}
 	}
 	command, err := c.describe(r.command(spec, c.env))
+	var started *proc.Process
 	if err == nil {
 		command.Stdout, command.Stderr = spec.Output, spec.Output
-		c.process, err = c.host.Start(command)
+		started, err = c.host.Start(command)
 	}
 	if err != nil {
 		return nil, r.Rule.Position.Errorf("%w", err)
 	}
-	c.Watch = probe.Start(spec, c.process.Done(), c.Exec)
+	c.Process = cri.FromProcess(started)
+	c.probes = probe.Start(spec, started.Done(), c.Exec)
 	return c, nil
 }
 
@@ -144,28 +146,8 @@ func (c *container) find(program string) (string, error) {
 	return "", fmt.Errorf("%q: executable file not found", program)
 }
 
-func (c *container) PID() int      { return c.process.PID() }
-func (c *container) ExitCode() int { return c.process.ExitCode() }
-
-func (c *container) Terminate() error {
-	c.process.Terminate()
-	return nil
-}
-
-func (c *container) Kill() error {
-	c.process.Kill()
-	return nil
-}
-
-func (c *container) Freeze() error {
-	c.process.Freeze()
-	return nil
-}
-
-func (c *container) Resume() error {
-	c.process.Resume()
-	return nil
-}
+func (c *container) Ready() <-chan struct{} { return c.probes.Ready() }
+func (c *container) Done() <-chan struct{}  { return c.probes.Done() }
 
 // Exec runs a command beside the process, with its environment and volumes. It
 // is killed when the process exits.
@@ -181,7 +163,7 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 	}
 	select {
 	case <-p.Done():
-	case <-c.process.Done():
+	case <-c.Process.Done():
 		p.Kill()
 	case <-ctx.Done():
 		p.Kill()

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,24 +14,20 @@ import (
 // not grant. A process finds its volumes because the paths that it is given are
 // translated, or else under root.
 type view struct {
-	root string
-	// mounts has the longest paths first.
-	mounts []cri.Mount
+	root   string
+	mounts cri.Mounts
 }
 
-func newView(root string, mounts []cri.Mount) (view, error) {
-	v := view{root: root}
-	for _, mount := range mounts {
-		mount.Path = filepath.Clean("/" + mount.Path)
-		v.mounts = append(v.mounts, mount)
-	}
-	slices.SortStableFunc(v.mounts, func(a, b cri.Mount) int { return cmp.Compare(len(b.Path), len(a.Path)) })
+func absolute(path string) string { return filepath.Clean("/" + path) }
+
+func newView(root string, mounts cri.Mounts) (view, error) {
+	v := view{root: root, mounts: mounts.Normalised(absolute)}
 	if err := os.MkdirAll(root, 0o755); err != nil {
 		return view{}, err
 	}
-	for i, mount := range v.mounts {
+	for _, mount := range v.mounts {
 		// A link for a mount inside another would land in that other's volume.
-		nested := slices.ContainsFunc(v.mounts[i+1:], func(outer cri.Mount) bool { return strings.HasPrefix(mount.Path, outer.Path+"/") })
+		nested := slices.ContainsFunc(v.mounts, func(outer cri.Mount) bool { return strings.HasPrefix(mount.Path, outer.Path+"/") })
 		if nested || mount.Path == "/" {
 			continue
 		}
@@ -50,7 +45,7 @@ func newView(root string, mounts []cri.Mount) (view, error) {
 
 // directory makes a container's working directory.
 func (v view) directory(path string) (string, error) {
-	path = filepath.Clean("/" + path)
+	path = absolute(path)
 	dir := v.translate(path)
 	if dir == path {
 		dir = filepath.Join(v.root, path)
@@ -82,7 +77,8 @@ func (v view) translateWord(word string) string {
 	if strings.HasPrefix(word, v.root) || slices.ContainsFunc(v.mounts, func(m cri.Mount) bool { return strings.HasPrefix(word, m.HostPath) }) {
 		return word
 	}
-	for _, mount := range v.mounts {
+	if mount, mounted := v.mounts.Find(word); mounted {
+		// A volume at / does not take in the host's own paths.
 		if rest, ok := strings.CutPrefix(word, mount.Path); ok && (rest == "" || rest[0] == '/') {
 			return mount.HostPath + rest
 		}
