@@ -17,6 +17,20 @@ import (
 // noProvisioner marks a StorageClass whose volumes are made by hand.
 const noProvisioner = "kubernetes.io/no-provisioner"
 
+// volumeBinder provisions, binds, expands and reclaims PersistentVolumes.
+type volumeBinder struct {
+	*runScope
+	mirror  *mirror
+	claims  *queue[objectName]
+	volumes *queue[string]
+}
+
+func newVolumeBinder(m *mirror) *volumeBinder {
+	b := &volumeBinder{runScope: m.runScope, mirror: m}
+	b.claims, b.volumes = newQueue(m, b.syncClaim), newQueue(m, b.syncVolume)
+	return b
+}
+
 // boundVolume returns the volume of a claim that is bound, or else nil.
 func (m *mirror) boundVolume(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
 	if claim == nil || claim.Status.Phase != corev1.ClaimBound {
@@ -69,59 +83,68 @@ func outgrown(claim *corev1.PersistentVolumeClaim) bool {
 	return claim.Spec.Resources.Requests.Storage().Cmp(*claim.Status.Capacity.Storage()) > 0
 }
 
-func (t *Tenant) claimChanged(key objectName, claim *corev1.PersistentVolumeClaim) {
+func (b *volumeBinder) claimChanged(key objectName, claim *corev1.PersistentVolumeClaim) {
 	if claim != nil {
-		t.retryClaim(key)
+		b.retryClaim(key)
 		return
 	}
-	for _, volume := range t.mirror.volumes {
+	for _, volume := range b.mirror.volumes {
 		if ref := volume.Spec.ClaimRef; ref != nil && ref.Namespace == key.Namespace && ref.Name == key.Name {
-			t.volumes.add(volume.Name)
+			b.volumes.add(volume.Name)
 		}
 	}
 }
 
-func (t *Tenant) retryClaim(key objectName) {
-	if claim := t.mirror.claims[key]; claim != nil && (claim.Status.Phase != corev1.ClaimBound || outgrown(claim)) {
-		t.claims.add(key)
+// podChanged takes up the claims that wait for their first consumer.
+func (b *volumeBinder) podChanged(old, pod *corev1.Pod) {
+	if old == nil && pod != nil {
+		for _, claim := range claimsOf(pod) {
+			b.retryClaim(claim)
+		}
 	}
 }
 
-func (t *Tenant) retryClaims() {
-	for key := range t.mirror.claims {
-		t.retryClaim(key)
+func (b *volumeBinder) retryClaim(key objectName) {
+	if claim := b.mirror.claims[key]; claim != nil && (claim.Status.Phase != corev1.ClaimBound || outgrown(claim)) {
+		b.claims.add(key)
+	}
+}
+
+func (b *volumeBinder) retryClaims() {
+	for key := range b.mirror.claims {
+		b.retryClaim(key)
 	}
 }
 
 // syncClaim binds a claim, to a new volume if need be, or expands its volume.
-func (t *Tenant) syncClaim(ctx context.Context, key objectName) error {
-	if err := t.catchUp(ctx); err != nil {
+func (b *volumeBinder) syncClaim(ctx context.Context, key objectName) error {
+	if err := b.mirror.catchUp(ctx); err != nil {
 		return err
 	}
-	t.mu.Lock()
-	claim := t.mirror.claims[key]
-	if claim == nil || claim.DeletionTimestamp != nil || t.mirror.awaitsConsumer(claim) {
-		t.mu.Unlock()
+	b.mirror.mu.Lock()
+	claim := b.mirror.claims[key]
+	if claim == nil || claim.DeletionTimestamp != nil || b.mirror.awaitsConsumer(claim) {
+		b.mirror.mu.Unlock()
 		return nil
 	}
-	volume, class := t.mirror.boundVolume(claim), t.mirror.provisioningClass(claim)
+	volume, class := b.mirror.boundVolume(claim), b.mirror.provisioningClass(claim)
 	if volume == nil {
-		volume = t.mirror.matchingVolume(claim)
+		volume = b.mirror.matchingVolume(claim)
 	}
 	className := storage.GetPersistentVolumeClaimClass(claim)
-	unknownClass := className != "" && t.mirror.classes[objectName{Name: className}] == nil
-	t.mu.Unlock()
+	unknownClass := className != "" && b.mirror.classes[objectName{Name: className}] == nil
+	b.mirror.mu.Unlock()
 
 	var err error
 	switch {
 	case volume != nil:
-		err = t.bind(ctx, claim.DeepCopy(), volume.DeepCopy())
+		err = b.bind(ctx, claim.DeepCopy(), volume.DeepCopy())
 	case class != nil:
-		if volume, err = t.client.CoreV1().PersistentVolumes().Create(ctx, t.newVolume(claim, class), metav1.CreateOptions{}); err == nil {
-			err = t.bind(ctx, claim.DeepCopy(), volume)
+		if volume, err = b.client.CoreV1().PersistentVolumes().Create(ctx, b.newVolume(claim, class), metav1.CreateOptions{}); err == nil {
+			err = b.bind(ctx, claim.DeepCopy(), volume)
 		}
 	case unknownClass:
-		t.warnings.add(warning{referenceTo("PersistentVolumeClaim", claim), "persistentvolume-controller", "ProvisioningFailed",
+		b.warnings.add(warning{referenceTo("PersistentVolumeClaim", claim), "persistentvolume-controller", "ProvisioningFailed",
 			fmt.Sprintf("storageclass.storage.k8s.io %q not found", className)})
 	}
 	if err != nil {
@@ -130,12 +153,12 @@ func (t *Tenant) syncClaim(ctx context.Context, key objectName) error {
 	return nil
 }
 
-func (t *Tenant) newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {
+func (b *volumeBinder) newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {
 	name := "pvc-" + string(claim.UID)
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        name,
-			Labels:      map[string]string{history.RunLabel: t.tenancy.Namespace},
+			Labels:      map[string]string{history.RunLabel: b.tenancy.Namespace},
 			Annotations: map[string]string{storage.AnnDynamicallyProvisioned: class.Provisioner},
 		},
 		Spec: corev1.PersistentVolumeSpec{
@@ -155,8 +178,8 @@ func (t *Tenant) newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1
 
 // bind makes whichever writes are still missing for a claim and a volume to be
 // bound to each other, at the size that the claim asks for.
-func (t *Tenant) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) (err error) {
-	volumes, claims := t.client.CoreV1().PersistentVolumes(), t.client.CoreV1().PersistentVolumeClaims(claim.Namespace)
+func (b *volumeBinder) bind(ctx context.Context, claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) (err error) {
+	volumes, claims := b.client.CoreV1().PersistentVolumes(), b.client.CoreV1().PersistentVolumeClaims(claim.Namespace)
 	options := metav1.UpdateOptions{FieldManager: "kube-controller-manager"}
 
 	wanted := *claim.Spec.Resources.Requests.Storage()

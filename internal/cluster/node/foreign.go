@@ -29,37 +29,37 @@ func (m *mirror) slicesOf(service *corev1.Service, selected []*corev1.Pod) []*di
 	return slices.Concat(own, others)
 }
 
-// endpointsChanged needs mu.
-func (t *Tenant) endpointsChanged(key objectName, change *history.Change) {
+// endpointsChanged needs the mirror's mu.
+func (pub *publisher) endpointsChanged(key objectName, change *history.Change) {
 	var written corev1.Endpoints //nolint:staticcheck // the kind is deprecated, and operators still write it
 	if change.Type == history.Deleted {
-		delete(t.mirror.mirrored, key)
-		t.unpublished(key, change)
+		delete(pub.mirror.mirrored, key)
+		pub.unpublished(key, change)
 	} else if err := change.Decode(&written); err != nil {
-		t.fail(err)
+		pub.fail(err)
 	} else {
-		t.mirror.mirrored[key] = endpoints.Mirror(written.Subsets)
+		pub.mirror.mirrored[key] = endpoints.Mirror(written.Subsets)
 	}
-	t.reroute(key)
+	pub.reroute(key)
 }
 
-// sliceChanged needs mu.
-func (t *Tenant) sliceChanged(key objectName, change *history.Change) {
+// sliceChanged needs the mirror's mu.
+func (pub *publisher) sliceChanged(key objectName, change *history.Change) {
 	serviceOf := func(labels map[string]string) objectName {
 		return objectName{Namespace: key.Namespace, Name: labels[discoveryv1.LabelServiceName]}
 	}
 	if change.Type == history.Deleted {
-		t.unpublished(serviceOf(change.Labels), change)
+		pub.unpublished(serviceOf(change.Labels), change)
 	}
-	if old, _ := store(t, t.mirror.slices, change); old != nil {
-		t.reroute(serviceOf(old.Labels))
+	if old, _ := store(pub.fail, pub.mirror.slices, change); old != nil {
+		pub.reroute(serviceOf(old.Labels))
 	}
-	t.reroute(serviceOf(change.Labels))
+	pub.reroute(serviceOf(change.Labels))
 }
 
-// reroute needs mu.
-func (t *Tenant) reroute(service objectName) {
-	if t.zone = nil; t.mirror.services[service] != nil {
-		t.services.add(service)
+// reroute needs the mirror's mu.
+func (pub *publisher) reroute(service objectName) {
+	if pub.mirror.services[service] != nil {
+		pub.queue.add(service)
 	}
 }

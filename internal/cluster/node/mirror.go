@@ -13,10 +13,24 @@ import (
 
 	"github.com/seatrial/seatrial/internal/cluster/node/endpoints"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/runtime/podrule"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // mirror is the objects that a tenant acts on. Cluster-scoped ones have an empty namespace.
 type mirror struct {
+	*runScope
+	inbox inbox
+	// apply is given, with mu held, the changes that the mirror lacks.
+	apply func([]*history.Change)
+
+	// mu guards all below, and what the tenant's other parts derive from it. The objects are never modified.
+	mu sync.Mutex
+	// changed is closed and replaced whenever a pod or a Service has changed.
+	changed chan struct{}
+	// readers are nudged when a ConfigMap, Secret, claim or node changes.
+	readers map[chan<- struct{}]struct{}
+
 	pods       map[objectName]*corev1.Pod
 	services   map[objectName]*corev1.Service
 	claims     map[objectName]*corev1.PersistentVolumeClaim
@@ -32,8 +46,13 @@ type mirror struct {
 	owners map[types.UID][]metav1.OwnerReference
 }
 
-func newMirror() mirror {
-	return mirror{
+func newMirror(scope *runScope, apply func([]*history.Change)) *mirror {
+	return &mirror{
+		runScope:   scope,
+		inbox:      inbox{filled: make(chan struct{}, 1)},
+		apply:      apply,
+		changed:    make(chan struct{}),
+		readers:    map[chan<- struct{}]struct{}{},
 		pods:       map[objectName]*corev1.Pod{},
 		services:   map[objectName]*corev1.Service{},
 		claims:     map[objectName]*corev1.PersistentVolumeClaim{},
@@ -87,30 +106,13 @@ func (i *inbox) take() []*history.Change {
 	return changes
 }
 
-// nudge signals on a channel with room for one, unless a signal is there already.
-func nudge(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
-func (t *Tenant) wants(change *history.Change) bool {
-	if change.Namespace != "" && !t.owns(change.Namespace) {
+func (m *mirror) wants(change *history.Change) bool {
+	if change.Namespace != "" && !m.owns(change.Namespace) {
 		return false
 	}
 	switch change.Group {
 	case "apps", "batch":
-		return t.rules.AsksForOwners()
+		return m.rules.AsksForOwners()
 	case storagev1.GroupName:
 		return change.Kind == "StorageClass"
 	case discoveryv1.GroupName:
@@ -123,124 +125,52 @@ func (t *Tenant) wants(change *history.Change) bool {
 			return change.Type == history.Deleted || !endpoints.AreOurs(change.Labels)
 		case "PersistentVolume":
 			run, taken := change.Labels[history.RunLabel]
-			return !taken || t.owns(run)
+			return !taken || m.owns(run)
 		}
 	}
 	return false
 }
 
-func (t *Tenant) keepAbsorbing() {
+func (m *mirror) keepAbsorbing() {
 	for {
 		select {
-		case <-t.inbox.filled:
-			t.lock()
-			t.mu.Unlock()
-		case <-t.ctx.Done():
+		case <-m.inbox.filled:
+			m.lock()
+			m.mu.Unlock()
+		case <-m.ctx.Done():
 			return
 		}
 	}
 }
 
 // catchUp brings the mirror up to the present.
-func (t *Tenant) catchUp(ctx context.Context) error {
-	if _, err := t.node.options.Plane.Flush(ctx); err != nil {
+func (m *mirror) catchUp(ctx context.Context) error {
+	if _, err := m.node.options.Plane.Flush(ctx); err != nil {
 		return err
 	}
-	t.lock()
-	t.mu.Unlock()
+	m.lock()
+	m.mu.Unlock()
 	return nil
 }
 
 // secret returns nil if there is none now.
-func (t *Tenant) secret(key objectName) *corev1.Secret {
-	_ = t.catchUp(t.ctx) // Failing that, the mirror as it is will do.
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.mirror.secrets[key]
-}
-
-// Secret returns the data of one in the run's namespace, even while the API server is away.
-func (t *Tenant) Secret(name string) (data map[string][]byte, exists bool) {
-	if secret := t.secret(objectName{Namespace: t.tenancy.Namespace, Name: name}); secret != nil {
-		return secret.Data, true
-	}
-	return nil, false
+func (m *mirror) secret(key objectName) *corev1.Secret {
+	_ = m.catchUp(m.ctx) // Failing that, the mirror as it is will do.
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.secrets[key]
 }
 
 // lock takes mu, and brings into the mirror all that has been delivered.
-func (t *Tenant) lock() {
-	t.mu.Lock()
-	announce := false
-	for _, change := range t.inbox.take() {
-		t.absorb(change)
-		announce = announce || change.Kind == "Pod" || change.Kind == "Service"
-	}
-	if t.reschedule {
-		t.schedule()
-	}
-	if announce {
-		t.announce()
-	}
+func (m *mirror) lock() {
+	m.mu.Lock()
+	m.apply(m.inbox.take())
 }
 
 // announce wakes those who wait for changed. The caller holds mu.
-func (t *Tenant) announce() {
-	t.zone = nil
-	close(t.changed)
-	t.changed = make(chan struct{})
-}
-
-func (t *Tenant) absorb(change *history.Change) {
-	key := objectName{Namespace: change.Namespace, Name: change.Name}
-	switch m := &t.mirror; change.Kind {
-	case "Pod":
-		old, pod := store(t, m.pods, change)
-		t.placementChanged(key, old, pod)
-		t.assignmentChanged(key, pod)
-		t.backendChanged(old, pod)
-	case "Service":
-		store(t, m.services, change)
-		t.services.add(key)
-	case "Endpoints":
-		t.endpointsChanged(key, change)
-	case "EndpointSlice":
-		t.sliceChanged(key, change)
-	case "ConfigMap":
-		store(t, m.configMaps, change)
-		t.wakeReaders()
-	case "Secret":
-		store(t, m.secrets, change)
-		t.wakeReaders()
-	case "PersistentVolumeClaim":
-		_, claim := store(t, m.claims, change)
-		t.claimChanged(key, claim)
-		t.groundChanged()
-	case "PersistentVolume":
-		t.volumeChanged(store(t, m.volumes, change))
-		t.groundChanged()
-	case "StorageClass":
-		store(t, m.classes, change)
-		t.retryClaims()
-		t.groundChanged()
-	case "Node":
-		if change.Type == history.Deleted {
-			delete(m.nodes, key)
-			t.cluster.RemoveNode(key.Name)
-		} else if node, err := t.node.decodeMachine(change); err != nil {
-			t.fail(err)
-		} else {
-			m.nodes[key] = node
-			t.cluster.SetNode(node)
-		}
-		t.groundChanged()
-	default:
-		var workload metav1.PartialObjectMetadata
-		if change.Type == history.Deleted {
-			delete(m.owners, types.UID(change.UID))
-		} else if change.Decode(&workload) == nil {
-			m.owners[workload.UID] = workload.OwnerReferences
-		}
-	}
+func (m *mirror) announce() {
+	close(m.changed)
+	m.changed = make(chan struct{})
 }
 
 // store applies a change to one of the mirror's maps, and returns the object as
@@ -248,7 +178,7 @@ func (t *Tenant) absorb(change *history.Change) {
 func store[T any, P interface {
 	*T
 	metav1.Object
-}](t *Tenant, objects map[objectName]P, change *history.Change) (old, current P) {
+}](fail func(error), objects map[objectName]P, change *history.Change) (old, current P) {
 	key := objectName{Namespace: change.Namespace, Name: change.Name}
 	old = objects[key]
 	if change.Type == history.Deleted {
@@ -257,7 +187,7 @@ func store[T any, P interface {
 	}
 	current = new(T)
 	if err := change.Decode(current); err != nil {
-		t.fail(err)
+		fail(err)
 		return old, old
 	}
 	// A write that carries none leaves them as they are, and costs less.
@@ -266,15 +196,35 @@ func store[T any, P interface {
 	return old, current
 }
 
-// groundChanged gives another chance to the pods that wait for a machine or for storage.
-func (t *Tenant) groundChanged() {
-	t.reschedule = true
-	t.wakeReaders()
+func (m *mirror) wakeReaders() {
+	for wake := range m.readers {
+		nudge(wake)
+	}
+	clear(m.readers)
 }
 
-func (t *Tenant) wakeReaders() {
-	for w := range t.readers {
-		nudge(w.wake)
+// ruleFor chooses what runs in the place of a container.
+func (m *mirror) ruleFor(pod *corev1.Pod, container *corev1.Container) scenario.PodRule {
+	if standsIn(pod) {
+		return scenario.PodRule{Runtime: podrule.Stub}
 	}
-	clear(t.readers)
+	var owners []string
+	if m.rules.AsksForOwners() {
+		m.mu.Lock()
+		owners = m.ownerKinds(pod)
+		m.mu.Unlock()
+	}
+	return m.rules.Choose(pod, container, owners)
+}
+
+func (m *mirror) servicesIn(namespace string) []*corev1.Service {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var services []*corev1.Service
+	for key, service := range m.services {
+		if key.Namespace == namespace {
+			services = append(services, service)
+		}
+	}
+	return services
 }

@@ -17,17 +17,17 @@ var ErrNotMySQL = errors.New("has no container whose runtime is mysql, nor one t
 
 // MySQL gives the way to a pod's running mysqld, which no link fault reaches.
 func (t *Tenant) MySQL(pod string) (mysqld.Server, error) {
-	w := t.workerOf(t.podName(pod))
+	w := t.kubelet.workerOf(t.podName(pod))
 	if w == nil {
 		return mysqld.Server{}, fmt.Errorf("pod/%s %w", pod, ErrNotRunning)
 	}
 	w.mu.Lock()
-	for _, c := range w.containers {
+	for _, c := range w.containers.all {
 		if i := c.running; i != nil && i.stub == nil && c.role != initial && isMySQL(i.runtime, i.spec.Container) {
 			defer w.mu.Unlock()
 			server, err := mysqld.ServerOf(i.spec)
 			if port, declared := declaredMySQLPort(i.spec.Container); declared && i.runtime == podrule.Container {
-				server.Address = at(w.private, port)
+				server.Address = at(w.sandbox.private, port)
 			}
 			return server, err
 		}
@@ -35,7 +35,7 @@ func (t *Tenant) MySQL(pod string) (mysqld.Server, error) {
 	w.mu.Unlock()
 	object := w.object.Load()
 	for i := range object.Spec.Containers {
-		if container := &object.Spec.Containers[i]; isMySQL(t.ruleFor(object, container).Runtime, container) {
+		if container := &object.Spec.Containers[i]; isMySQL(t.mirror.ruleFor(object, container).Runtime, container) {
 			return mysqld.Server{}, fmt.Errorf("the mysqld of %s %w", w.party, ErrNotRunning)
 		}
 	}

@@ -77,9 +77,9 @@ func (n *Node) attachedTenants() []*Tenant {
 	return tenants
 }
 
-// admit records a tenant and gives it a directory, whose name is short because
+// addTenant records a tenant and gives it a directory, whose name is short because
 // the path of a Unix socket may not be long.
-func (n *Node) admit(t *Tenant) {
+func (n *Node) addTenant(t *Tenant) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.attached++
@@ -87,7 +87,7 @@ func (n *Node) admit(t *Tenant) {
 	n.tenants[t] = struct{}{}
 }
 
-func (n *Node) dismiss(t *Tenant) {
+func (n *Node) removeTenant(t *Tenant) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	delete(n.tenants, t)
@@ -98,8 +98,8 @@ func (n *Node) findPod(namespace, name string) (kubeletapi.Pod, bool) {
 		if !t.owns(namespace) {
 			continue
 		}
-		if w := t.workerOf(objectName{Namespace: namespace, Name: name}); w != nil {
-			return w, true
+		if w := t.kubelet.workerOf(objectName{Namespace: namespace, Name: name}); w != nil {
+			return w.streams, true
 		}
 	}
 	return nil, false

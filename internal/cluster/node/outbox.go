@@ -93,10 +93,10 @@ func revision(pod *corev1.Pod) int64 {
 }
 
 // flush writes the pod's pending statuses, and then deletes it if it is due.
-func (w *worker) flush(ctx context.Context) error {
-	o, pods := &w.outbox, w.tenant.client.CoreV1().Pods(w.key.Namespace)
-	for w.ctx.Err() == nil {
-		pod := w.object.Load()
+func (ps *podStatus) flush(ctx context.Context) error {
+	o, pods := &ps.outbox, ps.scope.client.CoreV1().Pods(ps.key.Namespace)
+	for ps.ctx.Err() == nil {
+		pod := ps.object.Load()
 		o.mu.Lock()
 		if o.reply != nil && revision(o.reply) > revision(pod) {
 			pod = o.reply
@@ -109,7 +109,7 @@ func (w *worker) flush(ctx context.Context) error {
 			}
 			options := metav1.DeleteOptions{GracePeriodSeconds: ptr.To[int64](0), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
 			if err := pods.Delete(ctx, pod.Name, options); err != nil {
-				return fmt.Errorf("delete %s: %w", w.party, err)
+				return fmt.Errorf("delete %s: %w", ps.party, err)
 			}
 			break
 		}
@@ -127,11 +127,11 @@ func (w *worker) flush(ctx context.Context) error {
 		}
 		o.mu.Unlock()
 		if err != nil {
-			return fmt.Errorf("write the status of %s: %w", w.party, err)
+			return fmt.Errorf("write the status of %s: %w", ps.party, err)
 		}
-		// A look at another's write, made while this one was pending, took it for no overwriting.
-		if revision(w.object.Load()) > revision(reply) {
-			nudge(w.wake)
+		// A sync that saw another's write, made while this one was pending, took it for no overwriting.
+		if revision(ps.object.Load()) > revision(reply) {
+			nudge(ps.wake)
 		}
 	}
 	return nil

@@ -19,35 +19,12 @@ const (
 
 var retryBackOff = backoff.Policy{First: 5 * time.Millisecond, Longest: 250 * time.Millisecond}
 
-// crew owns a tenant's goroutines.
-type crew struct {
-	mu      sync.Mutex
-	waiting bool
-	group   sync.WaitGroup
-}
-
-// start runs f in a goroutine, unless wait has been called.
-func (c *crew) start(f func()) (started bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.waiting {
-		c.group.Go(f)
-	}
-	return !c.waiting
-}
-
-func (c *crew) wait() {
-	c.mu.Lock()
-	c.waiting = true
-	c.mu.Unlock()
-	c.group.Wait()
-}
-
 // queue calls a function for each key that is added, never twice at once for one
 // key, and again until it succeeds. Unlike client-go's, it has no goroutine
 // while it is idle, which is what makes a tenant cheap.
 type queue[K comparable] struct {
-	tenant *Tenant
+	*runScope
+	mirror *mirror
 	work   func(context.Context, K) error
 	slots  chan struct{}
 
@@ -56,8 +33,8 @@ type queue[K comparable] struct {
 	dirty map[K]bool
 }
 
-func newQueue[K comparable](t *Tenant, work func(context.Context, K) error) *queue[K] {
-	return &queue[K]{tenant: t, work: work, slots: make(chan struct{}, writers), dirty: map[K]bool{}}
+func newQueue[K comparable](m *mirror, work func(context.Context, K) error) *queue[K] {
+	return &queue[K]{runScope: m.runScope, mirror: m, work: work, slots: make(chan struct{}, writers), dirty: map[K]bool{}}
 }
 
 func (q *queue[K]) add(key K) {
@@ -66,15 +43,14 @@ func (q *queue[K]) add(key K) {
 	_, running := q.dirty[key]
 	q.dirty[key] = true
 	if !running {
-		q.tenant.crew.start(func() { q.drain(key) })
+		q.goroutines.start(func() { q.drain(key) })
 	}
 }
 
 func (q *queue[K]) drain(key K) {
-	t := q.tenant
 	var failures int
 	var noted string
-	for t.ctx.Err() == nil {
+	for q.ctx.Err() == nil {
 		err := q.pass(key)
 		if err == nil {
 			if q.retire(key) {
@@ -84,14 +60,14 @@ func (q *queue[K]) drain(key K) {
 			continue
 		}
 		if stale(err) {
-			_ = t.catchUp(t.ctx) // If it fails, so does the next pass.
-		} else if t.ctx.Err() == nil && err.Error() != noted {
+			_ = q.mirror.catchUp(q.ctx) // If it fails, so does the next pass.
+		} else if q.ctx.Err() == nil && err.Error() != noted {
 			noted = err.Error()
-			t.note("%s", noted)
+			q.note("%s", noted)
 		}
 		select {
 		case <-time.After(retryBackOff.Delay(failures)):
-		case <-t.ctx.Done():
+		case <-q.ctx.Done():
 		}
 		failures++
 	}
@@ -100,13 +76,13 @@ func (q *queue[K]) drain(key K) {
 func (q *queue[K]) pass(key K) error {
 	q.slots <- struct{}{}
 	defer func() { <-q.slots }()
-	if err := q.tenant.ctx.Err(); err != nil {
+	if err := q.ctx.Err(); err != nil {
 		return err
 	}
 	q.mu.Lock()
 	q.dirty[key] = false
 	q.mu.Unlock()
-	ctx, cancel := context.WithTimeout(q.tenant.writing, writeTimeout)
+	ctx, cancel := context.WithTimeout(q.writing, writeTimeout)
 	defer cancel()
 	return q.work(ctx, key)
 }

@@ -9,7 +9,28 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/storage/ephemeral"
+
+	"github.com/seatrial/seatrial/internal/cluster/node/scheduler"
 )
+
+// placer binds pods to machines. The mirror's mu guards the fields from cluster on.
+type placer struct {
+	*runScope
+	mirror *mirror
+	queue  *queue[objectName]
+
+	cluster *scheduler.Cluster
+	// unplaced holds the pods that have no node yet, in order of arrival.
+	unplaced   []objectName
+	decisions  map[objectName]decision
+	reschedule bool
+}
+
+func newPlacer(m *mirror) *placer {
+	p := &placer{runScope: m.runScope, mirror: m, cluster: scheduler.NewCluster(), decisions: map[objectName]decision{}}
+	p.queue = newQueue(m, p.sync)
+	return p
+}
 
 // decision is the scheduler's about a pod that is not bound yet. With neither
 // field set, the pod waits for a claim that is about to be bound.
@@ -28,78 +49,73 @@ func schedulable(pod *corev1.Pod) bool {
 		len(pod.Spec.SchedulingGates) == 0 && pod.Spec.SchedulerName == corev1.DefaultSchedulerName
 }
 
-// placementChanged keeps the scheduler's picture of the cluster true.
-func (t *Tenant) placementChanged(key objectName, old, pod *corev1.Pod) {
+// podChanged keeps the scheduler's picture of the cluster true.
+func (p *placer) podChanged(key objectName, old, pod *corev1.Pod) {
 	if old == nil && pod != nil && pod.Spec.NodeName == "" && pod.Spec.SchedulerName != corev1.DefaultSchedulerName {
-		t.note("%s waits for the scheduler %q: only %s is simulated", t.party(key), pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
-	}
-	if old == nil && pod != nil {
-		for _, claim := range claimsOf(pod) {
-			t.retryClaim(claim)
-		}
+		p.note("%s waits for the scheduler %q: only %s is simulated", p.party(key), pod.Spec.SchedulerName, corev1.DefaultSchedulerName)
 	}
 	if schedulable(pod) {
-		if _, known := t.decisions[key]; !known {
-			t.decisions[key] = decision{}
-			t.unplaced = append(t.unplaced, key)
+		if _, known := p.decisions[key]; !known {
+			p.decisions[key] = decision{}
+			p.unplaced = append(p.unplaced, key)
 		}
-		t.reschedule = true
+		p.reschedule = true
 		return
 	}
-	delete(t.decisions, key)
+	delete(p.decisions, key)
 	switch {
 	case pod != nil && pod.Spec.NodeName != "" && !finished(pod):
-		t.cluster.Place(pod, pod.Spec.NodeName)
+		p.cluster.Place(pod, pod.Spec.NodeName)
 		if old != nil && old.Spec.NodeName != "" && maps.Equal(old.Labels, pod.Labels) && old.DeletionTimestamp.Equal(pod.DeletionTimestamp) {
 			return
 		}
 	case old != nil:
-		t.cluster.Remove(old.UID)
+		p.cluster.Remove(old.UID)
 	}
-	t.reschedule = true
+	p.reschedule = true
 }
 
 // schedule decides about every pod that has no node. A decision counts from the
 // moment it is made, so that pods that arrive together see each other.
-func (t *Tenant) schedule() {
-	t.reschedule = false
-	t.unplaced = slices.DeleteFunc(t.unplaced, func(key objectName) bool {
-		before, open := t.decisions[key]
+func (p *placer) schedule() {
+	p.reschedule = false
+	p.unplaced = slices.DeleteFunc(p.unplaced, func(key objectName) bool {
+		before, open := p.decisions[key]
 		if !open || before.node != "" {
 			return true
 		}
-		pod := t.mirror.pods[key]
-		made := t.decide(pod)
+		pod := p.mirror.pods[key]
+		made := p.decide(pod)
 		if made != before {
-			t.decisions[key] = made
-			t.placements.add(key)
+			p.decisions[key] = made
+			p.queue.add(key)
 			if made.refusal != "" {
-				t.warnings.add(warning{referenceTo("Pod", pod), corev1.DefaultSchedulerName, "FailedScheduling", made.refusal})
+				p.warnings.add(warning{referenceTo("Pod", pod), corev1.DefaultSchedulerName, "FailedScheduling", made.refusal})
 			}
 		}
 		if made.node != "" {
-			t.cluster.Place(pod, made.node)
+			p.cluster.Place(pod, made.node)
 		}
 		return made.node != ""
 	})
 }
 
-func (t *Tenant) decide(pod *corev1.Pod) decision {
+func (p *placer) decide(pod *corev1.Pod) decision {
 	refuse := func(format string, args ...any) decision {
-		return decision{refusal: t.cluster.Refuse(fmt.Sprintf(format, args...)).Error()}
+		return decision{refusal: p.cluster.Refuse(fmt.Sprintf(format, args...)).Error()}
 	}
 	var volumes []*corev1.PersistentVolume
 	binding := false
 	for _, key := range claimsOf(pod) {
-		claim := t.mirror.claims[key]
-		switch volume := t.mirror.boundVolume(claim); {
+		claim := p.mirror.claims[key]
+		switch volume := p.mirror.boundVolume(claim); {
 		case claim == nil:
 			return refuse("persistentvolumeclaim %q not found", key.Name)
 		case claim.DeletionTimestamp != nil:
 			return refuse("persistentvolumeclaim %q is being deleted", key.Name)
 		case volume != nil:
 			volumes = append(volumes, volume)
-		case t.mirror.provisioningClass(claim) != nil || t.mirror.matchingVolume(claim) != nil:
+		case p.mirror.provisioningClass(claim) != nil || p.mirror.matchingVolume(claim) != nil:
 			binding = true
 		default:
 			return refuse("pod has unbound immediate PersistentVolumeClaims")
@@ -108,7 +124,7 @@ func (t *Tenant) decide(pod *corev1.Pod) decision {
 	if binding {
 		return decision{}
 	}
-	node, err := t.cluster.Choose(pod, volumes)
+	node, err := p.cluster.Choose(pod, volumes)
 	if err != nil {
 		return decision{refusal: err.Error()}
 	}
@@ -136,14 +152,14 @@ func claimsOf(pod *corev1.Pod) []objectName {
 	return claims
 }
 
-// syncPlacement tells the API server what has been decided about a pod.
-func (t *Tenant) syncPlacement(ctx context.Context, key objectName) error {
-	t.mu.Lock()
-	pod, made := t.mirror.pods[key], t.decisions[key]
-	t.mu.Unlock()
+// sync tells the API server what has been decided about a pod.
+func (p *placer) sync(ctx context.Context, key objectName) error {
+	p.mirror.mu.Lock()
+	pod, made := p.mirror.pods[key], p.decisions[key]
+	p.mirror.mu.Unlock()
 
 	var err error
-	switch pods := t.client.CoreV1().Pods(key.Namespace); {
+	switch pods := p.client.CoreV1().Pods(key.Namespace); {
 	case made.node != "":
 		err = pods.Bind(ctx, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
@@ -158,7 +174,7 @@ func (t *Tenant) syncPlacement(ctx context.Context, key objectName) error {
 		_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{FieldManager: "kube-scheduler"})
 	}
 	if err != nil {
-		return fmt.Errorf("schedule %s: %w", t.party(key), err)
+		return fmt.Errorf("schedule %s: %w", p.party(key), err)
 	}
 	return nil
 }

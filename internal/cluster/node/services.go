@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,13 +20,31 @@ import (
 	"github.com/seatrial/seatrial/internal/network"
 )
 
+// publisher is the endpoints controllers, kube-proxy and the load balancer.
+type publisher struct {
+	*runScope
+	mirror *mirror
+	queue  *queue[objectName]
+	// sandboxOf gives nil for a pod that is on no machine. Like published, it needs the mirror's mu.
+	sandboxOf func(pod objectName) *podSandbox
+	published map[objectName]*publication
+	// routing is held from reading the mirror to telling the fabric, so that the newest state is told last.
+	routing sync.Mutex
+}
+
+func newPublisher(m *mirror, sandboxOf func(objectName) *podSandbox) *publisher {
+	pub := &publisher{runScope: m.runScope, mirror: m, sandboxOf: sandboxOf, published: map[objectName]*publication{}}
+	pub.queue = newQueue(m, pub.sync)
+	return pub
+}
+
 func keyOf(object controlplane.Object) history.Key {
 	kind := object.GetObjectKind().GroupVersionKind()
 	return history.Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
 // publication is what the node has done on behalf of one Service. It belongs to the
-// Service's pass in the queue, which holds the tenant's mu to change balancer or use lost.
+// Service's pass in the queue, which holds the mirror's mu to change balancer or use lost.
 type publication struct {
 	service types.UID
 	// balancer has the address of a LoadBalancer.
@@ -35,69 +54,69 @@ type publication struct {
 	lost []types.UID
 }
 
-func (t *Tenant) setBalancer(p *publication, balancer network.Host) {
+func (pub *publisher) setBalancer(p *publication, balancer network.Host) {
 	if p.balancer != nil {
 		p.balancer.Close()
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	pub.mirror.mu.Lock()
+	defer pub.mirror.mu.Unlock()
 	p.balancer = balancer
 }
 
-func (t *Tenant) backendChanged(old, pod *corev1.Pod) {
-	for key, service := range t.mirror.services {
+func (pub *publisher) podChanged(old, pod *corev1.Pod) {
+	for key, service := range pub.mirror.services {
 		if old != nil && endpoints.Selects(service, old) || pod != nil && endpoints.Selects(service, pod) {
-			t.services.add(key)
+			pub.queue.add(key)
 		}
 	}
 }
 
-func (t *Tenant) unpublished(service objectName, deletion *history.Change) {
-	if p := t.published[service]; p != nil {
+func (pub *publisher) unpublished(service objectName, deletion *history.Change) {
+	if p := pub.published[service]; p != nil {
 		p.lost = append(p.lost, types.UID(deletion.UID))
-		t.services.add(service)
+		pub.queue.add(service)
 	}
 }
 
-// syncService routes a Service's addresses and publishes its endpoints.
-func (t *Tenant) syncService(ctx context.Context, key objectName) error {
-	t.lock()
-	service, p := t.mirror.services[key], t.published[key]
-	t.mu.Unlock()
+// sync routes a Service's addresses and publishes its endpoints.
+func (pub *publisher) sync(ctx context.Context, key objectName) error {
+	pub.mirror.lock()
+	service, p := pub.mirror.services[key], pub.published[key]
+	pub.mirror.mu.Unlock()
 	if p != nil && (service == nil || service.UID != p.service) {
-		t.setBalancer(p, nil)
-		if err := t.publish(ctx, p, nil); err != nil {
+		pub.setBalancer(p, nil)
+		if err := pub.publish(ctx, p, nil); err != nil {
 			return err
 		}
-		t.mu.Lock()
-		delete(t.published, key)
-		t.mu.Unlock()
+		pub.mirror.mu.Lock()
+		delete(pub.published, key)
+		pub.mirror.mu.Unlock()
 		p = nil
 	}
 	if service == nil {
-		t.failOn(t.routeService(key))
+		pub.failOn(pub.routeService(key))
 		return nil
 	}
 	if p == nil {
 		p = &publication{service: service.UID, written: map[history.Key]controlplane.Object{}}
 	}
 
-	t.mu.Lock()
-	t.published[key] = p
+	pub.mirror.mu.Lock()
+	pub.published[key] = p
 	maps.DeleteFunc(p.written, func(_ history.Key, object controlplane.Object) bool { return slices.Contains(p.lost, object.GetUID()) })
 	p.lost = nil
-	selected := endpoints.Selected(service, maps.Values(t.mirror.pods))
+	selected := endpoints.Selected(service, maps.Values(pub.mirror.pods))
 	zones := map[string]string{}
-	for _, node := range t.mirror.nodes {
+	for _, node := range pub.mirror.nodes {
 		zones[node.Name] = node.Labels[corev1.LabelTopologyZone]
 	}
-	t.mu.Unlock()
+	pub.mirror.mu.Unlock()
 
-	if err := t.allotBalancer(p, service); err != nil {
-		t.fail(err)
+	if err := pub.allotBalancer(p, service); err != nil {
+		pub.fail(err)
 		return nil
 	}
-	t.failOn(t.routeService(key))
+	pub.failOn(pub.routeService(key))
 	// Putting back what the garbage collector removes would hold up a deletion in the foreground.
 	if service.DeletionTimestamp != nil {
 		return nil
@@ -109,16 +128,16 @@ func (t *Tenant) syncService(ctx context.Context, key objectName) error {
 			objects = append(objects, slice)
 		}
 	}
-	if err := t.publish(ctx, p, objects); err != nil {
+	if err := pub.publish(ctx, p, objects); err != nil {
 		return err
 	}
-	return t.announceBalancer(ctx, p, service)
+	return pub.announceBalancer(ctx, p, service)
 }
 
 // publish makes a Service's objects in etcd the given ones. They cannot go
 // through the API server, which refuses loopback addresses in them.
-func (t *Tenant) publish(ctx context.Context, p *publication, objects []controlplane.Object) error {
-	plane, surplus := t.node.options.Plane, maps.Clone(p.written)
+func (pub *publisher) publish(ctx context.Context, p *publication, objects []controlplane.Object) error {
+	plane, surplus := pub.node.options.Plane, maps.Clone(p.written)
 	for _, object := range objects {
 		key := keyOf(object)
 		delete(surplus, key)
@@ -150,30 +169,41 @@ func (t *Tenant) publish(ctx context.Context, p *publication, objects []controlp
 }
 
 // allotBalancer gives an address to a LoadBalancer that does not ask for another implementation.
-func (t *Tenant) allotBalancer(p *publication, service *corev1.Service) error {
+func (pub *publisher) allotBalancer(p *publication, service *corev1.Service) error {
 	if service.Spec.Type != corev1.ServiceTypeLoadBalancer || service.Spec.LoadBalancerClass != nil {
-		t.setBalancer(p, nil)
+		pub.setBalancer(p, nil)
 	} else if p.balancer == nil {
 		// It is an address and no party: faults are on the pods behind it.
-		balancer, err := t.tenancy.Fabric.Attach("", nil)
+		balancer, err := pub.tenancy.Fabric.Attach("", nil)
 		if err != nil {
 			return fmt.Errorf("give service/%s an address: %w", service.Name, err)
 		}
-		t.setBalancer(p, balancer)
+		pub.setBalancer(p, balancer)
 	}
 	return nil
 }
 
 // announceBalancer leaves alone a status that a controller under test has written.
-func (t *Tenant) announceBalancer(ctx context.Context, p *publication, service *corev1.Service) error {
+func (pub *publisher) announceBalancer(ctx context.Context, p *publication, service *corev1.Service) error {
 	if p.balancer == nil || len(service.Status.LoadBalancer.Ingress) > 0 {
 		return nil
 	}
 	service = service.DeepCopy()
 	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: p.balancer.Address().String(), IPMode: ptr.To(corev1.LoadBalancerIPModeVIP)}}
-	_, err := t.client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{FieldManager: "cloud-controller-manager"})
+	_, err := pub.client.CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{FieldManager: "cloud-controller-manager"})
 	if err != nil {
 		return fmt.Errorf("give service/%s an address: %w", service.Name, err)
 	}
 	return nil
+}
+
+// close gives back the addresses of LoadBalancers, once the queue has stopped.
+func (pub *publisher) close() {
+	pub.mirror.mu.Lock()
+	published := pub.published
+	pub.published = map[objectName]*publication{}
+	pub.mirror.mu.Unlock()
+	for _, p := range published {
+		pub.setBalancer(p, nil)
+	}
 }

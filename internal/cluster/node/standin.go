@@ -17,7 +17,9 @@ const StandInAnnotation = "harness.seatrial.dev/stand-in"
 func standsIn(pod *corev1.Pod) bool { return pod.Annotations[StandInAnnotation] != "" }
 
 // RedirectPorts makes some ports of a stand-in lead to other ports of 127.0.0.1.
-func (t *Tenant) RedirectPorts(pod string, ports map[int]int) { t.redirects.set(t.podName(pod), ports) }
+func (t *Tenant) RedirectPorts(pod string, ports map[int]int) {
+	t.kubelet.redirects.set(t.podName(pod), ports)
+}
 
 // redirects holds the ports of stand-ins that lead to another. It is safe for concurrent use.
 type redirects struct {

@@ -3,9 +3,6 @@ package node
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,56 +10,69 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-
-	"github.com/seatrial/seatrial/internal/history/logbook"
-	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
+
+// podStatus describes a pod as a kubelet does, and writes that to the API.
+type podStatus struct {
+	*boundPod
+	sandbox    *podSandbox
+	volumes    *podVolumes
+	containers *podContainers
+
+	// unready is set while a fault fails the pod's readiness.
+	unready bool
+	// last is the last that was handed to the outbox.
+	last corev1.PodStatus
+	// outbox is shared with writes, which flushes it.
+	outbox outbox
+	writes *queue[*podStatus]
+}
 
 // report hands the pod's status to the outbox if it has changed, or if someone
 // has written over it, and has the pod deleted once that is all that remains.
-func (w *worker) report() {
-	if w.ctx.Err() != nil {
+func (ps *podStatus) report() {
+	if ps.ctx.Err() != nil {
 		return
 	}
-	status := w.describe()
-	changed := !reflect.DeepEqual(status, w.status) || w.outbox.overwritten(w.pod)
-	remove := w.over && w.pod.DeletionTimestamp != nil
+	status := ps.describe()
+	changed := !reflect.DeepEqual(status, ps.last) || ps.outbox.overwritten(ps.pod)
+	remove := ps.containers.over && ps.pod.DeletionTimestamp != nil
 	if changed {
-		w.status = status
-		w.outbox.put(status)
+		ps.last = status
+		ps.outbox.put(status)
 	}
 	if remove {
-		w.outbox.askRemoval()
+		ps.outbox.askRemoval()
 	}
 	if changed || remove {
-		w.tenant.reports.add(w)
+		ps.writes.add(ps)
 	}
 }
 
 // describe gives the parts of the pod's status that are a kubelet's.
-func (w *worker) describe() corev1.PodStatus {
+func (ps *podStatus) describe() corev1.PodStatus {
 	status := corev1.PodStatus{
-		ObservedGeneration: w.pod.Generation,
+		ObservedGeneration: ps.pod.Generation,
 		HostIP:             hostIP,
 		HostIPs:            []corev1.HostIP{{IP: hostIP}},
-		StartTime:          &w.began,
+		StartTime:          &ps.began,
 	}
-	if w.address.IsValid() {
-		status.PodIP = w.address.String()
+	if ps.sandbox.address.IsValid() {
+		status.PodIP = ps.sandbox.address.String()
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	}
-	if w.expired {
+	if ps.containers.expired {
 		status.Reason, status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
 	}
 	var incomplete, unready []string
-	for _, c := range w.containers {
-		s := w.describeContainer(c)
+	for _, c := range ps.containers.all {
+		s := ps.describeContainer(c)
 		if c.role == regular {
 			status.ContainerStatuses = append(status.ContainerStatuses, s)
 		} else {
 			status.InitContainerStatuses = append(status.InitContainerStatuses, s)
 		}
-		if !w.passed(c) {
+		if !ps.containers.passed(c) {
 			incomplete = append(incomplete, c.name)
 		}
 		if c.role != initial && !s.Ready {
@@ -70,13 +80,13 @@ func (w *worker) describe() corev1.PodStatus {
 		}
 	}
 	slices.SortFunc(status.ContainerStatuses, func(a, b corev1.ContainerStatus) int { return strings.Compare(a.Name, b.Name) })
-	status.Phase = w.phase(status.ContainerStatuses)
-	status.Conditions = w.conditions(status.Phase, incomplete, unready)
+	status.Phase = ps.phase(status.ContainerStatuses)
+	status.Conditions = ps.conditions(status.Phase, incomplete, unready)
 	return status
 }
 
-func (w *worker) describeContainer(c *container) corev1.ContainerStatus {
-	spec := w.spec(c)
+func (ps *podStatus) describeContainer(c *container) corev1.ContainerStatus {
+	spec := ps.spec(c)
 	ready := c.running != nil && closed(c.running.Ready())
 	s := corev1.ContainerStatus{
 		Name:                 c.name,
@@ -84,7 +94,7 @@ func (w *worker) describeContainer(c *container) corev1.ContainerStatus {
 		State:                c.state,
 		LastTerminationState: c.lastState,
 		RestartCount:         max(c.starts-1, 0),
-		Ready:                ready && !w.unready,
+		Ready:                ready && !ps.unready,
 		Started:              ptr.To(ready || c.running != nil && spec.StartupProbe == nil),
 	}
 	if c.role == initial {
@@ -96,15 +106,15 @@ func (w *worker) describeContainer(c *container) corev1.ContainerStatus {
 	}
 	switch {
 	case c.running != nil || c.state.Terminated != nil:
-	case w.over && c.lastState.Terminated != nil:
+	case ps.containers.over && c.lastState.Terminated != nil:
 		s.State, s.LastTerminationState = c.lastState, corev1.ContainerState{}
-	case w.over && w.pod.DeletionTimestamp != nil:
+	case ps.containers.over && ps.pod.DeletionTimestamp != nil:
 		s.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
 			ExitCode: 137, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
 		}}
 	case c.state.Waiting == nil:
-		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating", Message: w.obstacle}
-		if len(w.pod.Spec.InitContainers) > 0 {
+		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating", Message: ps.volumes.obstacle}
+		if len(ps.pod.Spec.InitContainers) > 0 {
 			s.State.Waiting.Reason = "PodInitializing"
 		}
 	}
@@ -123,16 +133,16 @@ func imageID(image string) string {
 	return fmt.Sprintf("%s@sha256:%x", name, sha256.Sum256([]byte(image)))
 }
 
-func (w *worker) phase(regulars []corev1.ContainerStatus) corev1.PodPhase {
+func (ps *podStatus) phase(regulars []corev1.ContainerStatus) corev1.PodPhase {
 	unsuccessful := func(s corev1.ContainerStatus) bool {
 		return s.State.Terminated == nil || s.State.Terminated.ExitCode != 0
 	}
 	switch {
-	case finished(w.pod):
-		return w.pod.Status.Phase
-	case w.over && (w.expired || slices.ContainsFunc(regulars, unsuccessful)):
+	case finished(ps.pod):
+		return ps.pod.Status.Phase
+	case ps.containers.over && (ps.containers.expired || slices.ContainsFunc(regulars, unsuccessful)):
 		return corev1.PodFailed
-	case w.over:
+	case ps.containers.over:
 		return corev1.PodSucceeded
 	case slices.ContainsFunc(regulars, func(s corev1.ContainerStatus) bool { return s.ContainerID == "" }):
 		return corev1.PodPending
@@ -142,14 +152,14 @@ func (w *worker) phase(regulars []corev1.ContainerStatus) corev1.PodPhase {
 
 // conditions are in the kubelet's order and words. incomplete names the init
 // containers that have yet to pass, and unready the others that are not ready.
-func (w *worker) conditions(phase corev1.PodPhase, incomplete, unready []string) []corev1.PodCondition {
+func (ps *podStatus) conditions(phase corev1.PodPhase, incomplete, unready []string) []corev1.PodCondition {
 	holds := func(kind corev1.PodConditionType, yes bool) corev1.PodCondition {
 		if yes {
 			return corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue}
 		}
 		return corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse}
 	}
-	begun := slices.ContainsFunc(w.containers, func(c *container) bool { return c.role == regular && c.starts > 0 })
+	begun := slices.ContainsFunc(ps.containers.all, func(c *container) bool { return c.role == regular && c.starts > 0 })
 	initialized := holds(corev1.PodInitialized, begun || len(incomplete) == 0)
 	if initialized.Status == corev1.ConditionFalse {
 		initialized.Reason, initialized.Message = "ContainersNotInitialized", fmt.Sprintf("containers with incomplete status: %s", incomplete)
@@ -165,16 +175,16 @@ func (w *worker) conditions(phase corev1.PodPhase, incomplete, unready []string)
 	}
 	ready := containers
 	ready.Type = corev1.PodReady
-	if gates := closedGates(w.pod); ready.Status == corev1.ConditionTrue && gates != "" {
+	if gates := closedGates(ps.pod); ready.Status == corev1.ConditionTrue && gates != "" {
 		ready.Status, ready.Reason, ready.Message = corev1.ConditionFalse, "ReadinessGatesNotReady", gates
 	}
 
 	all := []corev1.PodCondition{
-		holds(corev1.PodReadyToStartContainers, w.address.IsValid() && !w.over), initialized, ready, containers, holds(corev1.PodScheduled, true),
+		holds(corev1.PodReadyToStartContainers, ps.sandbox.address.IsValid() && !ps.containers.over), initialized, ready, containers, holds(corev1.PodScheduled, true),
 	}
 	for i := range all {
-		all[i].ObservedGeneration, all[i].LastTransitionTime = w.pod.Generation, metav1.Now()
-		if before := findCondition(w.status.Conditions, all[i].Type); before != nil && before.Status == all[i].Status {
+		all[i].ObservedGeneration, all[i].LastTransitionTime = ps.pod.Generation, metav1.Now()
+		if before := findCondition(ps.last.Conditions, all[i].Type); before != nil && before.Status == all[i].Status {
 			all[i].LastTransitionTime = before.LastTransitionTime
 		}
 	}
@@ -211,35 +221,4 @@ func setCondition(conditions *[]corev1.PodCondition, condition corev1.PodConditi
 		condition.LastTransitionTime = before.LastTransitionTime
 	}
 	*before = condition
-}
-
-// terminationMessage is what a container left for whoever reads its status,
-// within the kubelet's limits.
-func (w *worker) terminationMessage(c *container, i *instance) string {
-	const mostLines, mostBytes = 80, 2048
-	spec := w.spec(c)
-	if message := readTerminationLog(i); message != "" {
-		return message
-	}
-	if spec.TerminationMessagePolicy != corev1.TerminationMessageFallbackToLogsOnError || i.ExitCode() == 0 {
-		return ""
-	}
-	lines := w.tenant.tenancy.Logs.Tail(w.logSource(c), min(mostLines, i.endLine-i.firstLine))
-	message := strings.Join(append(logbook.Texts(lines), ""), "\n")
-	return strings.ToValidUTF8(message[max(len(message)-mostBytes, 0):], "")
-}
-
-// readTerminationLog returns what a container wrote to its terminationMessagePath.
-func readTerminationLog(i *instance) string {
-	const mostBytes = 4096
-	if i.stub != nil {
-		return ""
-	}
-	file, err := os.Open(filepath.Join(i.spec.Scratch, cri.TerminationLog))
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	message, _ := io.ReadAll(io.LimitReader(file, mostBytes)) // What could be read is the message.
-	return strings.ToValidUTF8(string(message), "")
 }

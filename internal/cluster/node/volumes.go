@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,47 +14,42 @@ import (
 // volumeProtection is the finalizer that admission puts on every PersistentVolume.
 const volumeProtection = "kubernetes.io/pv-protection"
 
-// volumeDir holds a PersistentVolume's data, whatever the volume says its source is.
-func (t *Tenant) volumeDir(volume *corev1.PersistentVolume) string {
-	return filepath.Join(t.dir, "volumes", string(volume.UID))
-}
-
-func (t *Tenant) volumeChanged(old, volume *corev1.PersistentVolume) {
+func (b *volumeBinder) volumeChanged(old, volume *corev1.PersistentVolume) {
 	if volume == nil {
 		if old != nil {
-			t.crew.start(func() {
-				if err := proc.RemoveAll(t.volumeDir(old)); err != nil {
-					t.note("remove the data of persistentvolume/%s: %v", old.Name, err)
+			b.goroutines.start(func() {
+				if err := proc.RemoveAll(b.volumeDir(old)); err != nil {
+					b.note("remove the data of persistentvolume/%s: %v", old.Name, err)
 				}
 			})
 		}
 		return
 	}
-	if !t.inUse(volume) {
-		t.volumes.add(volume.Name)
-		t.retryClaims()
+	if !b.inUse(volume) {
+		b.volumes.add(volume.Name)
+		b.retryClaims()
 	}
 }
 
 // inUse reports whether a volume's claim exists, or is another run's business.
-func (t *Tenant) inUse(volume *corev1.PersistentVolume) bool {
+func (b *volumeBinder) inUse(volume *corev1.PersistentVolume) bool {
 	ref := volume.Spec.ClaimRef
 	if ref == nil || ref.UID == "" {
 		return false
 	}
-	claim := t.mirror.claims[objectName{Namespace: ref.Namespace, Name: ref.Name}]
-	return !t.owns(ref.Namespace) || claim != nil && claim.UID == ref.UID
+	claim := b.mirror.claims[objectName{Namespace: ref.Namespace, Name: ref.Name}]
+	return !b.owns(ref.Namespace) || claim != nil && claim.UID == ref.UID
 }
 
 // syncVolume makes a volume that no claim holds available, or reclaims it.
-func (t *Tenant) syncVolume(ctx context.Context, name string) error {
-	if err := t.catchUp(ctx); err != nil {
+func (b *volumeBinder) syncVolume(ctx context.Context, name string) error {
+	if err := b.mirror.catchUp(ctx); err != nil {
 		return err
 	}
-	t.mu.Lock()
-	volume := t.mirror.volumes[objectName{Name: name}].DeepCopy()
-	idle := volume != nil && !t.inUse(volume)
-	t.mu.Unlock()
+	b.mirror.mu.Lock()
+	volume := b.mirror.volumes[objectName{Name: name}].DeepCopy()
+	idle := volume != nil && !b.inUse(volume)
+	b.mirror.mu.Unlock()
 	if !idle {
 		return nil
 	}
@@ -65,7 +59,7 @@ func (t *Tenant) syncVolume(ctx context.Context, name string) error {
 		phase = corev1.VolumeReleased
 	}
 	var err error
-	switch volumes := t.client.CoreV1().PersistentVolumes(); {
+	switch volumes := b.client.CoreV1().PersistentVolumes(); {
 	case volume.Status.Phase != phase:
 		volume.Status.Phase = phase
 		_, err = volumes.UpdateStatus(ctx, volume, metav1.UpdateOptions{})

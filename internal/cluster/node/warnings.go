@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -23,10 +22,10 @@ func referenceTo(kind string, object metav1.Object) corev1.ObjectReference {
 }
 
 // recordWarning tries once: events are allowed to be lost, and the logbook has it.
-func (t *Tenant) recordWarning(ctx context.Context, w warning) error {
-	t.note("%s: %s: %s", history.Key{Kind: w.about.Kind, Name: w.about.Name}, w.reason, w.message)
+func (s *runScope) recordWarning(ctx context.Context, w warning) error {
+	s.note("%s: %s: %s", history.Key{Kind: w.about.Kind, Name: w.about.Name}, w.reason, w.message)
 	now := metav1.Now()
-	_, _ = t.client.CoreV1().Events(w.about.Namespace).Create(ctx, &corev1.Event{
+	_, _ = s.client.CoreV1().Events(w.about.Namespace).Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: w.about.Name + "-", Labels: map[string]string{history.HarnessLabel: "true"}},
 		InvolvedObject: w.about,
 		Type:           corev1.EventTypeWarning,
@@ -50,15 +49,4 @@ func (s *Stuck) List() (all []string) {
 	}
 	slices.Sort(all)
 	return all
-}
-
-// setStuck records why a container is not running; "" if nothing stands in its way.
-func (w *worker) setStuck(c *container, cause string) {
-	switch stuck := w.tenant.tenancy.Stuck; {
-	case stuck == nil:
-	case cause == "":
-		stuck.causes.Delete(c)
-	default:
-		stuck.causes.Store(c, fmt.Sprintf("container %s of %s has not started: %s", c.name, w.party, cause))
-	}
 }

@@ -1,0 +1,302 @@
+package node
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/history/logbook"
+	"github.com/seatrial/seatrial/internal/runtime/cri"
+)
+
+// podContainers starts, stops and restarts a pod's containers.
+type podContainers struct {
+	*boundPod
+	all     []*container
+	sandbox *podSandbox
+	starter *containerStarter
+	// isDown reports whether a fault keeps them from running.
+	isDown func() bool
+	// report publishes the pod's status.
+	report func()
+
+	// ending is when they were told to stop for good, and over is set once they have.
+	ending time.Time
+	over   bool
+	// expired is set once the pod has outlived its activeDeadlineSeconds.
+	expired bool
+}
+
+// stop terminates a running container once it has slept for its preStop hook, and
+// kills it once its time is up. It reports whether it did either.
+func (cs *podContainers) stop(c *container, deadline time.Time) bool {
+	i := c.running
+	if !i.stopping() {
+		i.terminateAt, i.killAt = time.Now().Add(preStopSleep(cs.spec(c))), deadline
+	} else if deadline.Before(i.killAt) {
+		i.killAt = deadline
+	}
+	switch {
+	case i.killed:
+		return false
+	case cs.wakeAt(i.killAt):
+		cs.kill(c)
+		return true
+	case !i.terminated && cs.wakeAt(i.terminateAt):
+		cs.terminate(c)
+		return true
+	}
+	return false
+}
+
+func preStopSleep(spec *corev1.Container) time.Duration {
+	if hooks := spec.Lifecycle; hooks != nil && hooks.PreStop != nil && hooks.PreStop.Sleep != nil {
+		return duration(hooks.PreStop.Sleep.Seconds)
+	}
+	return 0
+}
+
+func (cs *podContainers) terminate(c *container) {
+	c.running.terminated = true
+	cs.check(c, "stop", c.running.Terminate())
+}
+
+func (cs *podContainers) kill(c *container) {
+	c.running.killed = true
+	cs.check(c, "kill", c.running.Kill())
+}
+
+// killAll returns once every container has ended.
+func (cs *podContainers) killAll() {
+	for _, c := range cs.all {
+		if c.running != nil {
+			cs.kill(c)
+		}
+	}
+	for _, c := range cs.all {
+		if c.running != nil {
+			<-c.running.Done()
+		}
+	}
+	cs.collectExits()
+}
+
+func (cs *podContainers) check(c *container, action string, err error) {
+	if err != nil && !closed(c.running.Done()) {
+		cs.scope.fail(fmt.Errorf("%s container %s of %s: %w", action, c.name, cs.party, err))
+	}
+}
+
+// collectExits takes note of the containers that have exited or become ready. It
+// reports whether one has exited that is to be restarted.
+func (cs *podContainers) collectExits() (restart bool) {
+	for _, c := range cs.all {
+		if c.running == nil {
+			continue
+		}
+		c.wasReady = c.wasReady || closed(c.running.Ready())
+		if closed(c.running.Done()) {
+			cs.collect(c)
+			restart = restart || !c.finished
+		}
+	}
+	return restart
+}
+
+func (cs *podContainers) collect(c *container) {
+	i := c.running
+	code := i.ExitCode()
+	cs.mu.Lock()
+	c.running = nil
+	cs.mu.Unlock()
+	_, i.endLine, _ = cs.scope.tenancy.Logs.Follow(cs.logSource(c), 0)
+	close(i.collected)
+	if cs.scope.ctx.Err() == nil {
+		cs.scope.tenancy.History.Append(history.Entry{Process: &history.Process{
+			Party: cs.party, Container: c.name, Phase: history.Ended, ExitCode: code, Spontaneous: !i.killed && !i.stopping(),
+		}})
+	}
+
+	exit := &corev1.ContainerStateTerminated{
+		ExitCode: int32(code), Reason: "Completed", ContainerID: i.id,
+		StartedAt: metav1.NewTime(i.began), FinishedAt: metav1.Now(), Message: cs.terminationMessage(c, i),
+	}
+	if code != 0 {
+		exit.Reason = "Error"
+	}
+	i.release()
+	c.state = corev1.ContainerState{Terminated: exit}
+	switch {
+	case !cs.ending.IsZero():
+		c.finished = true
+	case i.replaced:
+		// The API server refuses a restart after an exit that the policy says is final.
+		c.wait("ContainerCreating", "")
+		c.resetBackOff()
+	case cs.restarts(c, code):
+		if restartBackOff.Resets(i.began) {
+			c.failures = 0
+		}
+		c.backOff()
+	default:
+		c.finished = true
+	}
+}
+
+func (cs *podContainers) restarts(c *container, exitCode int) bool {
+	policy := cs.pod.Spec.RestartPolicy
+	if own := cs.spec(c).RestartPolicy; own != nil {
+		policy = corev1.RestartPolicy(*own)
+	}
+	if policy == corev1.RestartPolicyAlways && c.role != initial {
+		return true
+	}
+	return policy != corev1.RestartPolicyNever && exitCode != 0
+}
+
+// advance starts what can be started, and reports whether anything happened.
+func (cs *podContainers) advance() (progress bool) {
+	for _, c := range cs.all {
+		if c.running != nil && (c.running.stopping() || c.running.image != cs.spec(c).Image) {
+			if !c.running.stopping() {
+				c.running.replaced = true
+			}
+			progress = cs.stop(c, time.Now().Add(cs.grace())) || progress
+		}
+	}
+	for _, c := range cs.all {
+		if c.running == nil && !c.finished {
+			progress = cs.start(c) || progress
+		}
+		if !cs.passed(c) {
+			break
+		}
+	}
+	return progress
+}
+
+// passed reports whether a container lets the one after it start.
+func (cs *podContainers) passed(c *container) bool {
+	switch c.role {
+	case initial:
+		return c.succeeded()
+	case sidecar:
+		return c.wasReady || c.starts > 0 && cs.spec(c).StartupProbe == nil
+	}
+	return true
+}
+
+func (cs *podContainers) shouldEnd() bool {
+	if !cs.ending.IsZero() || cs.pod.DeletionTimestamp != nil || finished(cs.pod) {
+		return true
+	}
+	complete := true
+	for _, c := range cs.all {
+		if c.role == initial && c.finished && !c.succeeded() {
+			return true
+		}
+		complete = complete && (c.role != regular || c.finished)
+	}
+	if limit := cs.pod.Spec.ActiveDeadlineSeconds; limit != nil && !complete {
+		cs.expired = cs.wakeAt(cs.began.Add(duration(*limit)))
+	}
+	return complete || cs.expired
+}
+
+// end stops the containers for good, within one grace period: the sidecars go
+// last, one by one in reverse. It reports whether anything happened.
+func (cs *podContainers) end() (progress bool) {
+	if cs.ending.IsZero() {
+		cs.ending = time.Now()
+	}
+	deadline := cs.ending.Add(cs.grace())
+	late, waiting := !deadline.After(time.Now()), false
+	for _, c := range slices.Backward(cs.all) {
+		if c.running == nil {
+			continue
+		}
+		if c.role != sidecar || !waiting || late {
+			progress = cs.stop(c, deadline) || progress
+		}
+		waiting = true
+	}
+	if waiting {
+		cs.wakeAt(deadline)
+	}
+	cs.over = !waiting
+	return progress
+}
+
+// requireRunning is for the faults that do nothing to a container that waits.
+func (cs *podContainers) requireRunning() error {
+	if !slices.ContainsFunc(cs.all, func(c *container) bool { return c.running != nil }) {
+		return fmt.Errorf("%s %w: all its containers are waiting", cs.party, ErrNotRunning)
+	}
+	return nil
+}
+
+// reinitialise has the init containers run again, to fill the emptied volumes as
+// they would after a machine's restart. The API server allows that only to a
+// pod that always restarts.
+func (cs *podContainers) reinitialise() {
+	if cs.pod.Spec.RestartPolicy != corev1.RestartPolicyAlways || !cs.ending.IsZero() {
+		return
+	}
+	for _, c := range cs.all {
+		if c.role == initial && c.finished {
+			c.finished = false
+			c.wait("PodInitializing", "")
+		}
+	}
+}
+
+func (cs *podContainers) eachRunning(do func(cri.Container) error) error {
+	for _, c := range cs.all {
+		if c.running == nil {
+			continue
+		}
+		if err := do(c.running.Container); err != nil && !closed(c.running.Done()) {
+			return fmt.Errorf("container %s of %s: %w", c.name, cs.party, err)
+		}
+	}
+	return nil
+}
+
+// terminationMessage is what a container left for whoever reads its status,
+// within the kubelet's limits.
+func (cs *podContainers) terminationMessage(c *container, i *instance) string {
+	const mostLines, mostBytes = 80, 2048
+	spec := cs.spec(c)
+	if message := readTerminationLog(i); message != "" {
+		return message
+	}
+	if spec.TerminationMessagePolicy != corev1.TerminationMessageFallbackToLogsOnError || i.ExitCode() == 0 {
+		return ""
+	}
+	lines := cs.scope.tenancy.Logs.Tail(cs.logSource(c), min(mostLines, i.endLine-i.firstLine))
+	message := strings.Join(append(logbook.Texts(lines), ""), "\n")
+	return strings.ToValidUTF8(message[max(len(message)-mostBytes, 0):], "")
+}
+
+// readTerminationLog returns what a container wrote to its terminationMessagePath.
+func readTerminationLog(i *instance) string {
+	const mostBytes = 4096
+	if i.stub != nil {
+		return ""
+	}
+	file, err := os.Open(filepath.Join(i.spec.Scratch, cri.TerminationLog))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	message, _ := io.ReadAll(io.LimitReader(file, mostBytes)) // What could be read is the message.
+	return strings.ToValidUTF8(string(message), "")
+}
