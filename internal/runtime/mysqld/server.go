@@ -42,6 +42,10 @@ type server struct {
 var imageSeries = regexp.MustCompile(`:(\d+\.\d+)[^/]*$`)
 
 func newServer(found *installation, spec cri.Spec) (*server, error) {
+	// Outside a network of its own, any other address would open the server to other machines.
+	if _, private := spec.Host.(network.PrivateHost); !private && !spec.BindIP.IsLoopback() {
+		return nil, fmt.Errorf("%s is not a loopback address", spec.BindIP)
+	}
 	s := &server{installation: found, spec: spec, files: newFilesystem(spec), env: spec.Env}
 	if err := s.files.unpack(); err != nil {
 		return nil, err
