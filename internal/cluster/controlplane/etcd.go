@@ -90,9 +90,9 @@ func (e *etcd) start(ctx context.Context, died func(error)) error {
 	case <-ctx.Done():
 		return fmt.Errorf("start etcd: %w", context.Cause(ctx))
 	}
-	prompter := &prompter{}
-	e.rpc = v3rpc.Server(e.member.Server, nil, prompter.afterRead,
-		grpc.ChainStreamInterceptor(prompter.aroundStream),
+	requester := &progressRequester{}
+	e.rpc = v3rpc.Server(e.member.Server, nil, requester.afterRead,
+		grpc.ChainStreamInterceptor(requester.aroundStream),
 		// Otherwise gRPC takes the API server's keep-alive pings for abuse.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}),
 	)

@@ -10,20 +10,20 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// prompter spares consistent lists a wait of up to 100 ms. For each, the API server
+// progressRequester spares consistent lists a wait of up to 100 ms. For each, the API server
 // reads the resource's own key to learn etcd's revision, and waits until the watch
 // that feeds its cache has reported as much. It asks for such a report only ten
-// times a second; the prompter asks on its behalf as soon as the key has been read.
-type prompter struct {
-	// watches holds each watched resource's *promptedStream, by its key without the final slash.
+// times a second; the progressRequester asks on its behalf as soon as the key has been read.
+type progressRequester struct {
+	// watches holds each watched resource's *progressStream, by its key without the final slash.
 	watches sync.Map
 }
 
-func (p *prompter) afterRead(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+func (p *progressRequester) afterRead(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 	response, err := handle(ctx, request)
 	if read, ok := request.(*etcdserverpb.RangeRequest); ok && len(read.RangeEnd) == 0 {
 		if stream, watched := p.watches.Load(resourceKey(read.Key)); watched {
-			nudge(stream.(*promptedStream).prompts)
+			nudge(stream.(*progressStream).prompts)
 		}
 	}
 	return response, err
@@ -31,17 +31,17 @@ func (p *prompter) afterRead(ctx context.Context, request any, _ *grpc.UnaryServ
 
 func resourceKey(key []byte) string { return strings.TrimSuffix(string(key), "/") }
 
-func (p *prompter) aroundStream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+func (p *progressRequester) aroundStream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 	if info.FullMethod != etcdserverpb.Watch_Watch_FullMethodName {
 		return handle(server, stream)
 	}
-	prompted := &promptedStream{ServerStream: stream, requests: make(chan *etcdserverpb.WatchRequest), prompts: make(chan struct{}, 1)}
+	prompted := &progressStream{ServerStream: stream, requests: make(chan *etcdserverpb.WatchRequest), prompts: make(chan struct{}, 1)}
 	// This ends with the stream, which gRPC closes when the handler returns.
 	go p.receive(prompted)
 	return handle(server, prompted)
 }
 
-func (p *prompter) receive(stream *promptedStream) {
+func (p *progressRequester) receive(stream *progressStream) {
 	defer close(stream.requests)
 	for {
 		request := &etcdserverpb.WatchRequest{}
@@ -63,8 +63,8 @@ func (p *prompter) receive(stream *promptedStream) {
 	}
 }
 
-// promptedStream is a client's stream of watch requests, with requests for progress put in.
-type promptedStream struct {
+// progressStream is a client's stream of watch requests, with requests for progress put in.
+type progressStream struct {
 	grpc.ServerStream
 	prompts chan struct{}
 	// requests is closed once err is set.
@@ -72,7 +72,7 @@ type promptedStream struct {
 	err      error
 }
 
-func (s *promptedStream) RecvMsg(into any) error {
+func (s *progressStream) RecvMsg(into any) error {
 	var request *etcdserverpb.WatchRequest
 	select {
 	case request = <-s.requests:

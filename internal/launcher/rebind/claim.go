@@ -5,7 +5,7 @@ import "syscall"
 // Claim reserves a TCP port, if it is free on every address, against every other
 // Claim in any process until it is released.
 func Claim(port int) (release func(), ok bool) {
-	claim, err := stake(port)
+	claim, err := lockPort(port)
 	if err != nil {
 		return nil, false
 	}
@@ -18,7 +18,7 @@ func Claim(port int) (release func(), ok bool) {
 
 // Claimed reports whether some Claim holds a port.
 func Claimed(port int) bool {
-	claim, err := stake(port)
+	claim, err := lockPort(port)
 	if err == nil {
 		claim.Close()
 	}

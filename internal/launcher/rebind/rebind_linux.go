@@ -161,7 +161,7 @@ func inspect(thread uint32, fd int) (socket socketOptions, ok bool) {
 	return socketOptions{stream: kind == unix.SOCK_STREAM, onlyV6: onlyV6 == 1}, err == nil
 }
 
-// stake takes a name that, like the port, belongs to the network namespace, and that goes with its owner.
-func stake(port int) (io.Closer, error) {
+// lockPort takes a name that, like the port, belongs to the network namespace, and that goes with its owner.
+func lockPort(port int) (io.Closer, error) {
 	return net.ListenPacket("unixgram", fmt.Sprintf("@seatrial-port-%d", port))
 }

@@ -16,7 +16,7 @@ func Supervise(_ func(port int) int, start func()) (stop func()) {
 	return func() {}
 }
 
-// stake takes the UDP port of the same number, which goes with its owner.
-func stake(port int) (io.Closer, error) {
+// lockPort takes the UDP port of the same number, which goes with its owner.
+func lockPort(port int) (io.Closer, error) {
 	return net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 }

@@ -44,33 +44,33 @@ func (r Runtime) hostRoot(mapping scenario.Image) (root, error) {
 }
 
 func (h hostRoot) assemble(scratch string, volumes []cri.Mount) (fileSystem, error) {
-	g := &grafting{fileSystem: fileSystem{
+	b := &hostRootBuilder{fileSystem: fileSystem{
 		dir: filepath.Join(scratch, rootDir), accounts: "/", anonymous: true, programs: map[string]string{},
 		config: image.Config{Entrypoint: h.entrypoint},
 	}}
 	for _, volume := range volumes {
-		g.taken = append(g.taken, filepath.Clean("/"+volume.Path))
+		b.taken = append(b.taken, filepath.Clean("/"+volume.Path))
 	}
-	errs := []error{makeDir(g.dir, 0o755), makeDir(g.path("/run"), 0o755), makeDir(g.path(programsDir, "bin"), 0o755)}
+	errs := []error{makeDir(b.dir, 0o755), makeDir(b.path("/run"), 0o755), makeDir(b.path(programsDir, "bin"), 0o755)}
 	for _, dir := range []string{"/tmp", "/var/tmp"} {
-		errs = append(errs, makeDir(g.path(dir), 0o777|os.ModeSticky))
+		errs = append(errs, makeDir(b.path(dir), 0o777|os.ModeSticky))
 	}
-	errs = append(errs, g.link("/run", "/var/run"))
+	errs = append(errs, b.link("/run", "/var/run"))
 	for _, dir := range systemDirs {
-		errs = append(errs, g.graft(dir))
+		errs = append(errs, b.expose(dir))
 	}
 	for _, program := range h.programs {
-		errs = append(errs, g.add(program))
+		errs = append(errs, b.add(program))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return fileSystem{}, fmt.Errorf("lay the machine's programs over its system: %w", err)
 	}
-	g.config.Env = []string{"PATH=" + strings.Join(append(g.searched, programsDir+"/bin", defaultPath), ":")}
-	return g.fileSystem, nil
+	b.config.Env = []string{"PATH=" + strings.Join(append(b.searched, programsDir+"/bin", defaultPath), ":")}
+	return b.fileSystem, nil
 }
 
-// grafting puts parts of the machine's file system into a container's.
-type grafting struct {
+// hostRootBuilder puts parts of the machine's file system into a container's.
+type hostRootBuilder struct {
 	fileSystem
 	// taken are the paths of the volumes.
 	taken []string
@@ -78,15 +78,15 @@ type grafting struct {
 	searched []string
 }
 
-func (g *grafting) path(elements ...string) string {
-	return filepath.Join(g.dir, filepath.Join(elements...))
+func (b *hostRootBuilder) path(elements ...string) string {
+	return filepath.Join(b.dir, filepath.Join(elements...))
 }
 
-func (g *grafting) link(target, name string) error {
-	if err := makeDir(g.path(filepath.Dir(name)), 0o755); err != nil {
+func (b *hostRootBuilder) link(target, name string) error {
+	if err := makeDir(b.path(filepath.Dir(name)), 0o755); err != nil {
 		return err
 	}
-	if err := os.Symlink(target, g.path(name)); !errors.Is(err, fs.ErrExist) {
+	if err := os.Symlink(target, b.path(name)); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
@@ -96,12 +96,12 @@ func within(path, dir string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
-// graft shows a path at its own place. A directory with a volume inside it is shown
+// expose shows a path at its own place. A directory with a volume inside it is shown
 // entry by entry, since no mount point could be made in a read-only one.
-func (g *grafting) graft(path string) error {
+func (b *hostRootBuilder) expose(path string) error {
 	info, err := os.Lstat(path)
 	switch {
-	case err != nil || slices.Contains(g.taken, path):
+	case err != nil || slices.Contains(b.taken, path):
 		// What the machine lacks, or hides from us, would be of no use to the container either.
 		return nil
 	case info.Mode()&fs.ModeSymlink != 0:
@@ -109,41 +109,41 @@ func (g *grafting) graft(path string) error {
 		if err != nil {
 			return err
 		}
-		return g.link(target, path)
-	case !info.IsDir() || !slices.ContainsFunc(g.taken, func(volume string) bool { return within(volume, path) }):
-		g.binds = append(g.binds, cri.Mount{HostPath: path, Path: path, ReadOnly: true})
+		return b.link(target, path)
+	case !info.IsDir() || !slices.ContainsFunc(b.taken, func(volume string) bool { return within(volume, path) }):
+		b.binds = append(b.binds, cri.Mount{HostPath: path, Path: path, ReadOnly: true})
 		return nil
 	}
 	entries, _ := os.ReadDir(path)
-	errs := []error{makeDir(g.path(path), 0o755)}
+	errs := []error{makeDir(b.path(path), 0o755)}
 	for _, entry := range entries {
-		errs = append(errs, g.graft(filepath.Join(path, entry.Name())))
+		errs = append(errs, b.expose(filepath.Join(path, entry.Name())))
 	}
 	return errors.Join(errs...)
 }
 
 // add puts a program on the container's PATH, with the installation that it is part of.
-func (g *grafting) add(program string) error {
+func (b *hostRootBuilder) add(program string) error {
 	file, err := filepath.EvalSymlinks(program)
 	if err != nil {
 		return err
 	}
 	switch home := installationOf(file); {
-	case slices.ContainsFunc(g.binds, func(m cri.Mount) bool { return m.Path == m.HostPath && within(file, m.Path) }):
-	case slices.ContainsFunc(g.taken, func(volume string) bool { return within(home, volume) }) || within(home, "/dev"):
+	case slices.ContainsFunc(b.binds, func(m cri.Mount) bool { return m.Path == m.HostPath && within(file, m.Path) }):
+	case slices.ContainsFunc(b.taken, func(volume string) bool { return within(home, volume) }) || within(home, "/dev"):
 		// A volume would hide it.
-		moved := filepath.Join(programsDir, strconv.Itoa(len(g.programs)), filepath.Base(home))
-		g.binds, file = append(g.binds, cri.Mount{HostPath: home, Path: moved, ReadOnly: true}), moved+strings.TrimPrefix(file, home)
+		moved := filepath.Join(programsDir, strconv.Itoa(len(b.programs)), filepath.Base(home))
+		b.binds, file = append(b.binds, cri.Mount{HostPath: home, Path: moved, ReadOnly: true}), moved+strings.TrimPrefix(file, home)
 	default:
-		err = g.graft(home)
+		err = b.expose(home)
 	}
 	name := filepath.Base(program)
-	g.programs[name] = filepath.Join(programsDir, "bin", name)
-	err = errors.Join(err, g.link(file, g.programs[name]))
+	b.programs[name] = filepath.Join(programsDir, "bin", name)
+	err = errors.Join(err, b.link(file, b.programs[name]))
 	// Many a program finds the rest of its installation from the path by which it was started.
 	if dir := filepath.Dir(file); filepath.Base(file) == name {
-		if g.programs[name] = file; !slices.Contains(filepath.SplitList(defaultPath), dir) {
-			g.searched = append(g.searched, dir)
+		if b.programs[name] = file; !slices.Contains(filepath.SplitList(defaultPath), dir) {
+			b.searched = append(b.searched, dir)
 		}
 	}
 	return err

@@ -135,12 +135,12 @@ func (s *Server) withPod(serve func(http.ResponseWriter, *http.Request, Pod)) ht
 	}
 }
 
-// tether closes a request's connection shortly after the pod is gone, or at once
+// closeWithPod closes a request's connection shortly after the pod is gone, or at once
 // when the server closes, since nothing else ends one that has been upgraded. The
 // returned function undoes that.
-func tether(r *http.Request, pod Pod) (untie func()) {
-	// parting lets the exit code of a command that died with the pod get through.
-	const parting = 100 * time.Millisecond
+func closeWithPod(r *http.Request, pod Pod) (cancel func()) {
+	// flushDelay lets the exit code of a command that died with the pod get through.
+	const flushDelay = 100 * time.Millisecond
 	served, watched := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(watched)
@@ -151,7 +151,7 @@ func tether(r *http.Request, pod Pod) (untie func()) {
 			case <-served:
 				return
 			case <-gone:
-				gone, parted = nil, time.After(parting)
+				gone, parted = nil, time.After(flushDelay)
 				continue
 			case <-parted:
 			case <-r.Context().Done():

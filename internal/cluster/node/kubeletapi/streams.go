@@ -34,7 +34,7 @@ func serveExec(w http.ResponseWriter, r *http.Request, pod Pod) {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	defer tether(r, pod)()
+	defer closeWithPod(r, pod)()
 	remotecommand.ServeExec(lingering{w}, r, executor{container}, r.PathValue("pod"), "", r.PathValue("container"), r.URL.Query()["command"],
 		options, idleTimeout, remotecommand.DefaultStreamCreationTimeout, remotecommand.SupportedStreamingProtocols)
 }
@@ -62,7 +62,7 @@ func servePortForward(w http.ResponseWriter, r *http.Request, pod Pod) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	defer tether(r, pod)()
+	defer closeWithPod(r, pod)()
 	// The library's connections end with this call, but not by its context.
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
