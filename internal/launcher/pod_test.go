@@ -47,7 +47,7 @@ func newPodBench(t *testing.T, text string) *bench {
 	o := b.options
 	tenant := machines.node.Attach(node.Tenancy{Namespace: o.Namespace, History: o.History, Logs: o.Logs, Fabric: o.Fabric, Fail: o.Fail})
 	t.Cleanup(tenant.Close)
-	b.options.Hosts = tenant.Hosts
+	b.options.Hosts, b.options.RedirectPorts = tenant.Hosts, tenant.RedirectPorts
 	return b
 }
 
