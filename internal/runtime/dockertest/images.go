@@ -17,7 +17,6 @@ import (
 	"github.com/moby/moby/api/types/network"
 
 	"github.com/seatrial/seatrial/internal/host/proc"
-	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/mysqld"
 )
@@ -114,12 +113,3 @@ func (r *reaper) Kill() error {
 
 // Exec answers testcontainers' question whether the reaper is listening.
 func (r *reaper) Exec(context.Context, []string, cri.Streams) (int, error) { return 0, nil }
-
-// machine is the host's own network, as far as a server needs one.
-type machine struct{ network.Host }
-
-func (machine) Start(spec proc.Spec) (*proc.Process, error) { return proc.Start(spec) }
-
-func (machine) Dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-	return network.DialLoopback(ctx, address)
-}
