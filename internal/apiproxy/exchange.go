@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
+// errCrashed is how a fault has the client killed, once its request is recorded.
 var errCrashed = errors.New("the client was killed")
 
 // exchange answers one request. If it returns an error, the client is given no answer.
@@ -42,51 +43,36 @@ func (p *Proxy) exchange(r *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-// answer takes a call through the faults that it meets, and returns those that hit it.
+// answer takes a call through the stages, and returns the faults that hit it.
 func (p *Proxy) answer(c *call) (response *http.Response, hits []*Armed, err error) {
-	hit := func(kinds ...string) *Armed {
-		armed := p.options.Faults.hit(c, kinds)
-		if armed != nil {
-			c.Fault, hits = armed.fault.Fault, append(hits, armed)
+	pass := func(at stage, proceed responder) (*http.Response, error) {
+		armed := p.options.Faults.hit(c, at)
+		if armed == nil {
+			return proceed()
 		}
-		return armed
+		c.Fault, hits = armed.fault.Fault, append(hits, armed)
+		return armed.intercept(armed, c, proceed)
 	}
-
-	if armed := hit(Delay); armed != nil {
-		select {
-		case <-time.After(armed.fault.By):
-		case <-armed.healed:
-		case <-c.out.Context().Done():
-			return nil, hits, c.out.Context().Err()
+	forward := func() (*http.Response, error) {
+		response, err := p.forward(c)
+		switch {
+		case err != nil:
+			return nil, err
+		case !succeeded(response):
+			return response, nil
 		}
+		return pass(afterSuccess, func() (*http.Response, error) { return response, nil })
 	}
-	if c.Verb != "watch" && c.Verb != "exec" {
-		p.options.Faults.forwarded.add(c)
-	}
-	if c.stores() {
-		p.writes.add(c)
-	}
-	armed := hit(Error, CrashBefore, LoseReply)
-	loseReply := c.Fault == LoseReply
-	switch c.Fault {
-	case Error:
-		return refusal(injectedError(c, armed.fault.Code)), hits, nil
-	case CrashBefore:
-		return nil, hits, errCrashed
-	}
-
-	if response, err = p.forward(c); err != nil {
-		return nil, hits, err
-	}
-	if succeeded(response) && hit(CrashAfter) != nil {
-		response.Body.Close()
-		return nil, hits, errCrashed
-	}
-	if loseReply {
-		response.Body.Close()
-		return refusal(apierrors.NewTimeoutError("request did not complete within the allotted timeout", 0)), hits, nil
-	}
-	return response, hits, nil
+	response, err = pass(onArrival, func() (*http.Response, error) {
+		if c.Verb != "watch" && c.Verb != "exec" {
+			p.options.Faults.forwarded.add(c)
+		}
+		if c.stores() {
+			p.writes.add(c)
+		}
+		return pass(beforeForwarding, forward)
+	})
+	return response, hits, err
 }
 
 // forward gives the API server's answer to a call, as this party is to see it.
@@ -96,10 +82,10 @@ func (p *Proxy) forward(c *call) (*http.Response, error) {
 			return refusal(refused), nil
 		}
 	}
-	rewind := p.options.Faults.rewinding(c)
-	if rewind != nil {
-		if refused := rewind.rewrite(c); refused != nil {
-			return refusal(refused), nil
+	rewriter := p.options.Faults.listRewriter(c)
+	if rewriter != nil {
+		if answer := rewriter.rewriteList(rewriter, c); answer != nil {
+			return answer, nil
 		}
 	}
 
@@ -131,8 +117,8 @@ func (p *Proxy) forward(c *call) (*http.Response, error) {
 		if c.hideOthers {
 			err = p.hideOthers(response)
 		}
-		if rewind != nil {
-			rewind.servedStale(c)
+		if rewriter != nil && rewriter.servedList != nil {
+			rewriter.servedList(rewriter, c)
 		}
 	}
 	return response, err

@@ -2,27 +2,13 @@ package apiproxy
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
-)
-
-// The API faults, as `inject` names them.
-const (
-	Error       = "error"
-	Delay       = "delay"
-	LoseReply   = "lose-reply"
-	CrashBefore = "crash-before"
-	CrashAfter  = "crash-after"
-	Lag         = "lag"
-	Skip        = "skip"
-	Rewind      = "rewind"
 )
 
 // inFlight bounds the wait for the event of a change that has committed. It is
@@ -71,6 +57,7 @@ func (f *Faults) AwaitForwarded(ctx context.Context) error { return f.forwarded.
 type Armed struct {
 	faults *Faults
 	fault  Fault
+	behaviour
 	// seq and revision are how far the history had come when it was armed.
 	seq      int
 	revision int64
@@ -88,7 +75,7 @@ type Armed struct {
 func (f *Faults) Arm(fault Fault) *Armed {
 	entries := f.log.Entries()
 	armed := &Armed{
-		faults: f, fault: fault, seq: len(entries),
+		faults: f, fault: fault, behaviour: behaviours[fault.Fault], seq: len(entries),
 		firstFired: make(chan struct{}), spent: make(chan struct{}), healed: make(chan struct{}),
 	}
 	for _, entry := range slices.Backward(entries) {
@@ -117,7 +104,7 @@ func (a *Armed) Spent() <-chan struct{} { return a.spent }
 // It may be called again. A lag or skip first waits for the event of a change
 // that the history holds and that has yet to reach it.
 func (a *Armed) Heal() {
-	if a.awaitsEvent() {
+	if a.awaitsEvent != nil && a.awaitsEvent(a) {
 		select {
 		case <-a.firstFired:
 		case <-a.healed:
@@ -133,28 +120,6 @@ func (a *Armed) Heal() {
 	}
 }
 
-func (a *Armed) awaitsEvent() bool {
-	if a.fault.Fault != Lag && a.fault.Fault != Skip {
-		return false
-	}
-	a.faults.mu.Lock()
-	defer a.faults.mu.Unlock()
-	changes := 0
-	for _, entry := range a.faults.log.Entries()[a.seq:] {
-		change := entry.Change
-		if change == nil || !matchesName(a.fault.When.Name, change.Name) {
-			continue
-		}
-		for c := range a.faults.watches {
-			if a.covers(c) && c.Group == change.Group && c.Resource == change.Resource {
-				changes++
-				break
-			}
-		}
-	}
-	return changes >= max(a.fault.When.Nth, 1)
-}
-
 func (f *Faults) openWatch(c *call) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -167,14 +132,14 @@ func (f *Faults) closeWatch(c *call) {
 	delete(f.watches, c)
 }
 
-// hit counts a call against the faults of the given kinds, and returns the
+// hit counts a call against the faults of a stage, and returns the
 // earliest armed of those that are due, if any. The others stay due.
-func (f *Faults) hit(c *call, kinds []string) (due *Armed) {
+func (f *Faults) hit(c *call, at stage) (due *Armed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, armed := range f.armed {
 		when := armed.fault.When
-		if !slices.Contains(kinds, armed.fault.Fault) || !armed.aimsAt(c.Party) {
+		if armed.stage != at || !armed.aimsAt(c.Party) {
 			continue
 		}
 		if !Matches(when, &c.Request) && (!c.streamedList || !Matches(when, c.asList())) {
@@ -202,40 +167,31 @@ func (f *Faults) holding(c *call, e *event) (holders []*Armed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, armed := range f.armed {
-		if !armed.covers(c) {
-			continue
-		}
-		switch armed.fault.Fault {
-		case Rewind:
-			// A bookmark or an expiry would end the stale view as surely as a change.
-			if armed.continuesStale(c) {
-				holders = append(holders, armed)
-			}
-		case Lag, Skip:
-			if armed.stallsAt(e) {
-				holders = append(holders, armed)
-				armed.fire(c.Party, fmt.Sprintf("%s from %s %s on", Describe(&c.Request), strings.ToLower(string(e.kind)), e.meta.Name))
-			}
+		if armed.holds != nil && armed.covers(c) && armed.holds(armed, c, e) {
+			holders = append(holders, armed)
 		}
 	}
 	return holders
 }
 
-// stallsAt counts an event, and reports whether it is the one that When chooses or a later one.
-func (a *Armed) stallsAt(e *event) bool {
-	revision := e.revision()
-	if !e.isChange() || revision <= a.revision {
-		return false
+// listRewriter returns the fault, if any, that rewrites a streamed list or a
+// list of any version. No other read may be stale.
+func (f *Faults) listRewriter(c *call) *Armed {
+	anyVersion := c.Verb == "list" && c.query.Get("resourceVersion") == "0" && c.query.Get("continue") == ""
+	if !anyVersion && !c.streamedList {
+		return nil
 	}
-	nth := max(a.fault.When.Nth, 1)
-	if a.matched < nth && revision != a.counted && matchesName(a.fault.When.Name, e.meta.Name) {
-		a.matched, a.counted = a.matched+1, revision
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, armed := range f.armed {
+		if armed.rewriteList != nil && armed.covers(c) {
+			return armed
+		}
 	}
-	// With nothing to choose by, watches of different kinds stall whichever is read first.
-	return a.matched >= nth && (revision >= a.counted || (nth == 1 && a.fault.When.Name == ""))
+	return nil
 }
 
-// covers reports whether a call is for the party and the resource of a lag, skip or rewind.
+// covers reports whether a call is for the party and the resource of a fault in reads.
 func (a *Armed) covers(c *call) bool {
 	return a.aimsAt(c.Party) && matchesResource(a.fault.When.Resource, &c.Request)
 }

@@ -3,7 +3,6 @@ package apiproxy
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -53,23 +52,4 @@ func refusal(err *apierrors.StatusError) *http.Response {
 	}
 	setBody(response, statusJSON(err))
 	return response
-}
-
-// injectedError is the answer of an `error` fault.
-func injectedError(c *call, code int) *apierrors.StatusError {
-	injected := errors.New("injected by seatrial")
-	switch code {
-	case 0, http.StatusInternalServerError:
-		return apierrors.NewInternalError(injected)
-	case http.StatusConflict:
-		return apierrors.NewConflict(c.groupResource(), c.Name,
-			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
-	case http.StatusTooManyRequests:
-		return apierrors.NewTooManyRequests("Too many requests, please try again later.", 1)
-	case http.StatusForbidden:
-		return apierrors.NewForbidden(c.groupResource(), c.Name, injected)
-	case http.StatusGone:
-		return apierrors.NewResourceExpired(injected.Error())
-	}
-	return apierrors.NewGenericServerResponse(code, c.Verb, c.groupResource(), c.Name, injected.Error(), 0, false)
 }

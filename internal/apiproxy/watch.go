@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 )
@@ -92,27 +91,17 @@ func (r *relay) next() ([]byte, error) {
 		if len(holders) == 0 {
 			return e.frame, nil
 		}
-		skipped := false
 		for _, armed := range holders {
 			select {
 			case <-armed.healed:
 			case <-r.call.out.Context().Done():
 				return nil, r.call.out.Context().Err()
 			}
-			skipped = skipped || armed.fault.Fault == Skip
 		}
-		if skipped {
-			return r.expire()
+		for _, armed := range holders {
+			if armed.release != nil {
+				return armed.release(r)
+			}
 		}
 	}
-}
-
-// expire ends the watch as the API server does when it no longer has the events that are due.
-func (r *relay) expire() ([]byte, error) {
-	r.ended = true
-	status, err := r.stream.status(apierrors.NewResourceExpired("too old resource version"))
-	if err != nil {
-		return nil, err
-	}
-	return r.stream.frame(watch.Error, status)
 }

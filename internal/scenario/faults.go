@@ -100,6 +100,18 @@ func (a *Chaos) keys(verb string) []key {
 	}
 }
 
+// The API faults, as `inject` names them.
+const (
+	FaultError       = "error"
+	FaultDelay       = "delay"
+	FaultLoseReply   = "lose-reply"
+	FaultCrashBefore = "crash-before"
+	FaultCrashAfter  = "crash-after"
+	FaultLag         = "lag"
+	FaultSkip        = "skip"
+	FaultRewind      = "rewind"
+)
+
 // apiFault is a row of the table of what `inject` can do.
 type apiFault struct {
 	name string
@@ -112,17 +124,18 @@ type apiFault struct {
 }
 
 var apiFaults = []apiFault{
-	{name: "error", options: []string{"code"}, doc: "Answers with the status `code`. The request does not reach the API server."},
-	{name: "delay", options: []string{"by"}, needed: true, doc: "Holds the request for `by`, then forwards it."},
-	{name: "lose-reply", doc: "Forwards the request, then answers with a timeout: the write has happened, and the controller cannot tell."},
-	{name: "crash-before", doc: "Kills the controller before the request is forwarded."},
-	{name: "crash-after", doc: "Kills the controller once the request has committed, before it has the reply."},
-	{name: "lag", onReads: true, doc: "Holds back the watch events of `resource`. When it is healed they all arrive, in order."},
-	{name: "skip", onReads: true, doc: "Holds back watch events, then expires the watch. The controller lists again, and never sees the states in between."},
-	{name: "rewind", options: []string{"to", "beforeDeleting"}, needed: true, onReads: true, doc: "Restarts the controller on a view of the cluster as old as the mark `to`, and keeps it there for `for`. It has fired only if a stale list was served."},
+	{name: FaultError, options: []string{"code"}, doc: "Answers with the status `code`. The request does not reach the API server."},
+	{name: FaultDelay, options: []string{"by"}, needed: true, doc: "Holds the request for `by`, then forwards it."},
+	{name: FaultLoseReply, doc: "Forwards the request, then answers with a timeout: the write has happened, and the controller cannot tell."},
+	{name: FaultCrashBefore, doc: "Kills the controller before the request is forwarded."},
+	{name: FaultCrashAfter, doc: "Kills the controller once the request has committed, before it has the reply."},
+	{name: FaultLag, onReads: true, doc: "Holds back the watch events of `resource`. When it is healed they all arrive, in order."},
+	{name: FaultSkip, onReads: true, doc: "Holds back watch events, then expires the watch. The controller lists again, and never sees the states in between."},
+	{name: FaultRewind, options: []string{"to", "beforeDeleting"}, needed: true, onReads: true, doc: "Restarts the controller on a view of the cluster as old as the mark `to`, and keeps it there for `for`. It has fired only if a stale list was served."},
 }
 
-func apiFaultNames() []string {
+// APIFaultNames lists what `inject` can do.
+func APIFaultNames() []string {
 	names := make([]string, len(apiFaults))
 	for i, f := range apiFaults {
 		names[i] = f.name
@@ -196,7 +209,7 @@ var hits = form[int]{
 
 func (a *Inject) keys(verb string) []key {
 	a.When.Nth = 1
-	fault := oneOf(apiFaultNames()...)
+	fault := oneOf(APIFaultNames()...)
 	fault.noun = "API fault"
 	return []key{
 		fault.key(verb, &a.Fault, "Arms a fault between a controller and the API server. If it never fires, the run is an error and not a pass."),
@@ -220,7 +233,7 @@ func (a *Inject) validate(r *reader, n *yamlfile.Node) {
 	if n.Get("times") == nil && n.Get("for") == nil {
 		a.Times = 1
 	}
-	if a.Fault == "error" && n.Get("code") == nil {
+	if a.Fault == FaultError && n.Get("code") == nil {
 		a.Code = 500
 	}
 	if n.Get("when").Get("resource") != nil {

@@ -1,0 +1,19 @@
+package apiproxy
+
+import (
+	"net/http"
+
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// CrashAfter kills the client before it has the reply to a request that succeeded.
+const CrashAfter = scenario.FaultCrashAfter
+
+func crashAfter(_ *Armed, _ *call, proceed responder) (*http.Response, error) {
+	response, err := proceed()
+	if err != nil {
+		return nil, err
+	}
+	response.Body.Close()
+	return nil, errCrashed
+}
