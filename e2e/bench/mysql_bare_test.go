@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/database"
+	"github.com/seatrial/seatrial/internal/database/mysql"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
@@ -120,8 +122,8 @@ func bareFailover(b *testing.B) (times failoverTimes) {
 		b.Fatal(err)
 	}
 	for i := range servers {
-		server := mysqld.Server{Address: netip.AddrPortFrom(servers[i].address, 3306), Dial: network.DialLoopback, User: "root", Password: barePassword}
-		if servers[i].db, err = server.Open(b.Context()); err != nil {
+		server := mysqld.Server{Endpoint: database.Endpoint{Address: netip.AddrPortFrom(servers[i].address, 3306), Dial: network.DialLoopback}, User: "root", Password: barePassword}
+		if servers[i].db, err = mysql.Open(b.Context(), server); err != nil {
 			b.Fatal(err)
 		}
 	}

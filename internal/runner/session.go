@@ -2,42 +2,36 @@ package runner
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/database"
+	"github.com/seatrial/seatrial/internal/database/mysql"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
-// session is an administrator's connection to a MySQL pod, past every fault in the network.
-type session struct {
-	db   *sql.DB
-	conn *sql.Conn
-}
-
-// openMySQL connects to a pod's server as login says, or else as root. It may be called from any goroutine.
-func (r *Run) openMySQL(ctx context.Context, pod string, login *scenario.Login) (*sql.DB, error) {
+// account is the way into a pod's server as login says, or else as root. It may be called from any goroutine.
+func (r *Run) account(pod string, login *scenario.Login) (database.Server, error) {
 	server, err := r.tenant.MySQL(pod)
 	if err == nil && login != nil {
 		server.User = login.User
 		server.Password, err = r.password(login)
 	}
-	if err != nil {
-		return nil, err
+	return server, err
+}
+
+// suggestLogin adds the remedy to an error that says root was turned away.
+func suggestLogin(err error, login *scenario.Login) error {
+	if login == nil && mysql.IsLoginDenied(err) {
+		return fmt.Errorf("%w (`login` names another account)", err)
 	}
-	db, err := server.Open(ctx)
-	if login == nil && isServerError(err, accessDenied, hostDenied) {
-		err = fmt.Errorf("%w (`login` names another account)", err)
-	}
-	return db, err
+	return err
 }
 
 // password is read for every connection, since an operator may change it.
@@ -56,8 +50,12 @@ func (r *Run) password(login *scenario.Login) (string, error) {
 	return string(password), nil
 }
 
-func (r *Run) connect(ctx context.Context, pod *check.Object, login *scenario.Login) (*session, error) {
-	db, err := r.openMySQL(ctx, r.podName(pod.Key), login)
+func (r *Run) connect(ctx context.Context, pod *check.Object, login *scenario.Login) (*mysql.Session, error) {
+	var session *mysql.Session
+	server, err := r.account(r.podName(pod.Key), login)
+	if err == nil {
+		session, err = mysql.OpenSession(ctx, server)
+	}
 	switch {
 	case errors.Is(err, node.ErrNotMySQL):
 		return nil, invalidf("%w", err)
@@ -66,77 +64,7 @@ func (r *Run) connect(ctx context.Context, pod *check.Object, login *scenario.Lo
 	case errors.Is(err, node.ErrNotRunning):
 		return nil, notYet{err}
 	case err != nil:
-		return nil, notYet{fmt.Errorf("%s: %w", pod.Key, err)}
+		return nil, notYet{fmt.Errorf("%s: %w", pod.Key, suggestLogin(err, login))}
 	}
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return nil, notYet{fmt.Errorf("%s: %w", pod.Key, errors.Join(err, db.Close()))}
-	}
-	return &session{db: db, conn: conn}, nil
-}
-
-// close has nothing to report: the server may be gone by design.
-func (s *session) close() {
-	_ = s.conn.Close()
-	_ = s.db.Close()
-}
-
-// query runs one statement or several, and returns the rows of the last that has columns.
-func (s *session) query(ctx context.Context, statements string) ([]map[string]any, error) {
-	result, err := s.conn.QueryContext(ctx, statements)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	rows := []map[string]any{}
-	for more := true; more; more = result.NextResultSet() {
-		columns, err := result.ColumnTypes()
-		if err != nil {
-			return nil, err
-		}
-		if len(columns) > 0 {
-			rows = rows[:0]
-		}
-		for result.Next() {
-			row, err := scanRow(result, columns)
-			if err != nil {
-				return nil, err
-			}
-			rows = append(rows, row)
-		}
-	}
-	return rows, result.Err()
-}
-
-func scanRow(result *sql.Rows, columns []*sql.ColumnType) (map[string]any, error) {
-	cells := make([]any, len(columns))
-	for i := range cells {
-		cells[i] = &cells[i]
-	}
-	if err := result.Scan(slices.Clone(cells)...); err != nil {
-		return nil, err
-	}
-	row := make(map[string]any, len(columns))
-	for i, column := range columns {
-		row[column.Name()] = cellValue(cells[i], column)
-	}
-	return row, nil
-}
-
-// cellValue gives numbers as numbers, NULL as null and the rest as text.
-func cellValue(cell any, column *sql.ColumnType) any {
-	switch cell := cell.(type) {
-	case uint64:
-		if cell <= math.MaxInt64 {
-			return int64(cell)
-		}
-	case float32:
-		return float64(cell)
-	case []byte:
-		if number, err := strconv.ParseFloat(string(cell), 64); err == nil && column.DatabaseTypeName() == "DECIMAL" {
-			return number
-		}
-		return string(cell)
-	}
-	return cell
+	return session, nil
 }

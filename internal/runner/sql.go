@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
-
-	"github.com/go-sql-driver/mysql"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/database/mysql"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
@@ -76,14 +73,14 @@ func (r *Run) sqlOn(ctx context.Context, s *step, action *scenario.SQL, pod *che
 	if action.Background {
 		return r.sqlInBackground(ctx, s, action, session)
 	}
-	defer session.close()
-	rows, err := session.query(ctx, action.Query)
+	defer session.Close()
+	rows, err := session.Query(ctx, action.Query)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case action.CEL == nil || action.Rejected != nil:
 		return judgeRejection("on "+pod.String()+" the statement", err, action.Rejected)
-	case isServerError(err, syntaxError):
+	case mysql.IsSyntaxError(err):
 		return invalidf("%w", err)
 	case err != nil:
 		return notYet{fmt.Errorf("%s: %w", pod.Key, err)}
@@ -103,26 +100,25 @@ func (r *Run) sqlOn(ctx context.Context, s *step, action *scenario.SQL, pod *che
 
 // sqlInBackground returns once the server is running the statement. One that
 // has not ended with the run is neither accepted nor rejected, and is not judged.
-func (r *Run) sqlInBackground(ctx context.Context, s *step, action *scenario.SQL, session *session) error {
-	var id int64
-	if err := session.conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&id); err != nil {
-		session.close()
+func (r *Run) sqlInBackground(ctx context.Context, s *step, action *scenario.SQL, session *mysql.Session) error {
+	id, err := session.ID(ctx)
+	if err != nil {
+		session.Close()
 		return notYet{err}
 	}
 	ended := make(chan struct{})
 	r.inBackground(s, func() error {
-		defer session.close()
-		_, err := session.query(r.ctx, action.Query)
+		defer session.Close()
+		_, err := session.Query(r.ctx, action.Query)
 		close(ended)
 		// Being cut off is what a background statement is there for.
-		if r.ctx.Err() != nil || action.Rejected == nil && isCutOff(err) {
+		if r.ctx.Err() != nil || action.Rejected == nil && mysql.IsCutOff(err) {
 			return nil
 		}
 		return judgeRejection("the statement", err, action.Rejected)
 	})
 	return poll(ctx, r.within(action.Within), func(ctx context.Context) (bool, error) {
-		var running bool
-		err := session.db.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE command = 'Query' AND id = "+strconv.FormatInt(id, 10)).Scan(&running)
+		running, err := session.IsRunning(ctx, id)
 		select {
 		case <-ended:
 			return true, nil
@@ -130,27 +126,6 @@ func (r *Run) sqlInBackground(ctx context.Context, s *step, action *scenario.SQL
 			return running, err
 		}
 	})
-}
-
-// MySQL's error numbers.
-const (
-	accessDenied     = 1045
-	hostDenied       = 1130
-	serverShutdown   = 1053
-	syntaxError      = 1064
-	queryInterrupted = 1317
-	sessionKilled    = 3169
-)
-
-func isServerError(err error, numbers ...uint16) bool {
-	var answer *mysql.MySQLError
-	return errors.As(err, &answer) && slices.Contains(numbers, answer.Number)
-}
-
-func isCutOff(err error) bool {
-	var answer *mysql.MySQLError
-	return err != nil && !errors.As(err, &answer) ||
-		isServerError(err, serverShutdown, queryInterrupted, sessionKilled)
 }
 
 func firstRows(rows []map[string]any) string {

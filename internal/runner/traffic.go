@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +13,8 @@ import (
 	"github.com/seatrial/seatrial/internal/check/safety"
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/database"
+	"github.com/seatrial/seatrial/internal/database/catalog"
 	"github.com/seatrial/seatrial/internal/database/traffic"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -50,14 +51,21 @@ func (r *Run) startTraffic(ctx context.Context, s *step, action *scenario.Traffi
 	if _, err := r.password(action.Login); errors.As(err, new(*source.Error)) {
 		return err
 	}
+	db := catalog.Default()
 	t.clients = traffic.New(traffic.Options{
-		ID: t.id, Namespace: r.namespace, Service: action.Service, Clients: action.Clients, History: r.history,
+		Database: db,
+		ID:       t.id, Namespace: r.namespace, Service: action.Service, Clients: action.Clients, History: r.history,
 		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 			return r.fabric.Dial(ctx, history.Clients, address)
 		},
-		Root: func(ctx context.Context, party history.Party) (*sql.DB, error) {
+		Admin: func(ctx context.Context, party history.Party) (database.Admin, error) {
 			pod, _ := party.Pod()
-			return r.openMySQL(ctx, pod, action.Login)
+			server, err := r.account(pod, action.Login)
+			if err != nil {
+				return nil, err
+			}
+			admin, err := db.Administer(ctx, server)
+			return admin, suggestLogin(err, action.Login)
 		},
 		Fail: func(err error) { r.abort(locate(err, s.Position, action.String())) },
 	})

@@ -2,10 +2,10 @@ package traffic
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/database"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/sleep"
 )
@@ -19,8 +19,8 @@ const (
 
 // snapshot is one server's state.
 type snapshot struct {
-	party history.Party
-	progress
+	party            history.Party
+	progress         database.Progress
 	rows, committing []int64
 }
 
@@ -28,7 +28,7 @@ type snapshot struct {
 // first, it says what stood in the way.
 func (t *Traffic) AwaitPrimary(ctx context.Context) error {
 	return retry(ctx, func() error {
-		return t.onPrimary(ctx, func(context.Context, history.Party, *sql.DB) error { return nil })
+		return t.onPrimary(ctx, func(context.Context, history.Party, database.Admin) error { return nil })
 	})
 }
 
@@ -39,8 +39,8 @@ func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []
 	deadline := time.Now().Add(catchUpLimit)
 	var primary snapshot
 	readPrimary := func() error {
-		return t.onPrimary(ctx, func(ctx context.Context, party history.Party, db *sql.DB) (err error) {
-			primary, err = t.lookAtPrimary(ctx, party, db)
+		return t.onPrimary(ctx, func(ctx context.Context, party history.Party, admin database.Admin) (err error) {
+			primary, err = t.snapshotPrimary(ctx, party, admin)
 			return err
 		})
 	}
@@ -49,17 +49,17 @@ func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []
 	}
 	for {
 		before := primary
-		var sound []snapshot
-		sound, behind = t.sortMembers(ctx, primary, members)
+		var caughtUp []snapshot
+		caughtUp, behind = t.classifyMembers(ctx, primary, members)
 		// A write that was held up on its way may arrive only now, and replicate.
 		if err := retry(ctx, readPrimary); err != nil {
 			return nil, err
 		}
-		still := primary.party == before.party && slices.Equal(primary.rows, before.rows)
-		if still && len(behind) == 0 || time.Now().After(deadline) {
+		unchanged := primary.party == before.party && slices.Equal(primary.rows, before.rows)
+		if unchanged && len(behind) == 0 || time.Now().After(deadline) {
 			t.recordAudit(primary, true)
-			for _, member := range sound {
-				if still {
+			for _, member := range caughtUp {
+				if unchanged {
 					t.recordAudit(member, false)
 				} else {
 					behind = append(behind, member.party)
@@ -73,49 +73,49 @@ func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []
 	}
 }
 
-// sortMembers leaves out a member that does not answer or has no tie to the
+// classifyMembers leaves out a member that does not answer or has no tie to the
 // primary: one that is down, cloning, set aside as errant, or of another cluster.
-func (t *Traffic) sortMembers(ctx context.Context, primary snapshot, members []history.Party) (sound []snapshot, behind []history.Party) {
+func (t *Traffic) classifyMembers(ctx context.Context, primary snapshot, members []history.Party) (caughtUp []snapshot, behind []history.Party) {
 	for _, party := range members {
 		var member snapshot
-		if party == primary.party || t.asRoot(ctx, party, func(ctx context.Context, db *sql.DB) (err error) {
-			member, err = t.lookAtMember(ctx, party, db)
+		if party == primary.party || t.asAdmin(ctx, party, func(ctx context.Context, admin database.Admin) (err error) {
+			member, err = t.snapshotMember(ctx, party, admin)
 			return err
 		}) != nil {
 			continue
 		}
-		applied, replicates := member.sources[primary.uuid]
+		applied, replicates := member.progress.Sources[primary.progress.ID]
 		switch {
-		case primary.gtids != "" && member.gtids == primary.gtids && len(primary.committing) == 0,
-			replicates && (applied.reaches(primary.logged) || slices.Equal(member.rows, primary.rows)):
-			sound = append(sound, member)
+		case primary.progress.Executed != "" && member.progress.Executed == primary.progress.Executed && len(primary.committing) == 0,
+			replicates && (applied.Reaches(primary.progress.Logged) || slices.Equal(member.rows, primary.rows)):
+			caughtUp = append(caughtUp, member)
 		case replicates:
 			behind = append(behind, party)
 		}
 	}
-	return sound, behind
+	return caughtUp, behind
 }
 
-// lookAtPrimary reads the progress last, so that a member that has come as far must have the rows.
-func (t *Traffic) lookAtPrimary(ctx context.Context, party history.Party, db *sql.DB) (s snapshot, err error) {
+// snapshotPrimary reads the progress last, so that a member that has come as far must have the rows.
+func (t *Traffic) snapshotPrimary(ctx context.Context, party history.Party, admin database.Admin) (s snapshot, err error) {
 	s.party = party
-	if s.committing, err = t.table.committing(ctx, db); err != nil {
+	if s.committing, err = admin.Committing(ctx, t.table); err != nil {
 		return s, err
 	}
-	if s.rows, err = t.table.rows(ctx, db); err != nil {
+	if s.rows, err = admin.Rows(ctx, t.table); err != nil {
 		return s, err
 	}
-	s.progress, err = progressOf(ctx, db)
+	s.progress, err = admin.Progress(ctx)
 	return s, err
 }
 
-// lookAtMember reads the progress first, so that the rows are at least as new.
-func (t *Traffic) lookAtMember(ctx context.Context, party history.Party, db *sql.DB) (s snapshot, err error) {
+// snapshotMember reads the progress first, so that the rows are at least as new.
+func (t *Traffic) snapshotMember(ctx context.Context, party history.Party, admin database.Admin) (s snapshot, err error) {
 	s.party = party
-	if s.progress, err = progressOf(ctx, db); err != nil {
+	if s.progress, err = admin.Progress(ctx); err != nil {
 		return s, err
 	}
-	s.rows, err = t.table.rows(ctx, db)
+	s.rows, err = admin.Rows(ctx, t.table)
 	return s, err
 }
 

@@ -8,10 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/database"
 	"github.com/seatrial/seatrial/internal/history"
 )
-
-const mysqlPort = 3306
 
 // backend is a ready pod behind the Service.
 type backend struct {
@@ -22,6 +21,7 @@ type backend struct {
 // service follows a Service's Endpoints through the history, as kube-proxy or the
 // cluster's DNS would. So it may be headless. It is safe for concurrent use.
 type service struct {
+	database  database.Database
 	history   *history.Log
 	endpoints history.Key
 
@@ -38,7 +38,7 @@ func (s *service) backends() []backend {
 	entries := s.history.Entries()
 	for _, entry := range slices.Backward(entries[s.next:]) {
 		if entry.Change != nil && entry.Change.Key == s.endpoints {
-			s.current = backendsIn(entry.Change)
+			s.current = s.backendsIn(entry.Change)
 			break
 		}
 	}
@@ -57,7 +57,7 @@ func (s *service) successorOf(b backend) history.Party {
 	return ""
 }
 
-func backendsIn(change *history.Change) []backend {
+func (s *service) backendsIn(change *history.Change) []backend {
 	var endpoints struct {
 		Subsets []struct {
 			Addresses []corev1.EndpointAddress
@@ -71,18 +71,20 @@ func backendsIn(change *history.Change) []backend {
 	for _, subset := range endpoints.Subsets {
 		for _, address := range subset.Addresses {
 			if ip, err := netip.ParseAddr(address.IP); err == nil && address.TargetRef != nil {
-				backends = append(backends, backend{history.PodParty(address.TargetRef.Name), netip.AddrPortFrom(ip, portAmong(subset.Ports))})
+				backends = append(backends, backend{history.PodParty(address.TargetRef.Name), netip.AddrPortFrom(ip, s.portAmong(subset.Ports))})
 			}
 		}
 	}
 	return backends
 }
 
-// portAmong chooses the port that is MySQL's by number or by name, or else the first.
-func portAmong(ports []corev1.EndpointPort) uint16 {
+// portAmong chooses the port that is the database's by number or by name, or else the first.
+func (s *service) portAmong(ports []corev1.EndpointPort) uint16 {
 	if len(ports) == 0 {
-		return mysqlPort
+		return s.database.Port()
 	}
-	named := slices.IndexFunc(ports, func(p corev1.EndpointPort) bool { return p.Name == "mysql" || p.Port == mysqlPort })
+	named := slices.IndexFunc(ports, func(p corev1.EndpointPort) bool {
+		return p.Name == s.database.Name() || p.Port == int32(s.database.Port())
+	})
 	return uint16(ports[max(named, 0)].Port)
 }

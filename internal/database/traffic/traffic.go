@@ -3,7 +3,6 @@ package traffic
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net"
@@ -12,16 +11,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/database"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/sleep"
 )
 
 const (
-	// pace is the time from one statement of a client to its next.
-	pace = 10 * time.Millisecond
-	// lastWords is how long Stop waits for the statements that are under way.
-	lastWords = 500 * time.Millisecond
-	// answerLimit is how long a server is given to answer root, which no link fault holds up.
+	// statementInterval is the time from one statement of a client to its next.
+	statementInterval = 10 * time.Millisecond
+	// drainLimit is how long Stop waits for the statements that are under way.
+	drainLimit = 500 * time.Millisecond
+	// answerLimit is how long a server is given to answer an administrator, which no link fault holds up.
 	answerLimit = 5 * time.Second
 	// maxWrites bounds the history, and what the servers are made to store.
 	maxWrites = 1_000_000
@@ -29,6 +29,7 @@ const (
 
 // Options describe one traffic step.
 type Options struct {
+	Database database.Database
 	// ID tells apart the traffic steps of one run. Each has a table and a user of its own.
 	ID                 int
 	Namespace, Service string
@@ -38,8 +39,8 @@ type Options struct {
 	History *history.Log
 	// Dial connects a client to a pod's address.
 	Dial func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
-	// Root connects to a party's server with every right, past every link fault.
-	Root func(ctx context.Context, party history.Party) (*sql.DB, error)
+	// Admin connects to a party's server with every right, past every link fault.
+	Admin func(ctx context.Context, party history.Party) (database.Admin, error)
 	// Fail reports that the clients cannot go on. It must not block.
 	Fail func(error)
 }
@@ -48,31 +49,31 @@ type Options struct {
 type Traffic struct {
 	options Options
 	service *service
-	table   table
+	table   database.Table
 	// rows numbers the writes.
 	rows     atomic.Int64
 	prepared atomic.Bool
 
 	mu sync.Mutex
-	// shift is nil while the clients are stopped.
-	shift *shift
+	// workload is nil while the clients are stopped.
+	workload *workload
 }
 
-// shift is the clients from a Start to a Stop.
-type shift struct {
-	// working ends when no more statements are to begin; listening, when those under way are cut off.
-	working, listening context.Context
-	dismiss, cutOff    context.CancelFunc
-	clients            sync.WaitGroup
+// workload is the clients from a Start to a Stop.
+type workload struct {
+	// sending ends when no more statements are to begin; receiving, when those under way are cut off.
+	sending, receiving         context.Context
+	stopSending, stopReceiving context.CancelFunc
+	clients                    sync.WaitGroup
 }
 
 // New returns clients that are stopped.
 func New(options Options) *Traffic {
 	return &Traffic{
 		options: options,
-		service: &service{history: options.History, endpoints: history.Key{Kind: "Endpoints", Namespace: options.Namespace, Name: options.Service}},
+		service: &service{database: options.Database, history: options.History, endpoints: history.Key{Kind: "Endpoints", Namespace: options.Namespace, Name: options.Service}},
 		// The prefix satisfies any policy that the server may have for passwords.
-		table: table{id: options.ID, password: "Aa1-" + rand.Text()},
+		table: database.Table{ID: options.ID, Password: "Aa1-" + rand.Text()},
 	}
 }
 
@@ -81,29 +82,29 @@ func New(options Options) *Traffic {
 func (t *Traffic) Start(ctx context.Context) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.shift != nil {
+	if t.workload != nil {
 		return
 	}
-	s := &shift{}
-	s.listening, s.cutOff = context.WithCancel(ctx)
-	s.working, s.dismiss = context.WithCancel(s.listening)
-	t.shift = s
+	w := &workload{}
+	w.receiving, w.stopReceiving = context.WithCancel(ctx)
+	w.sending, w.stopSending = context.WithCancel(w.receiving)
+	t.workload = w
 	t.options.History.Append(history.Entry{Traffic: &history.Traffic{ID: t.options.ID, Phase: history.Began}})
-	s.clients.Go(func() {
-		if !t.prepare(s) {
+	w.clients.Go(func() {
+		if !t.prepare(w) {
 			return
 		}
 		for n := range t.options.Clients {
-			writer := &client{traffic: t, shift: s, number: n}
-			s.clients.Go(func() {
-				// Spread over the pace, the writers time an outage more finely.
-				if sleep.For(s.working, pace*time.Duration(n)/time.Duration(t.options.Clients)) == nil {
-					writer.follow(writer.write, writer.refuse)
+			writer := &client{traffic: t, workload: w, number: n}
+			w.clients.Go(func() {
+				// Spread over the interval, the writers time an outage more finely.
+				if sleep.For(w.sending, statementInterval*time.Duration(n)/time.Duration(t.options.Clients)) == nil {
+					writer.stayConnected(writer.write, writer.recordUnsent)
 				}
 			})
 		}
-		reader := &client{traffic: t, shift: s, number: t.options.Clients}
-		reader.follow(reader.read, func(backend, time.Time, error) {})
+		reader := &client{traffic: t, workload: w, number: t.options.Clients}
+		reader.stayConnected(reader.read, func(backend, time.Time, error) {})
 	})
 }
 
@@ -111,23 +112,23 @@ func (t *Traffic) Start(ctx context.Context) {
 func (t *Traffic) Running() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.shift != nil
+	return t.workload != nil
 }
 
 // Stop returns once every statement has been recorded. It does nothing if the clients are stopped.
 func (t *Traffic) Stop() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := t.shift
-	if s == nil {
+	w := t.workload
+	if w == nil {
 		return
 	}
-	t.shift = nil
+	t.workload = nil
 	t.options.History.Append(history.Entry{Traffic: &history.Traffic{ID: t.options.ID, Phase: history.Ended}})
-	s.dismiss()
-	defer s.cutOff()
-	defer time.AfterFunc(lastWords, s.cutOff).Stop()
-	s.clients.Wait()
+	w.stopSending()
+	defer w.stopReceiving()
+	defer time.AfterFunc(drainLimit, w.stopReceiving).Stop()
+	w.clients.Wait()
 }
 
 // AwaitWrites reports whether the servers behind the Service acknowledge n writes,
@@ -155,37 +156,45 @@ func (t *Traffic) AwaitWrites(ctx context.Context, n int) bool {
 
 // prepare makes the table and the user on the primary, once: a cluster that loses
 // them has lost the rows too. Until then, writes count as refused.
-func (t *Traffic) prepare(s *shift) bool {
+func (t *Traffic) prepare(w *workload) bool {
 	for !t.prepared.Load() {
 		began := time.Now()
-		err := t.onPrimary(s.working, func(ctx context.Context, _ history.Party, db *sql.DB) error { return t.table.create(ctx, db) })
+		err := t.onPrimary(w.sending, func(ctx context.Context, _ history.Party, admin database.Admin) error {
+			return admin.Prepare(ctx, t.table)
+		})
 		if err == nil {
 			t.prepared.Store(true)
 			break
 		}
 		// An attempt that Stop cut short says nothing about the server.
-		if s.working.Err() != nil {
+		if w.sending.Err() != nil {
 			return false
 		}
-		(&client{traffic: t, shift: s}).refuse(backend{}, began, err)
-		if sleep.For(s.working, 5*pace) != nil {
+		(&client{traffic: t, workload: w}).recordUnsent(backend{}, began, err)
+		if sleep.For(w.sending, 5*statementInterval) != nil {
 			return false
 		}
 	}
 	return true
 }
 
-var errNoEndpoints = errors.New("the Service has no ready pod")
+var (
+	errNoEndpoints = errors.New("the Service has no ready pod")
+	errReadOnly    = errors.New("the server is read-only")
+)
 
 // onPrimary calls use for the first writable server behind the Service.
-func (t *Traffic) onPrimary(ctx context.Context, use func(ctx context.Context, party history.Party, db *sql.DB) error) error {
+func (t *Traffic) onPrimary(ctx context.Context, use func(ctx context.Context, party history.Party, admin database.Admin) error) error {
 	err := errNoEndpoints
 	for _, b := range t.service.backends() {
-		err = t.asRoot(ctx, b.party, func(ctx context.Context, db *sql.DB) error {
-			if err := requireWritable(ctx, db); err != nil {
+		err = t.asAdmin(ctx, b.party, func(ctx context.Context, admin database.Admin) error {
+			switch readOnly, err := admin.ReadOnly(ctx); {
+			case err != nil:
 				return err
+			case readOnly:
+				return errReadOnly
 			}
-			return use(ctx, b.party, db)
+			return use(ctx, b.party, admin)
 		})
 		if err == nil {
 			break
@@ -194,13 +203,13 @@ func (t *Traffic) onPrimary(ctx context.Context, use func(ctx context.Context, p
 	return err
 }
 
-func (t *Traffic) asRoot(ctx context.Context, party history.Party, use func(context.Context, *sql.DB) error) error {
+func (t *Traffic) asAdmin(ctx context.Context, party history.Party, use func(context.Context, database.Admin) error) error {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	db, err := t.options.Root(ctx, party)
+	admin, err := t.options.Admin(ctx, party)
 	if err == nil {
-		defer db.Close()
-		err = use(ctx, db)
+		defer admin.Close()
+		err = use(ctx, admin)
 	}
 	switch {
 	case err == nil:

@@ -4,7 +4,6 @@ package traffic_test
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -18,6 +17,8 @@ import (
 	"go.uber.org/goleak"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/seatrial/seatrial/internal/database"
+	"github.com/seatrial/seatrial/internal/database/mysql"
 	"github.com/seatrial/seatrial/internal/database/traffic"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
@@ -53,16 +54,16 @@ func newWorld(t *testing.T, args ...string) *world {
 		w.Expect(err).NotTo(HaveOccurred())
 	}
 	w.Traffic = traffic.New(traffic.Options{
-		ID: 1, Namespace: "ns", Service: "db", Clients: 1, History: w.history,
+		ID: 1, Database: mysql.Database{}, Namespace: "ns", Service: "db", Clients: 1, History: w.history,
 		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 			return w.links.Dial(ctx, "traffic", address)
 		},
-		Root: func(ctx context.Context, _ history.Party) (*sql.DB, error) {
+		Admin: func(ctx context.Context, _ history.Party) (database.Admin, error) {
 			server, err := mysqld.ServerOf(w.server.Spec)
 			if err != nil {
 				return nil, err
 			}
-			return server.Open(ctx)
+			return mysql.Database{}.Administer(ctx, server)
 		},
 		Fail: func(err error) { t.Error(err) },
 	})

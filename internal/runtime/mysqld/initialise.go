@@ -146,8 +146,9 @@ func (s *server) runOnTemporaryServer(ctx context.Context, sessions []session) e
 }
 
 func (s *server) runSession(ctx context.Context, session session) error {
-	config := rootConfig("unix", s.socket, session.password)
-	config.DBName = session.database
+	config := mysql.NewConfig()
+	config.Net, config.Addr, config.User, config.Passwd = "unix", s.socket, "root", session.password
+	config.DBName, config.Logger, config.MultiStatements = session.database, &mysql.NopLogger{}, true
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return err

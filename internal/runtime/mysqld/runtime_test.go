@@ -14,6 +14,8 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/seatrial/seatrial/internal/database"
+	"github.com/seatrial/seatrial/internal/database/mysql"
 	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/mysqld"
@@ -74,7 +76,7 @@ func TestAServerKeepsTheImagesContractAcrossItsLife(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if _, err := (mysqld.Server{Address: pod.Address(), Dial: pod.Spec.Host.Dial, User: "root"}).Open(ctx); ctx.Err() == nil {
+	if _, err := mysql.Open(ctx, mysqld.Server{Endpoint: database.Endpoint{Address: pod.Address(), Dial: pod.Spec.Host.Dial}, User: "root"}); ctx.Err() == nil {
 		t.Errorf("a frozen server answered: %v", err)
 	}
 	if err := pod.Kill(); err != nil || pod.AwaitExit() != 137 {

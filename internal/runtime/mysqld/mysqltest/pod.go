@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/database/mysql"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
@@ -142,7 +143,7 @@ func (p *Pod) Root() *sql.DB {
 	p.t.Helper()
 	server, err := mysqld.ServerOf(p.Spec)
 	p.must(err)
-	db, err := server.Open(p.t.Context())
+	db, err := mysql.Open(p.t.Context(), server)
 	p.must(err)
 	return db
 }

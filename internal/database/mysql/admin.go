@@ -1,0 +1,77 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/seatrial/seatrial/internal/database"
+)
+
+type admin struct{ db *sql.DB }
+
+func (Database) Administer(ctx context.Context, server database.Server) (database.Admin, error) {
+	db, err := Open(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	return admin{db}, nil
+}
+
+func (a admin) Close() error { return a.db.Close() }
+
+func (a admin) ReadOnly(ctx context.Context) (readOnly bool, err error) {
+	err = a.db.QueryRowContext(ctx, "SELECT @@global.read_only").Scan(&readOnly)
+	return readOnly, err
+}
+
+func (a admin) Prepare(ctx context.Context, t database.Table) error {
+	for _, statement := range []string{
+		"CREATE DATABASE IF NOT EXISTS " + schema,
+		"CREATE TABLE IF NOT EXISTS " + tableName(t) + " (id BIGINT PRIMARY KEY) ENGINE = InnoDB",
+		fmt.Sprintf("CREATE USER IF NOT EXISTS %s IDENTIFIED BY '%s'", userName(t), t.Password),
+		fmt.Sprintf("GRANT SELECT, INSERT ON %s TO %s", tableName(t), userName(t)),
+	} {
+		if _, err := a.db.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a admin) Rows(ctx context.Context, t database.Table) ([]int64, error) {
+	rows, err := column[int64](ctx, a.db, "SELECT id FROM "+tableName(t)+" ORDER BY id")
+	if isServerError(err, noSuchDatabase, noSuchTable) {
+		return nil, nil
+	}
+	return rows, err
+}
+
+func (a admin) Committing(ctx context.Context, t database.Table) ([]int64, error) {
+	statements, err := column[string](ctx, a.db, "SELECT info FROM information_schema.processlist WHERE info IS NOT NULL")
+	var rows []int64
+	for _, statement := range statements {
+		var row int64
+		if _, err := fmt.Sscanf(statement, insertFormat(t), &row); err == nil {
+			rows = append(rows, row)
+		}
+	}
+	return rows, err
+}
+
+func column[T any](ctx context.Context, db *sql.DB, query string) ([]T, error) {
+	result, err := db.QueryContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	var values []T
+	for result.Next() {
+		var value T
+		if err := result.Scan(&value); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, result.Err()
+}
