@@ -11,7 +11,7 @@ MYSQL_CLIENT := bin/mysql-client/bin/mysql
 # No target looks for a Docker engine, but for test-docker.
 export SEATRIAL_MYSQL := local
 
-.PHONY: help build tools demo test test-race test-all test-containers test-docker lint generate check-generated bench soak mutants clean
+.PHONY: help build tools demo test test-race test-all test-containers test-docker lint generate check-generated check-api bench soak mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -62,6 +62,9 @@ check-generated: ## Fail if generate would change a file
 	$(MAKE) --no-print-directory generate && \
 	after=$$(git ls-files -z --cached --others --exclude-standard | xargs -0 cksum) && \
 	if [ "$$before" != "$$after" ]; then git status --short; echo 'generated files were out of date: commit these'; exit 1; fi
+
+check-api: ## Fail if a change to the exported Go packages breaks users of the release
+	go run ./e2e/apicheck e2e/testdata/release/api.txtar
 
 clean: ## Remove what building and running leave in the checkout
 	rm -rf bin seatrial-out
