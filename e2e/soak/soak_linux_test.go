@@ -74,7 +74,7 @@ func choose(t *testing.T, mysql bool) []*scenario.Scenario {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return slices.DeleteFunc(all, func(s *scenario.Scenario) bool { return batch.UsesMySQL(s) != mysql })
+	return slices.DeleteFunc(all, func(s *scenario.Scenario) bool { return s.DeclaresDatabase() != mysql })
 }
 
 func newBatch(t *testing.T) *batch.Batch {

@@ -57,17 +57,17 @@ func (s *shrinker) shrink(ctx context.Context) (*verdict.Run, error) {
 		return nil, nil
 	}
 	first.Replay = s.job.Replay
-	asItWas := func(why error) (*verdict.Run, error) {
+	unshrunk := func(why error) (*verdict.Run, error) {
 		return &first.Run, cmp.Or(s.Out.SaveRun(&first.Run, first.History, first.Logs), why)
 	}
 	if first.Verdict != verdict.Fail {
-		return asItWas(fmt.Errorf("it did not fail with --seed %d, so there is nothing to shrink", s.job.Seed))
+		return unshrunk(fmt.Errorf("it did not fail with --seed %d, so there is nothing to shrink", s.job.Seed))
 	}
 	s.failure, s.slots = first.Failure, make(slots, s.AtOnce(s.IsHeavy(s.job.Scenario)))
 
 	var err error
 	if s.steps, err = unroll(s.job.Scenario, first.History); err != nil {
-		return asItWas(err)
+		return unshrunk(err)
 	}
 	if slices.ContainsFunc(s.job.Scenario.Steps, isRandom) && !s.fail(ctx, [][]int{s.faults()})[0] {
 		fmt.Fprintf(s.Terminal, "%s does not fail with the seed's choices written out, so they stay as they are\n", s.job.Name)
@@ -81,14 +81,13 @@ func (s *shrinker) shrink(ctx context.Context) (*verdict.Run, error) {
 			return run, err
 		}
 	}
-	return asItWas(fmt.Errorf("it failed once with --seed %d, and did not repeat", s.job.Seed))
+	return unshrunk(fmt.Errorf("it failed once with --seed %d, and did not repeat", s.job.Seed))
 }
 
 // faults gives the indexes of the steps that can be taken away.
 func (s *shrinker) faults() (indexes []int) {
 	for i, step := range s.steps {
-		target := targetOf(step)
-		if step.Verb == "chaos" || scenario.IsFault(step.Verb) && (target == nil || target.Ref.Kind != scenario.KindTraffic || step.Verb != "stop") {
+		if traits := step.Traits(); traits.Effect == scenario.Schedules || traits.IsFault() && !traits.AlsoChecks {
 			indexes = append(indexes, i)
 		}
 	}
@@ -130,8 +129,7 @@ func ends(step, fault scenario.Step) bool {
 	if heal, isHeal := step.Action.Preview().(*scenario.Heal); isHeal {
 		return heal.Name == "all" || heal.Name == fault.Name
 	}
-	undoes := step.Verb == "start" && slices.Contains([]string{"kill", "wipe", "stop"}, fault.Verb) || step.Verb == "resume" && fault.Verb == "freeze"
-	return undoes && targetOf(step).Ref == targetOf(fault).Ref
+	return step.Verb == fault.Traits().EndedBy && step.Traits().Target.Ref == fault.Traits().Target.Ref
 }
 
 // fail runs the candidates side by side.

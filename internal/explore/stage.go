@@ -2,7 +2,6 @@ package explore
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -25,7 +24,7 @@ func cut(steps []scenario.Step) []stage {
 		afterPause := i > 0 && pauses(steps[i-1]) && !pauses(step)
 		if disturbed && waited && (disturbs(step) || afterPause) {
 			at := i
-			for at-1 > stages[len(stages)-1].from && steps[at-1].Verb == "mark" {
+			for at-1 > stages[len(stages)-1].from && steps[at-1].Traits().Effect == scenario.Labels {
 				at--
 			}
 			stages = append(stages, stage{from: at})
@@ -55,43 +54,14 @@ func withoutRests(stages []stage) []stage {
 	return stages
 }
 
-func disturbs(step scenario.Step) bool { return isDisturbing(step.Verb) }
+func disturbs(step scenario.Step) bool { return step.Traits().Disturbs() }
 
-func isDisturbing(verb string) bool {
-	return scenario.IsFault(verb) || slices.Contains([]string{"apply", "patch", "delete", "run", "traffic", "start", "resume", "heal", "chaos"}, verb)
-}
+func isDisturbing(verb string) bool { return scenario.TraitsOf(verb).Disturbs() }
 
-func pauses(step scenario.Step) bool { return step.Verb == "settle" || step.Verb == "sleep" }
+func pauses(step scenario.Step) bool { return step.Traits().Timing == scenario.Pauses }
 
-func waits(step scenario.Step) bool {
-	switch action := step.Action.Preview().(type) {
-	case *scenario.Delete:
-		return action.Wait
-	case *scenario.Run:
-		return true
-	}
-	return !disturbs(step) && step.Verb != "mark"
-}
+func waits(step scenario.Step) bool { return step.Traits().Timing != scenario.Immediate }
 
-// describesCleanRun is true of a check on how the controller went about its work,
-// which a fault rightly changes: it retries, and forgets its counters and the events that it had yet to send.
-func describesCleanRun(step scenario.Step) bool {
-	switch action := step.Action.Preview().(type) {
-	case *scenario.Metric:
-		return true
-	case *scenario.Wait:
-		kind, _, _ := strings.Cut(strings.ToLower(action.Ref.Kind), ".")
-		return slices.Contains([]string{"event", "events", "ev"}, kind) && !action.Absent && action.Binding == scenario.Binding{}
-	case *scenario.Log:
-		return action.Ref.Kind == scenario.KindController
-	case *scenario.Requests:
-		return action.Max == nil || *action.Max > 0
-	}
-	return false
-}
+func describesCleanRun(step scenario.Step) bool { return step.Traits().CleanRunOnly }
 
-// mayBeMissed is true of a step that waits for states which need not last, and that no later step depends on.
-func mayBeMissed(step scenario.Step) bool {
-	wait, isWait := step.Action.Preview().(*scenario.Wait)
-	return step.Verb == "order" || isWait && wait.Binding == scenario.Binding{}
-}
+func mayBeMissed(step scenario.Step) bool { return step.Traits().MayBeMissed }

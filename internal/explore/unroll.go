@@ -13,32 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-// targetOf returns nil for a step that has no target.
-func targetOf(step scenario.Step) *scenario.Target {
-	switch action := step.Action.Preview().(type) {
-	case *scenario.Kill:
-		return &action.Target
-	case *scenario.Stop:
-		return &action.Target
-	case *scenario.Start:
-		return &action.Target
-	case *scenario.Freeze:
-		return &action.Target
-	case *scenario.Resume:
-		return &action.Target
-	case *scenario.Unready:
-		return &action.Target
-	case *scenario.Link:
-		return &action.Target
-	}
-	return nil
-}
-
-// isRandom is true of a step that does what the seed says.
-func isRandom(step scenario.Step) bool {
-	target := targetOf(step)
-	return step.Verb == "chaos" || target != nil && target.Pick > 0
-}
+func isRandom(step scenario.Step) bool { return step.Traits().IsRandom() }
 
 // unroll gives a scenario's steps with the choices that the seed made in one run
 // written out, so that taking a fault away does not change the others.
@@ -97,7 +72,7 @@ func picksOf(steps []scenario.Step, entries []history.Entry) (picks []*pick) {
 		case i < 0:
 		case fault.Phase == history.Began:
 			if len(picks) == 0 || !picks[len(picks)-1].continues(fault) {
-				picks = append(picks, &pick{step: steps[i], began: entry.At, fired: steps[i].Verb != "inject"})
+				picks = append(picks, &pick{step: steps[i], began: entry.At, fired: steps[i].Traits().Keeps != scenario.KeptArmed})
 			}
 			p = picks[len(picks)-1]
 			byID[fault.ID], p.parties = p, append(p.parties, fault.Parties...)
@@ -112,15 +87,16 @@ func picksOf(steps []scenario.Step, entries []history.Entry) (picks []*pick) {
 }
 
 func (p *pick) continues(fault *history.Fault) bool {
-	target := targetOf(p.step)
+	traits := p.step.Traits()
+	target := traits.Target
 	return p.step.Position == fault.Position && target != nil && len(fault.Parties) == 1 &&
 		!slices.Contains(p.parties, fault.Parties[0]) && (target.Pick == 0 || len(p.parties) < target.Pick) &&
-		target.Ref.Replica == "" && p.step.Verb != "partition" && p.step.Verb != "slow"
+		target.Ref.Replica == "" && traits.Keeps != scenario.KeptImpaired
 }
 
 // pinned gives the keys that aim a step with `pick: 1` at what it picked, if that has the same name in every run.
 func (p *pick) pinned(entries []history.Entry) map[string]string {
-	if target := targetOf(p.step); target == nil || target.Pick != 1 || len(p.parties) == 0 || isGenerated(p.parties[0], entries) {
+	if target := p.step.Traits().Target; target == nil || target.Pick != 1 || len(p.parties) == 0 || isGenerated(p.parties[0], entries) {
 		return map[string]string{}
 	}
 	return map[string]string{p.step.Verb: p.parties[0].String(), "pick": "", "labels": ""}
@@ -155,7 +131,7 @@ func unrollChaos(s *scenario.Scenario, chaos *scenario.Chaos, during, entries []
 			continue
 		}
 		keys, name := p.pinned(entries), ""
-		if kill, isKill := p.step.Action.Preview().(*scenario.Kill); !isKill || kill.StayDown || kill.Down > 0 {
+		if !p.step.Traits().Momentary {
 			name = fmt.Sprintf("chaos-%d-%d", during[0].Step.Index, n+1)
 			events = append(events, event{cmp.Or(p.ended, ended), parse(added{Heal: name})})
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // A replica that keeps exiting is restarted ever more slowly, as by a kubelet but a
@@ -99,12 +100,12 @@ func (r *replica) faultBehindExit(i *incarnation) string {
 func (r *replica) isCutOffBy(fault *history.Fault) bool {
 	ends := slices.Concat(fault.Parties, fault.From)
 	mine, servers := slices.Contains(ends, r.party), slices.Contains(ends, history.APIServer)
-	switch fault.Kind {
-	case "partition", "slow":
+	switch traits := scenario.TraitsOf(fault.Kind); {
+	case traits.Keeps == scenario.KeptImpaired:
 		return mine && servers || len(fault.From) == 0 && (mine || servers)
-	case "freeze":
+	case traits.Keeps == scenario.KeptFrozen:
 		return mine || servers
-	case "kill", "stop":
+	case traits.Keeps == scenario.KeptDown || traits.Kills:
 		return servers
 	}
 	return false

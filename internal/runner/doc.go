@@ -1,8 +1,4 @@
-// Package runner runs one scenario: it borrows a control plane from a Pool, sets
-// up the run's namespace, node tenancy and controllers, hands each step to its
-// verb's handler, and concludes a verdict.
-//
-// Handlers report as package check does: a *check.Violation fails the run, a
-// *source.Error makes the scenario invalid, and any other error means that
-// nothing could be concluded.
+// Package runner runs one scenario: it borrows a cluster from a Pool, sets up the
+// run's namespace, node tenancy and controllers, hands each step in turn to
+// package step, and concludes a verdict.
 package runner

@@ -38,7 +38,9 @@ func (p *Pool) needsOf(s *scenario.Scenario) (*needs, error) {
 		n.webhooks = append(n.webhooks, objects...)
 	}
 	n.isolated = s.Isolated || slices.ContainsFunc(n.crds, convertsByWebhook) ||
-		slices.ContainsFunc(s.Before, func(before scenario.Lazy[scenario.Manifests]) bool { return n.anyClusterScoped(before.Preview()) }) ||
+		slices.ContainsFunc(s.Before, func(before scenario.Lazy[scenario.Manifests]) bool {
+			return n.anyClusterScoped(before.Preview().Kinds())
+		}) ||
 		slices.ContainsFunc(s.Steps, n.reachesBeyondNamespace)
 	return n, nil
 }
@@ -47,29 +49,12 @@ func convertsByWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
 
-func (n *needs) anyClusterScoped(objects scenario.Manifests) bool {
-	return slices.ContainsFunc(objects, func(o manifest.Object) bool {
-		return kinds.IsClusterScoped(o.GroupVersionKind().GroupKind().String(), n.crds)
-	})
+func (n *needs) anyClusterScoped(written []string) bool {
+	return slices.ContainsFunc(written, func(kind string) bool { return kinds.IsClusterScoped(kind, n.crds) })
 }
 
 // reachesBeyondNamespace is true of a step that other runs on the same control plane would feel.
 func (n *needs) reachesBeyondNamespace(step scenario.Step) bool {
-	switch action := step.Action.Preview().(type) {
-	case *scenario.Apply:
-		return n.anyClusterScoped(action.Objects)
-	case *scenario.Patch:
-		return kinds.IsClusterScoped(action.Ref.Kind, n.crds)
-	case *scenario.Delete:
-		return kinds.IsClusterScoped(action.Ref.Kind, n.crds)
-	case *scenario.Kill:
-		return action.Ref.Kind == scenario.KindAPIServer
-	case *scenario.Stop:
-		return action.Ref.Kind == scenario.KindAPIServer
-	case *scenario.Freeze:
-		return action.Ref.Kind == scenario.KindAPIServer
-	case *scenario.Chaos:
-		return slices.ContainsFunc(action.Faults, n.reachesBeyondNamespace)
-	}
-	return false
+	traits := step.Traits()
+	return traits.NeedsOwnPlane || n.anyClusterScoped(traits.Kinds)
 }

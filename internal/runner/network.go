@@ -85,7 +85,7 @@ func (r *Run) openFabric() error {
 	for _, egress := range r.scenario.Egress {
 		options.Egress = append(options.Egress, network.Destination{Host: egress.Host, Port: uint16(egress.Port)})
 	}
-	r.fabric = r.site.network.Open(options)
+	r.fabric = r.cluster.network.Open(options)
 	r.atClose(r.fabric.Close)
 	return nil
 }

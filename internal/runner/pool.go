@@ -70,20 +70,20 @@ type Pool struct {
 	mu sync.Mutex
 	// shared is ordered by last use.
 	shared []*loan
-	// stopping counts the sites that are being stopped.
+	// stopping counts the clusters that are being stopped.
 	stopping sync.WaitGroup
 	errs     []error
 }
 
-// loan is a site and the runs that use it.
+// loan is a cluster and the runs that use it.
 type loan struct {
 	key   string
 	users int
-	// ready is closed once site or err is set.
-	ready chan struct{}
-	site  *site
-	err   error
-	// abandoned says that the run which was starting the site ended meanwhile.
+	// ready is closed once cluster or err is set.
+	ready   chan struct{}
+	cluster *cluster
+	err     error
+	// abandoned says that the run which was starting the cluster ended meanwhile.
 	abandoned bool
 	linger    *time.Timer
 }
@@ -112,10 +112,10 @@ func (p *Pool) Close() error {
 	return errors.Join(append(p.errs, p.builder.Close())...)
 }
 
-// borrow returns a site for the needs, and the function that gives it back.
-func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, error) {
+// borrow returns a cluster for the needs, and the function that gives it back.
+func (p *Pool) borrow(ctx context.Context, needs *needs) (*cluster, func() error, error) {
 	if needs.isolated {
-		s, err := startSite(ctx, p.options.Tools, needs)
+		s, err := startCluster(ctx, p.options.Tools, needs)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -127,7 +127,7 @@ func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, e
 		return nil
 	}
 	if first {
-		l.site, l.err = startSite(ctx, p.options.Tools, needs)
+		l.cluster, l.err = startCluster(ctx, p.options.Tools, needs)
 		l.abandoned = ctx.Err() != nil
 		close(l.ready)
 	}
@@ -137,7 +137,7 @@ func (p *Pool) borrow(ctx context.Context, needs *needs) (*site, func() error, e
 		return nil, nil, errors.Join(context.Cause(ctx), giveBack())
 	}
 	if l.err == nil {
-		return l.site, giveBack, nil
+		return l.cluster, giveBack, nil
 	}
 	p.leave(l)
 	// The run that was starting it gave up, which is no reason for this one to.
@@ -189,29 +189,29 @@ func (p *Pool) leave(l *loan) {
 	}
 }
 
-// retire stops a loan's site, unless that has been done. The caller holds mu.
+// retire stops a loan's cluster, unless that has been done. The caller holds mu.
 func (p *Pool) retire(l *loan) {
 	i := slices.Index(p.shared, l)
 	if i < 0 {
 		return
 	}
 	p.shared = slices.Delete(p.shared, i, i+1)
-	if l.site == nil {
+	if l.cluster == nil {
 		return
 	}
 	p.stopping.Go(func() {
-		err := l.site.close()
+		err := l.cluster.close()
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.errs = append(p.errs, err)
 	})
 }
 
-// spent is true of a site that takes no more runs: it failed to start, a part of it has died, or it is worn.
+// spent is true of a cluster that takes no more runs: it failed to start, a part of it has died, or it is worn.
 func (l *loan) spent() bool {
 	select {
 	case <-l.ready:
-		return l.err != nil || l.site.plane.Err() != nil || l.site.plane.Worn()
+		return l.err != nil || l.cluster.plane.Err() != nil || l.cluster.plane.Worn()
 	default:
 		return false
 	}

@@ -15,12 +15,13 @@ import (
 	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/step"
 )
 
 // proxyOptions give a party its view of the API, with every right.
 func (r *Run) proxyOptions(party history.Party) apiproxy.Options {
 	return apiproxy.Options{
-		Party: party, Upstream: r.site.plane.Config(), Namespace: r.namespace, Narrow: !r.isolated,
+		Party: party, Upstream: r.cluster.plane.Config(), Namespace: r.namespace, Narrow: !r.isolated,
 		Faults: r.apiFaults, History: r.history, OnClusterWrite: r.refuseClusterWrite, Fail: r.abort,
 	}
 }
@@ -43,11 +44,11 @@ func (r *Run) Kubeconfig() (string, error) {
 }
 
 func (r *Run) startOwnProxy() (*apiproxy.Proxy, error) {
-	return r.startSoundProxy(nil, filepath.Join(r.dir, "kubeconfig"))
+	return r.startFaultFreeProxy(nil, filepath.Join(r.dir, "kubeconfig"))
 }
 
-// startSoundProxy starts a proxy that no fault affects, and writes its kubeconfig.
-func (r *Run) startSoundProxy(listen func() (net.Listener, error), kubeconfig string) (*apiproxy.Proxy, error) {
+// startFaultFreeProxy starts a proxy that no fault affects, and writes its kubeconfig.
+func (r *Run) startFaultFreeProxy(listen func() (net.Listener, error), kubeconfig string) (*apiproxy.Proxy, error) {
 	if r.closed() {
 		return nil, errPassed
 	}
@@ -60,6 +61,8 @@ func (r *Run) startSoundProxy(listen func() (net.Listener, error), kubeconfig st
 	r.atClose(proxy.Close)
 	return proxy, proxy.WriteKubeconfig(kubeconfig)
 }
+
+func (r *Run) podName(pod history.Key) string { return step.PodName(r.namespace, pod) }
 
 // podAPI starts the proxy of a pod's programs, with the rights of its service account.
 func (r *Run) podAPI(pod *corev1.Pod, host network.Host) (*node.API, error) {

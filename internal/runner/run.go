@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,7 +22,9 @@ import (
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/container"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 	"github.com/seatrial/seatrial/internal/scenario/source"
+	"github.com/seatrial/seatrial/internal/step"
 )
 
 // Run is one run of a scenario, from Open to Finish.
@@ -37,11 +38,11 @@ type Run struct {
 	ctx        context.Context
 	cancel     context.CancelCauseFunc
 	background sync.WaitGroup
-	// decided is the moment of that cause.
-	decided atomic.Pointer[moment]
+	// decided is taken at that cause.
+	decided atomic.Pointer[snapshot]
 	current atomic.Pointer[source.Position]
 
-	site       *site
+	cluster    *cluster
 	isolated   bool
 	namespace  string
 	dir        string
@@ -55,31 +56,22 @@ type Run struct {
 	apiFaults  *apiproxy.Faults
 	mysql      *servers
 	ownProxy   func() (*apiproxy.Proxy, error)
-	// commands is where `run` steps run.
-	commands func() (commandHost, error)
-	monitor  *monitor
-	faults   faults
-	stuck    node.Stuck
-	// resync is the controllers' longest timer, once they have started.
-	resync time.Duration
+	faults     *step.Ledger
+	stuck      node.Stuck
+	// scope is what the expressions of the set-up see.
+	scope expr.Scope
 
 	// stepping guards the rest, which belongs to the step that is running.
 	stepping sync.Mutex
 	steps    int
-	view     *view
-	context  check.Context
-	random   *rand.Rand
-	origin   point
-	marks    map[string]point
-	// faultedAt is the entry at which the latest fault began; afterFault, whether that was the last step.
-	faultedAt  int
-	afterFault bool
-	traffic    []*trafficStep
-	warnings   []verdict.Warning
+	// env and monitor are nil if the set-up failed before it came to them.
+	env      *step.Env
+	monitor  *step.Monitor
+	warnings []verdict.Warning
 }
 
-// moment is how things stood when a run was decided.
-type moment struct {
+// snapshot is how things stood when a run was decided.
+type snapshot struct {
 	seq    int
 	faults []string
 	// stuck names the containers that could not start.
@@ -93,12 +85,10 @@ func (p *Pool) Open(ctx context.Context, s *scenario.Scenario, options RunOption
 	r := &Run{
 		scenario: s, options: options, started: time.Now(), caller: ctx,
 		history: &history.Log{}, logs: &logbook.Book{},
-		random: rand.New(rand.NewPCG(uint64(options.Seed), 0)),
-		marks:  map[string]point{},
 	}
 	r.mysql = newServers(r, cmp.Or(options.MySQL, p.local))
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	r.ownProxy, r.commands = sync.OnceValues(r.startOwnProxy), sync.OnceValues(r.attachCommands)
+	r.ownProxy, r.faults = sync.OnceValues(r.startOwnProxy), step.NewLedger(stepOwner{r}, r.history)
 	if err := r.setUp(p); err != nil {
 		r.abort(err)
 	}
@@ -111,8 +101,8 @@ func (r *Run) DoSteps() {
 		r.abort(&check.Violation{Position: r.position(), Message: fmt.Sprintf("the run took longer than its timeout of %s", r.scenario.Timeout)})
 	})
 	defer timeout.Stop()
-	for _, step := range r.scenario.Steps {
-		if r.Do(step) != nil {
+	for _, written := range r.scenario.Steps {
+		if r.Do(written) != nil {
 			return
 		}
 	}
@@ -133,7 +123,7 @@ func (r *Run) Since(seq int) ([]history.Entry, <-chan struct{}) { return r.histo
 // Config reaches the run's objects with every right, past every fault.
 func (r *Run) Config() (*rest.Config, error) {
 	if r.isolated {
-		return r.site.plane.Config(), nil
+		return r.cluster.plane.Config(), nil
 	}
 	proxy, err := r.ownProxy()
 	if err != nil {
@@ -146,28 +136,18 @@ func (r *Run) Config() (*rest.Config, error) {
 func (r *Run) Get(ref scenario.Ref) (*unstructured.Unstructured, error) {
 	r.stepping.Lock()
 	defer r.stepping.Unlock()
-	if _, err := r.catchUp(r.ctx); err != nil {
+	if r.env == nil {
+		return nil, r.Err()
+	}
+	if _, err := r.env.Objects.CatchUp(r.ctx); err != nil {
 		return nil, cmp.Or(r.Err(), err)
 	}
-	objects, err := r.choose(ref)
-	if err != nil {
-		return nil, err
-	}
-	if len(objects) > 1 {
-		return nil, fmt.Errorf("%s chooses %d objects, not one", ref, len(objects))
-	}
-	return objects[0].Unstructured()
+	return r.env.Objects.Get(ref)
 }
 
 // abort decides the run, unless something else has.
 func (r *Run) abort(cause error) {
-	now := &moment{seq: max(0, len(r.history.Entries())-1)}
-	for _, f := range r.faults.inForce() {
-		if !f.undoing.Load() {
-			now.faults = append(now.faults, f.String())
-		}
-	}
-	now.stuck = r.stuck.List()
+	now := &snapshot{seq: max(0, len(r.history.Entries())-1), faults: r.faults.Active(), stuck: r.stuck.List()}
 	r.decided.CompareAndSwap(nil, now)
 	r.cancel(cause)
 }

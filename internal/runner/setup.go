@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -16,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/runtime/container"
 	"github.com/seatrial/seatrial/internal/runtime/podrule"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/step"
 )
 
 // setUp brings a run to its first step. Each stage leaves its undoing with atClose.
@@ -28,22 +30,23 @@ func (r *Run) setUp(p *Pool) error {
 		return err
 	}
 	r.isolated, r.network = needs.isolated, needs.network
-	site, giveBack, err := p.borrow(r.ctx, needs)
+	cluster, giveBack, err := p.borrow(r.ctx, needs)
 	if err != nil {
 		return needs.blame(err)
 	}
-	r.site = site
+	r.cluster = cluster
 	r.atClose(giveBack)
-	r.containers = container.Runtime{Engine: p.engine, Images: r.scenario.Images, Path: site.path}
+	r.containers = container.Runtime{Engine: p.engine, Images: r.scenario.Images, Path: cluster.path}
 	r.fetchImages()
 	// A run's time does not depend on whether it was the one to start the control plane, or to fetch an image.
 	r.started = time.Now()
-	r.background.Go(r.watchSite)
+	r.background.Go(r.watchCluster)
 
 	for _, stage := range []func() error{
 		r.openNamespace,
 		r.openFabric,
 		r.attachNode,
+		r.makeEnv,
 		r.applyBefore,
 		r.markOrigin,
 		func() error { return r.startControllers(&p.builder, needs) },
@@ -65,10 +68,10 @@ func (r *Run) fetchImages() {
 	}
 }
 
-func (r *Run) watchSite() {
+func (r *Run) watchCluster() {
 	select {
-	case <-r.site.plane.Done():
-		r.abort(r.site.plane.Err())
+	case <-r.cluster.plane.Done():
+		r.abort(r.cluster.plane.Err())
 	case <-r.ctx.Done():
 	}
 }
@@ -80,47 +83,46 @@ const purgeTimeout = 30 * time.Second
 func (r *Run) openNamespace() (err error) {
 	if r.namespace = r.options.Namespace; r.namespace == "" {
 		r.namespace = namespacePrefix + rand.String(6)
-		if err := r.site.plane.CreateNamespace(r.ctx, r.namespace); err != nil {
+		if err := r.cluster.plane.CreateNamespace(r.ctx, r.namespace); err != nil {
 			return err
 		}
 	}
 	if !r.isolated {
 		r.atClose(r.purge)
 	}
-	if r.dir, err = os.MkdirTemp(r.site.dir, "run-"); err != nil {
+	if r.dir, err = os.MkdirTemp(r.cluster.dir, "run-"); err != nil {
 		return err
 	}
 	r.atClose(func() error { return proc.RemoveAll(r.dir) })
 
 	// What the namespace is made with is there before the record begins.
-	if _, err := r.site.plane.Sync(r.ctx); err != nil {
+	if _, err := r.cluster.plane.Sync(r.ctx); err != nil {
 		return err
 	}
-	r.atClose(infallible(r.site.plane.Follow(r.concerns, func(change *history.Change) {
+	r.atClose(infallible(r.cluster.plane.Follow(r.concerns, func(change *history.Change) {
 		r.history.Append(history.Entry{Change: change})
 	})))
-	r.view = r.newView()
-	r.context.Scope = expr.Scope{}.With("vars", r.scenario.Vars).With("ns", r.namespace)
+	r.scope = expr.Scope{}.With("vars", r.scenario.Vars).With("ns", r.namespace)
 	return nil
 }
 
 func (r *Run) purge() error {
-	if r.site.plane.Err() != nil {
+	if r.cluster.plane.Err() != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), purgeTimeout)
 	defer cancel()
-	return r.site.plane.Purge(ctx, r.namespace)
+	return r.cluster.plane.Purge(ctx, r.namespace)
 }
 
 func (r *Run) attachNode() error {
 	tenancy := node.Tenancy{
 		Namespace: r.namespace, AllNamespaces: r.isolated,
 		History: r.history, Logs: r.logs, Fabric: r.fabric, MySQL: r.mysql, Containers: r.containers,
-		API: r.podAPI, Stuck: &r.stuck, Path: r.site.path, Fail: r.abort,
+		API: r.podAPI, Stuck: &r.stuck, Path: r.cluster.path, Fail: r.abort,
 	}
 	for _, written := range r.scenario.Pods {
-		rule, err := written.Resolve(r.context.Scope)
+		rule, err := written.Resolve(r.scope)
 		if err != nil {
 			return err
 		}
@@ -128,21 +130,29 @@ func (r *Run) attachNode() error {
 	}
 	r.apiFaults = apiproxy.NewFaults(r.history)
 	r.background.Go(r.mysql.watch)
-	r.tenant = r.site.node.Attach(tenancy)
+	r.tenant = r.cluster.node.Attach(tenancy)
 	r.atClose(infallible(r.tenant.Close))
+	return nil
+}
+
+func (r *Run) makeEnv() error {
+	r.env = step.NewEnv(step.Options{
+		Owner: stepOwner{r}, Namespace: r.namespace, Isolated: r.isolated, Seed: uint64(r.options.Seed), Scope: r.scope,
+		Plane: r.cluster.plane, APIServer: r.cluster.plane.APIServer(), Kinds: r.cluster.kinds, Client: r.cluster.objects,
+		Tenant: r.tenant, Network: r.fabric, Shell: sync.OnceValues(r.attachShell),
+		History: r.history, Logs: r.logs, Faults: r.faults, APIFaults: r.apiFaults,
+	})
 	return nil
 }
 
 func (r *Run) applyBefore() error {
 	for _, written := range r.scenario.Before {
-		objects, err := written.Resolve(r.context.Scope)
+		objects, err := written.Resolve(r.scope)
 		if err != nil {
 			return err
 		}
-		for _, object := range objects {
-			if _, err := r.applyOne(r.ctx, object, nil, defaultWithin); err != nil {
-				return locate(err, object.Position, "before")
-			}
+		if err := r.env.Writer.ApplyBefore(r.ctx, objects); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -150,24 +160,26 @@ func (r *Run) applyBefore() error {
 
 // markOrigin sets the point that `since` means by default. It comes before the
 // controllers start, so that all they do comes after it.
-func (r *Run) markOrigin() error {
-	revision, err := r.catchUp(r.ctx)
-	r.origin = point{revision: revision, seq: r.view.next, at: time.Now()}
-	return err
-}
+func (r *Run) markOrigin() error { return r.env.Objects.MarkOrigin(r.ctx) }
 
 func (r *Run) startControllers(builder *launcher.Builder, needs *needs) error {
 	started, err := launcher.Start(r.ctx, launcher.Options{
-		Controllers: r.scenario.Controllers, Scope: r.context.Scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
-		Config: r.site.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions,
-		Builder: builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.site.path,
+		Controllers: r.scenario.Controllers, Scope: r.scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
+		Config: r.cluster.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions,
+		Builder: builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.cluster.path,
 		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, Fail: r.abort,
 	})
 	if err != nil {
 		return err
 	}
-	r.launcher, r.resync = started, started.Resync()
+	r.launcher = started
+	r.env.SetControllers(started, len(r.scenario.Controllers))
 	r.atClose(started.Close)
-	_, err = r.catchUp(r.ctx)
+	_, err = r.env.Objects.CatchUp(r.ctx)
+	return err
+}
+
+func (r *Run) startMonitor() (err error) {
+	r.monitor, err = r.env.StartMonitor(r.scenario.Always, r.scenario.Never)
 	return err
 }

@@ -5,100 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
-
-func forKey(field *time.Duration) key {
-	return period.key("for", field, "Ends the fault after this long, while later steps run. The default is until it is healed.")
-}
-
-func (a *Kill) keys(verb string) []key {
-	down := form[time.Duration]{
-		noun: "duration, or `true`", schema: &schema{AnyOf: []*schema{durationSchema, boolean.schema}},
-		read: func(r *reader, n *yamlfile.Node) time.Duration {
-			if stay, ok := yamlfile.OldBool(n.Text); ok {
-				a.StayDown = stay
-				return 0
-			}
-			return duration.read(r, n)
-		},
-	}.key("down", &a.Down, "Keeps it down this long, while later steps run; with `true`, until `start` or `heal`.")
-	if a.Wipe {
-		return a.Target.keys(verb, objectRef, "Kills a pod's containers and empties its volumes, as if its disk had been replaced.", down)
-	}
-	return a.Target.keys(verb, partyRef, "Sends SIGKILL to a pod's containers, a controller or the API server. It then restarts as it would in a cluster.", down)
-}
-
-func (a *Stop) keys(verb string) []key {
-	return a.Target.keys(verb, partyRef, "Stops a pod's containers, a controller or the API server gracefully, and keeps it down until `start`. `stop: traffic` ends the clients and judges their writes.")
-}
-
-func (a *Start) keys(verb string) []key {
-	return a.Target.keys(verb, partyRef, "Starts what was stopped or is being kept down, or a controller with `autostart: false`.")
-}
-
-func (a *Freeze) keys(verb string) []key {
-	return a.Target.keys(verb, partyRef, "Suspends a process with SIGSTOP. Its connections stay open, and nothing answers on them.", forKey(&a.For))
-}
-
-func (a *Resume) keys(verb string) []key {
-	return a.Target.keys(verb, partyRef, "Lets what was frozen go on, with SIGCONT.")
-}
-
-func (a *Unready) keys(verb string) []key {
-	return a.Target.keys(verb, objectRef, "Fails a pod's readiness. Its containers go on running.", forKey(&a.For))
-}
-
-// peer is a reference, or a map that narrows one.
-var peer = form[Ref]{
-	noun: "reference", unexpanded: partyRef.unexpanded,
-	schema: &schema{AnyOf: []*schema{partyRef.schema, objectSchema(new(Ref).peerKeys())}},
-	read: func(r *reader, n *yamlfile.Node) Ref {
-		if n.Kind != yamlfile.Map {
-			return partyRef.read(r, n)
-		}
-		var ref Ref
-		if r.fill(n, "an item of from", ref.peerKeys()) {
-			r.checkNarrowing(n, ref, "labels", "namespace")
-		}
-		return ref
-	},
-}
-
-func (ref *Ref) peerKeys() []key {
-	return append([]key{partyRef.key("ref", ref, "The other end.").needed()}, ref.narrowing()...)
-}
-
-func (a *Link) keys(verb string) []key {
-	options := []key{
-		atLeastOne(listOf("list of references", peer)).key("from", &a.From,
-			"The other ends of the links. The default is everything. To choose by labels, write an item as `{ref: pod, labels: SELECTOR}`."),
-		boolean.key("oneWay", &a.OneWay, "Impairs only what it sends: it still hears the other ends."),
-		forKey(&a.For),
-	}
-	if verb == "slow" {
-		by := period.key("by", &a.By, "The delay that is added.").needed()
-		return a.Target.keys(verb, partyRef, "Delays what passes over its links.", append([]key{by}, options...)...)
-	}
-	return a.Target.keys(verb, partyRef, "Silences its links: nothing is delivered, and no connection is reset. `from: apiserver` cuts a controller off from the API.", options...)
-}
-
-func (a *Heal) keys(verb string) []key {
-	return []key{textThat("a step's name, or `all`", (*reader).checkHeal).key(verb, &a.Name, "Ends the fault that the step of this `name` began, or every fault.")}
-}
-
-func (a *Chaos) keys(verb string) []key {
-	return []key{
-		atLeastOne(listOf("list of fault steps", stepOf("a fault", "fault", isFaultRow))).key(verb, &a.Faults,
-			"Injects faults from the list, chosen at random by the run's seed, and heals them at the end. The step waits until then."),
-		period.key("for", &a.For, "How long the chaos lasts.").or("30s"),
-		period.key("every", &a.Every, "The time from one fault to the next.").or("2s"),
-		positive.key("atOnce", &a.AtOnce, "The most faults in force together.").or("1"),
-	}
-}
 
 // apiFault is a row of the table of what `inject` can do.
 type apiFault struct {

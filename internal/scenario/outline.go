@@ -187,7 +187,7 @@ func (r *reader) declare(n *yamlfile.Node, step Step) {
 	}
 	o.steps[step.Name] = n.Position
 	// A step whose verb is mistyped may have been a fault.
-	if IsFault(step.Verb) || step.Verb == "" {
+	if TraitsOf(step.Verb).IsFault() || step.Verb == "" {
 		o.faults[step.Name] = true
 	}
 }

@@ -8,9 +8,13 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
-// IsFault reports whether steps with this verb inject a fault.
-func IsFault(verb string) bool {
-	return slices.ContainsFunc(verbs, func(v verbRow) bool { return v.name == verb && v.group == faultVerb })
+// Actions gives, for each verb of the language, its action without options.
+func Actions() map[string]Action {
+	actions := map[string]Action{}
+	for _, v := range verbs {
+		actions[v.name] = v.zero()
+	}
+	return actions
 }
 
 func isVerb(word string) bool { return slices.Contains(verbNames(nil), word) }
@@ -117,7 +121,7 @@ func (v verbRow) read(r *reader, n *yamlfile.Node) Action {
 	return a
 }
 
-func isFaultRow(v verbRow) bool { return v.group == faultVerb }
+func isFaultRow(v verbRow) bool { return v.zero().Traits().IsFault() }
 
 func stepList() form[[]Step] { return listOf("list of steps", stepOf("a step", "step", nil)) }
 

@@ -13,16 +13,18 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
-func TestAScenarioThatStartsServersGetsAWholeCore(t *testing.T) {
+func TestAScenarioThatDeclaresServersGetsAWholeCore(t *testing.T) {
 	const light, heavy = batch.RunsPerCore, 1
 	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: 'mysql:8.4'}]}}"
 	for text, perCore := range map[string]int{
 		"steps: [{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: mysql}, data: {host: mysql}}}]": light,
-		"steps: [{apply: " + pod + "}]":                                                          heavy,
-		"{before: [" + pod + "], steps: [{expect: pod}]}":                                        heavy,
-		"steps: [{apply: {apiVersion: example.com/v1, kind: MySQLServer, metadata: {name: a}}}]": heavy,
+		"steps: [{apply: " + pod + "}]":                                                          light,
+		"{before: [" + pod + "], steps: [{expect: pod}]}":                                        light,
+		"steps: [{apply: {apiVersion: example.com/v1, kind: MySQLServer, metadata: {name: a}}}]": light,
 		"{pods: [{image: percona, runtime: mysql}], steps: [{expect: pod}]}":                     heavy,
 		"steps: [{sql: pod/a, query: SELECT 1}]":                                                 heavy,
+		"steps: [{traffic: service/a}]":                                                          heavy,
+		"steps: [{chaos: [{freeze: apiserver}]}]":                                                heavy,
 		"steps: [{kill: apiserver}]":                                                             heavy,
 	} {
 		scenarios, err := scenario.Parse([]byte(text), source.Position{File: "s.yaml"}, scenario.Options{})

@@ -1,0 +1,53 @@
+package scenario
+
+import (
+	"time"
+
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
+)
+
+// Kill is `kill`, and `wipe` if Wipe is set.
+type Kill struct {
+	Target
+	Wipe bool
+	Down time.Duration
+	// StayDown is `down: true`.
+	StayDown bool
+}
+
+func (a *Kill) keys(verb string) []key {
+	down := form[time.Duration]{
+		noun: "duration, or `true`", schema: &schema{AnyOf: []*schema{durationSchema, boolean.schema}},
+		read: func(r *reader, n *yamlfile.Node) time.Duration {
+			if stay, ok := yamlfile.OldBool(n.Text); ok {
+				a.StayDown = stay
+				return 0
+			}
+			return duration.read(r, n)
+		},
+	}.key("down", &a.Down, "Keeps it down this long, while later steps run; with `true`, until `start` or `heal`.")
+	if a.Wipe {
+		return a.Target.keys(verb, objectRef, "Kills a pod's containers and empties its volumes, as if its disk had been replaced.", down)
+	}
+	return a.Target.keys(verb, partyRef, "Sends SIGKILL to a pod's containers, a controller or the API server. It then restarts as it would in a cluster.", down)
+}
+
+func (a *Kill) String() string {
+	if a.Wipe {
+		return "wipe " + a.Ref.String()
+	}
+	return "kill " + a.Ref.String()
+}
+
+// Traits implements Action.
+func (a *Kill) Traits() Traits {
+	traits := Traits{
+		Effect: Injects, Timing: Immediate, Target: &a.Target, Keeps: KeptDown, EndedBy: "start",
+		Kills: true, Momentary: !a.StayDown && a.Down <= 0, NeedsOwnPlane: a.isAPIServer(),
+	}
+	// The API server does not come back by itself, so even the briefest kill keeps it down.
+	if traits.Momentary && !a.isAPIServer() {
+		traits.Keeps = NotKept
+	}
+	return traits
+}

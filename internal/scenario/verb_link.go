@@ -1,0 +1,73 @@
+package scenario
+
+import (
+	"time"
+
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
+)
+
+// Link is `partition`, or `slow` if By is set.
+type Link struct {
+	Target
+	// From is empty for everything.
+	From    []Ref
+	OneWay  bool
+	By, For time.Duration
+}
+
+// peer is a reference, or a map that narrows one.
+var peer = form[Ref]{
+	noun: "reference", unexpanded: partyRef.unexpanded,
+	schema: &schema{AnyOf: []*schema{partyRef.schema, objectSchema(new(Ref).peerKeys())}},
+	read: func(r *reader, n *yamlfile.Node) Ref {
+		if n.Kind != yamlfile.Map {
+			return partyRef.read(r, n)
+		}
+		var ref Ref
+		if r.fill(n, "an item of from", ref.peerKeys()) {
+			r.checkNarrowing(n, ref, "labels", "namespace")
+		}
+		return ref
+	},
+}
+
+func (ref *Ref) peerKeys() []key {
+	return append([]key{partyRef.key("ref", ref, "The other end.").needed()}, ref.narrowing()...)
+}
+
+func (a *Link) keys(verb string) []key {
+	options := []key{
+		atLeastOne(listOf("list of references", peer)).key("from", &a.From,
+			"The other ends of the links. The default is everything. To choose by labels, write an item as `{ref: pod, labels: SELECTOR}`."),
+		boolean.key("oneWay", &a.OneWay, "Impairs only what it sends: it still hears the other ends."),
+		forKey(&a.For),
+	}
+	if verb == "slow" {
+		by := period.key("by", &a.By, "The delay that is added.").needed()
+		return a.Target.keys(verb, partyRef, "Delays what passes over its links.", append([]key{by}, options...)...)
+	}
+	return a.Target.keys(verb, partyRef, "Silences its links: nothing is delivered, and no connection is reset. `from: apiserver` cuts a controller off from the API.", options...)
+}
+
+func (a *Link) String() string {
+	text := "partition " + a.Ref.String()
+	if a.By > 0 {
+		text = "slow " + a.Ref.String()
+	}
+	for i, from := range a.From {
+		if i == 0 {
+			text += " from " + from.String()
+		} else {
+			text += ", " + from.String()
+		}
+	}
+	if a.By > 0 {
+		text += " by " + a.By.String()
+	}
+	return text
+}
+
+// Traits implements Action.
+func (a *Link) Traits() Traits {
+	return Traits{Effect: Injects, Timing: Immediate, Target: &a.Target, Keeps: KeptImpaired, EndedBy: "heal"}
+}

@@ -1,0 +1,35 @@
+package scenario
+
+import (
+	"regexp"
+	"slices"
+	"time"
+)
+
+// Patch is `patch`.
+type Patch struct {
+	Ref Ref
+	Binding
+	// Merge is the patch as JSON.
+	Merge       []byte
+	Subresource string
+	Rejected    *regexp.Regexp
+	Within      time.Duration
+}
+
+func (a *Patch) keys(verb string) []key {
+	return slices.Concat([]key{
+		objectRef.key(verb, &a.Ref, "Changes objects with a JSON merge patch."),
+		mergePatch(&a.Ref).key("merge", &a.Merge, "The fields to set. `null` removes a field, and a list replaces the whole list.").needed(),
+		someText.key("subresource", &a.Subresource, "Patches this subresource, such as `status` or `scale`."),
+		rejection.key("rejected", &a.Rejected, rejectedDoc),
+		withinKey(&a.Within),
+	}, a.Ref.narrowing(), a.Binding.keys())
+}
+
+func (a *Patch) String() string { return "patch " + a.Ref.String() }
+
+// Traits implements Action.
+func (a *Patch) Traits() Traits {
+	return Traits{Effect: Writes, Timing: Immediate, Kinds: []string{a.Ref.Kind}}
+}

@@ -1,0 +1,76 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// hitEach gives each party of a step's target a fault of its own, so that `start` and
+// `resume` can end it for one and leave the rest.
+func hitEach(ctx context.Context, env *Env, s *Step, hit func(party history.Party, f *fault) error) error {
+	parties, pods, err := env.Parties.targets(ctx, *s.Traits().Target)
+	if err != nil {
+		return err
+	}
+	missed := 0
+	for i, party := range parties {
+		f, err := env.beginFault(s, s.Verb, s.Verb+" "+party.String(), []history.Party{party})
+		if err != nil {
+			return err
+		}
+		var uid string
+		if len(pods) > 0 {
+			uid = pods[i].UID
+		}
+		env.Faults.impose(f, uid)
+		if s.Traits().Keeps != scenario.KeptDown && !s.chaotic && env.Parties.launcher.IsDown(party) {
+			env.Owner.Warn(s.Position, f.record.Summary+": it was not running, so the fault changed nothing")
+		}
+		if err = hit(party, f); errors.Is(err, node.ErrNotRunning) {
+			// One of several pods may be unscheduled, or gone since it was chosen.
+			f.missed = true
+			f.ending.Do(func() { env.Faults.recordEnd(f) })
+			if missed++; missed < len(parties) {
+				continue
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reverse ends those of a target's faults that the step's verb ends. A party that has none, such
+// as a controller with `autostart: false`, gets otherwise.
+func reverse(ctx context.Context, env *Env, s *Step, otherwise func(process) error) error {
+	parties, _, err := env.Parties.targets(ctx, *s.Traits().Target)
+	if err != nil {
+		return err
+	}
+	for _, party := range parties {
+		ended, err := env.Faults.endWhere(ctx, func(f *fault) bool {
+			return f.step.Traits().EndedBy == s.Verb && slices.Contains(f.record.Parties, party)
+		})
+		if err != nil {
+			return err
+		}
+		if ended > 0 {
+			continue
+		}
+		p, err := env.Parties.process(party)
+		if err != nil {
+			return err
+		}
+		if err := otherwise(p); err != nil {
+			return fmt.Errorf("%s: %w", party, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+func runInject(ctx context.Context, env *Env, s *Step, inject *scenario.Inject) error {
+	parties, err := env.Parties.apiClients(ctx, inject.Controller)
+	if err != nil {
+		return err
+	}
+	armed := apiproxy.Fault{Position: s.Position, Parties: parties, Inject: *inject}
+	if inject.Fault == apiproxy.Rewind {
+		if armed.Revision, err = rewindsTo(env, inject); err != nil {
+			return err
+		}
+	}
+	f, err := env.beginFault(s, inject.Fault, inject.String(), parties)
+	if err != nil {
+		return err
+	}
+	armed.ID = f.record.ID
+	arm := func() {
+		f.armed = env.APIFaults.Arm(armed)
+		f.undo = func(ctx context.Context) error {
+			// A stalled watch must have been offered every change before it can be said not to have fired.
+			_, err := env.Objects.plane.Flush(ctx)
+			f.armed.Heal()
+			return err
+		}
+	}
+	if inject.Fault == apiproxy.Rewind {
+		if err = env.Parties.whileDown(ctx, parties, arm); err == nil {
+			err = awaitStaleList(ctx, env, f)
+		}
+	} else {
+		arm()
+	}
+	if err != nil {
+		f.missed = f.armed == nil
+		return err
+	}
+	env.Faults.endAfter(f, inject.For)
+	return nil
+}
+
+// listingLimit is ample for a controller to start and fill its cache.
+const listingLimit = 10 * time.Second
+
+// awaitStaleList returns once a rewind is in force, so that its `for` does not go on the
+// controller's start. One that takes no stale list is reported at the end, as never fired.
+func awaitStaleList(ctx context.Context, env *Env, f *fault) error {
+	err := env.Objects.follow(ctx, env.Objects.view, listingLimit, func(history.Entry) (bool, error) { return f.armed.Fired() > 0, nil })
+	if errors.Is(err, errExpired) {
+		return nil
+	}
+	return err
+}
+
+// rewindsTo gives the revision of a rewind's view.
+func rewindsTo(env *Env, inject *scenario.Inject) (int64, error) {
+	to, err := env.Objects.since(inject.To)
+	if err != nil || inject.BeforeDeleting.Kind == "" {
+		return to.revision, err
+	}
+	// A controller's delete may only begin the object's end, and it is what came before that matters.
+	past, entries, begun := env.Objects.newView(), env.Objects.history.Entries(), map[int64]bool{}
+	for _, entry := range entries {
+		if entry.Request != nil && entry.Request.Verb == "delete" {
+			begun[entry.Request.Revision] = true
+		}
+	}
+	for _, entry := range entries {
+		if change := entry.Change; change != nil && change.Revision > to.revision && (change.Type == history.Deleted || begun[change.Revision]) {
+			chosen, err := past.state.Choose(inject.BeforeDeleting)
+			if err != nil || slices.Contains(chosen, past.state.Get(change.Key)) {
+				return change.Revision - 1, err
+			}
+		}
+		past.state.Apply(entry)
+	}
+	if inject.MayNotFire {
+		return to.revision, nil
+	}
+	return 0, fmt.Errorf("no %s has been deleted since `mark: %s`", inject.BeforeDeleting, inject.To)
+}
+
+// whileDown kills the parties, does something, and starts them again.
+func (ps *Parties) whileDown(ctx context.Context, parties []history.Party, do func()) error {
+	if len(parties) == 0 {
+		do()
+		return nil
+	}
+	victim, err := ps.process(parties[0])
+	if err != nil {
+		return err
+	}
+	if err := victim.Kill(ctx, true); err != nil {
+		return err
+	}
+	if err := ps.whileDown(ctx, parties[1:], do); err != nil {
+		return err
+	}
+	return victim.Start(ctx)
+}
+
+// apiClients returns the parties that an `inject` step's `controller` stands for.
+func (ps *Parties) apiClients(ctx context.Context, written string) ([]history.Party, error) {
+	// A pod need not exist yet: its first requests may be the very ones to hit.
+	if name, isPod := history.Party(written).Pod(); isPod {
+		return []history.Party{history.PodParty(name)}, nil
+	}
+	ref := scenario.Ref{Kind: scenario.KindController}
+	ref.Name, ref.Replica, _ = strings.Cut(strings.TrimPrefix(written, "controller/"), "/")
+	return ps.launcher.Resolve(ctx, ref)
+}
+
+// Unfired reports the first API fault that has never taken effect. Those that
+// chaos chose are its own to judge.
+func (l *Ledger) Unfired() *check.Inconclusive {
+	for _, f := range l.list() {
+		if f.armed == nil || f.step.chaotic || f.armed.Fired() > 0 {
+			continue
+		}
+		inject := f.step.action.(*scenario.Inject)
+		if inject.MayNotFire {
+			continue
+		}
+		details := nearest(inject.When, l.history.Entries()[f.seq:], "the nearest requests after it was armed:")
+		if f.expired.Load() {
+			details = append([]string{fmt.Sprintf("its `for` of %s counts from this step, and ran out; `heal` can end it at a later one", inject.For)}, details...)
+		}
+		return &check.Inconclusive{Position: f.record.Position, Message: f.record.Summary + ": the fault never fired", Details: details}
+	}
+	return nil
+}
+
+// warnIfUnfired tells of the faults that were allowed not to fire, and did not.
+func (l *Ledger) warnIfUnfired() {
+	for _, f := range l.list() {
+		if inject, isInject := f.step.action.(*scenario.Inject); isInject && inject.MayNotFire && f.armed != nil && f.armed.Fired() == 0 {
+			l.owner.Warn(f.record.Position, f.record.Summary+": the fault never fired, so the run shows nothing about it")
+		}
+	}
+}
+
+// JudgeAPIFaults reports, at the end of a run, one that had to fire and never did.
+func (l *Ledger) JudgeAPIFaults(ctx context.Context) error {
+	// A stalled watch counts as fired only once the event has reached it.
+	if _, err := l.endWhere(ctx, func(f *fault) bool { return f.armed != nil && f.armed.Fired() == 0 }); err != nil {
+		return err
+	}
+	if unfired := l.Unfired(); unfired != nil {
+		return unfired
+	}
+	l.warnIfUnfired()
+	return nil
+}

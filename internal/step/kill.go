@@ -1,0 +1,41 @@
+package step
+
+import (
+	"context"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+func runKill(ctx context.Context, env *Env, s *Step, kill *scenario.Kill) error {
+	down := !kill.Traits().Momentary
+	return hitEach(ctx, env, s, func(party history.Party, f *fault) error {
+		victim, err := env.Parties.process(party)
+		if err != nil {
+			return err
+		}
+		if !kill.Wipe {
+			err = victim.Kill(ctx, down)
+		} else if name, isPod := party.Pod(); isPod {
+			err = env.Parties.tenant.Kill(ctx, name, node.KillOptions{Down: down, Wipe: true})
+		} else {
+			err = invalidf("only a pod has volumes to wipe")
+		}
+		switch {
+		case err != nil:
+			return err
+		case down:
+			f.undo = victim.Start
+			env.Faults.endAfter(f, kill.Down)
+		case party == history.APIServer:
+			// Nothing else looks after the API server.
+			f.undo = victim.Start
+			env.Faults.endAfter(f, time.Nanosecond)
+		default:
+			return env.Faults.end(ctx, f)
+		}
+		return nil
+	})
+}

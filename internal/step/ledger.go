@@ -1,0 +1,159 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/network"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// fault is one injected fault, whatever its kind.
+type fault struct {
+	record history.Fault
+	step   *Step
+	// undo takes the fault out of force; nil for one that is over as soon as it is done.
+	undo func(context.Context) error
+	// armed is set for an API fault, with the entry at which it was armed.
+	armed *apiproxy.Armed
+	seq   int
+	// link is set for a link fault that some connection ought to meet.
+	link network.Impairment
+	// expired is set if it was its `for` that ended it.
+	expired atomic.Bool
+	// missed is set if its pod turned out not to be running.
+	missed bool
+	// state is what it keeps its party in, guarded by Ledger.mu; pod is the UID of that party, if it has one.
+	state scenario.State
+	pod   string
+
+	ending sync.Once
+	// undoing is set from when undo is called, and ended is closed once it has returned.
+	undoing atomic.Bool
+	ended   chan struct{}
+}
+
+// Ledger is all the faults that a run has had.
+type Ledger struct {
+	owner   Owner
+	history *history.Log
+	// latest is the entry at which the latest fault began. It belongs to the step that is running.
+	latest int
+
+	mu  sync.Mutex
+	all []*fault
+}
+
+// NewLedger makes one that records the beginning and the end of each fault in log.
+func NewLedger(owner Owner, log *history.Log) *Ledger { return &Ledger{owner: owner, history: log} }
+
+// Active describes the faults that are in force and not being undone. It may be called from any goroutine.
+func (l *Ledger) Active() (active []string) {
+	for _, f := range l.inForce() {
+		if !f.undoing.Load() {
+			active = append(active, f.String())
+		}
+	}
+	return active
+}
+
+func (l *Ledger) any() bool { return len(l.list()) > 0 }
+
+func (l *Ledger) list() []*fault {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.all)
+}
+
+// inForce returns those that have not ended, oldest first.
+func (l *Ledger) inForce() []*fault { return slices.DeleteFunc(l.list(), (*fault).over) }
+
+func (f *fault) over() bool {
+	select {
+	case <-f.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *fault) String() string {
+	return fmt.Sprintf("%s (line %d)", f.record.Summary, f.record.Position.Line)
+}
+
+// begin records a fault that is about to be put in force.
+func (l *Ledger) begin(s *Step, kind, summary string, parties, from []history.Party) *fault {
+	f := &fault{step: s, seq: len(l.history.Entries()), state: scenario.NotKept, ended: make(chan struct{})}
+	l.mu.Lock()
+	l.all = append(l.all, f)
+	f.record = history.Fault{ID: len(l.all), Phase: history.Began, Kind: kind, Parties: parties, From: from, Summary: summary, Position: s.Position}
+	l.mu.Unlock()
+	l.history.Append(history.Entry{Fault: new(f.record)})
+	l.latest = f.seq
+	return f
+}
+
+// end returns once the fault is out of force, whoever ends it.
+func (l *Ledger) end(ctx context.Context, f *fault) (err error) {
+	f.ending.Do(func() {
+		if f.undo != nil && l.release(f) {
+			err = f.undo(ctx)
+		}
+		l.recordEnd(f)
+	})
+	if err != nil {
+		return fmt.Errorf("end %s: %w", f, err)
+	}
+	return nil
+}
+
+func (l *Ledger) recordEnd(f *fault) {
+	record := f.record
+	record.Phase = history.Ended
+	l.history.Append(history.Entry{Fault: &record})
+	close(f.ended)
+}
+
+// endAfter ends a fault in the background once it has lasted, unless that is
+// zero, or once it is spent.
+func (l *Ledger) endAfter(f *fault, lasts time.Duration) {
+	var spent <-chan struct{}
+	if f.armed != nil {
+		spent = f.armed.Spent()
+	}
+	inBackground(l.owner, f.step, func() error {
+		var expired <-chan time.Time
+		if lasts > 0 {
+			expired = time.After(lasts)
+		}
+		select {
+		case <-expired:
+			f.expired.Store(true)
+		case <-spent:
+		case <-f.ended:
+		case <-l.owner.Context().Done():
+			return nil
+		}
+		return l.end(l.owner.Context(), f)
+	})
+}
+
+// endWhere ends those in force that are wanted, and counts them.
+func (l *Ledger) endWhere(ctx context.Context, wanted func(*fault) bool) (int, error) {
+	ended := 0
+	for _, f := range l.inForce() {
+		if wanted(f) {
+			if err := l.end(ctx, f); err != nil {
+				return ended, err
+			}
+			ended++
+		}
+	}
+	return ended, nil
+}
