@@ -33,7 +33,7 @@ func runChaos(ctx context.Context, env *Env, _ *Step, chaos *scenario.Chaos) err
 		if err != nil {
 			return err
 		}
-		pick.chaotic = true
+		pick.fromChaos = true
 		picked = append(picked, pick)
 		// An earlier pick may well have left this one nothing to hit for the moment.
 		var nothing *nothingChosen

@@ -23,5 +23,5 @@ func runFreeze(ctx context.Context, env *Env, s *Step, freeze *scenario.Freeze) 
 }
 
 func runResume(ctx context.Context, env *Env, s *Step, _ *scenario.Resume) error {
-	return reverse(ctx, env, s, process.Resume)
+	return endOrElse(ctx, env, s, process.Resume)
 }

@@ -129,7 +129,7 @@ func (ps *Parties) apiClients(ctx context.Context, written string) ([]history.Pa
 // chaos chose are its own to judge.
 func (l *Ledger) Unfired() *check.Inconclusive {
 	for _, f := range l.list() {
-		if f.armed == nil || f.step.chaotic || f.armed.Fired() > 0 {
+		if f.armed == nil || f.step.fromChaos || f.armed.Fired() > 0 {
 			continue
 		}
 		inject := f.step.action.(*scenario.Inject)

@@ -63,7 +63,7 @@ func (l *Ledger) Active() (active []string) {
 	return active
 }
 
-func (l *Ledger) any() bool { return len(l.list()) > 0 }
+func (l *Ledger) isEmpty() bool { return len(l.list()) == 0 }
 
 func (l *Ledger) list() []*fault {
 	l.mu.Lock()

@@ -34,7 +34,7 @@ func runLink(ctx context.Context, env *Env, s *Step, link *scenario.Link) error 
 	if err != nil {
 		return err
 	}
-	if !s.chaotic {
+	if !s.fromChaos {
 		f.link = inForce
 	}
 	f.undo = func(context.Context) error { return inForce.Heal() }

@@ -12,8 +12,8 @@ type Step struct {
 	action scenario.Action
 	// revision is etcd's when the step began.
 	revision int64
-	// chaotic marks a fault that `chaos` chose.
-	chaotic bool
+	// fromChaos marks a fault that `chaos` chose.
+	fromChaos bool
 }
 
 // String sums the step up, with its ${{ }} expanded.

@@ -33,5 +33,5 @@ func runStart(ctx context.Context, env *Env, s *Step, start *scenario.Start) err
 	if start.Ref.Kind == scenario.KindTraffic {
 		return env.Traffic.restart(ctx)
 	}
-	return reverse(ctx, env, s, func(p process) error { return p.Start(ctx) })
+	return endOrElse(ctx, env, s, func(p process) error { return p.Start(ctx) })
 }

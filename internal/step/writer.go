@@ -83,7 +83,7 @@ func (w *Writer) write(ctx context.Context, key history.Key, rejected *regexp.Re
 		}
 		answer = err
 		wanted := err != nil && rejected != nil && rejected.MatchString(err.Error())
-		return wanted || !isUnreachable(err) || !w.faults.any(), nil
+		return wanted || !isUnreachable(err) || w.faults.isEmpty(), nil
 	})
 	switch {
 	case errors.Is(err, errExpired) && answer != nil:

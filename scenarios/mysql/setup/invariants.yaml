@@ -28,3 +28,6 @@ always:
     check: |
       objects('pod', 'seatrial.dev/role').all(pod,
         objects('mysqlcluster').all(db, !(pod.metadata.name in db.?status.?errant.orValue([]))))
+# The stock image runs as MySQL anyway. The rule says so beforehand, which gives each run a whole core.
+pods:
+  - {image: mysql, runtime: mysql}

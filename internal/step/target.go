@@ -29,7 +29,7 @@ func hitEach(ctx context.Context, env *Env, s *Step, hit func(party history.Part
 			uid = pods[i].UID
 		}
 		env.Faults.impose(f, uid)
-		if s.Traits().Keeps != scenario.KeptDown && !s.chaotic && env.Parties.launcher.IsDown(party) {
+		if s.Traits().Keeps != scenario.KeptDown && !s.fromChaos && env.Parties.launcher.IsDown(party) {
 			env.Owner.Warn(s.Position, f.record.Summary+": it was not running, so the fault changed nothing")
 		}
 		if err = hit(party, f); errors.Is(err, node.ErrNotRunning) {
@@ -47,9 +47,9 @@ func hitEach(ctx context.Context, env *Env, s *Step, hit func(party history.Part
 	return nil
 }
 
-// reverse ends those of a target's faults that the step's verb ends. A party that has none, such
-// as a controller with `autostart: false`, gets otherwise.
-func reverse(ctx context.Context, env *Env, s *Step, otherwise func(process) error) error {
+// endOrElse ends those of a target's faults that the step's verb ends. A party that has none, such
+// as a controller with `autostart: false`, gets fallback.
+func endOrElse(ctx context.Context, env *Env, s *Step, fallback func(process) error) error {
 	parties, _, err := env.Parties.targets(ctx, *s.Traits().Target)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func reverse(ctx context.Context, env *Env, s *Step, otherwise func(process) err
 		if err != nil {
 			return err
 		}
-		if err := otherwise(p); err != nil {
+		if err := fallback(p); err != nil {
 			return fmt.Errorf("%s: %w", party, err)
 		}
 	}
