@@ -11,6 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // trace is a baseline as planning sees it.
@@ -139,7 +140,7 @@ func (s *exploredScenario) faulted(entries []history.Entry, from int) map[string
 	}
 	for _, entry := range entries {
 		switch fault := entry.Fault; {
-		case fault == nil || !slices.Contains([]string{"kill", "stop", "freeze", apiproxy.Rewind}, fault.Kind):
+		case fault == nil || !haltsItsParty(fault.Kind):
 		case fault.Phase == history.Began:
 			inForce[fault.ID] = fault.Parties
 		case fault.Phase == history.Ended && entry.Seq < from:
@@ -215,4 +216,10 @@ func appendNew[T comparable](list []T, item T) []T {
 		return list
 	}
 	return append(list, item)
+}
+
+// haltsItsParty is true of a fault that ends or suspends a process.
+func haltsItsParty(kind string) bool {
+	traits := scenario.TraitsOf(kind)
+	return kind == scenario.FaultRewind || traits.Kills || traits.Keeps == scenario.KeptDown || traits.Keeps == scenario.KeptFrozen
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // watchLag is how long after a request's reply its change may reach the history.
@@ -39,7 +40,7 @@ func causes(entries []history.Entry) map[int]history.Entry {
 				continue
 			}
 		}
-		if request.Revision != 0 || request.Code/100 == 2 || request.Fault == "lose-reply" || request.Fault == "crash-after" {
+		if request.Revision != 0 || request.Code/100 == 2 || request.Fault == scenario.FaultLoseReply || request.Fault == scenario.FaultCrashAfter {
 			key := object{request.Group, request.Resource, request.Name}
 			unexplained[key] = append(unexplained[key], entry)
 		}
