@@ -40,38 +40,38 @@ linters:
         check:
           files: ["${base-path}/internal/{phrase,host,scenario,history}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/check, desc: imports go downwards}]
-        network:
+        database:
           files: ["${base-path}/internal/{phrase,host,scenario,history,check}/**", "!$test"]
+          deny: [{pkg: github.com/seatrial/seatrial/internal/database, desc: imports go downwards}]
+        network:
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/network, desc: imports go downwards}]
         runtime:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/runtime, desc: imports go downwards}]
         cluster:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/cluster, desc: imports go downwards}]
         apiproxy:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime,cluster}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/apiproxy, desc: imports go downwards}]
         launcher:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster,apiproxy}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime,cluster,apiproxy}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/launcher, desc: imports go downwards}]
-        database:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster,apiproxy,launcher}/**", "!$test"]
-          deny: [{pkg: github.com/seatrial/seatrial/internal/database, desc: imports go downwards}]
         step:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster,apiproxy,launcher,database}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime,cluster,apiproxy,launcher}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/step, desc: imports go downwards}]
         report:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster,apiproxy,launcher,database,step}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime,cluster,apiproxy,launcher,step}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/report, desc: imports go downwards}]
         runner:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster,apiproxy,launcher,database,step,report}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime,cluster,apiproxy,launcher,step,report}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/runner, desc: imports go downwards}]
         explore:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster,apiproxy,launcher,database,step,report,runner}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime,cluster,apiproxy,launcher,step,report,runner}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/explore, desc: imports go downwards}]
         scaffold:
-          files: ["${base-path}/internal/{phrase,host,scenario,history,check,network,runtime,cluster,apiproxy,launcher,database,step,report,runner,explore}/**", "!$test"]
+          files: ["${base-path}/internal/{phrase,host,scenario,history,check,database,network,runtime,cluster,apiproxy,launcher,step,report,runner,explore}/**", "!$test"]
           deny: [{pkg: github.com/seatrial/seatrial/internal/scaffold, desc: imports go downwards}]
     nolintlint:
       require-explanation: true

@@ -186,7 +186,7 @@ func TestAPartitionIsSilenceAndLosesNoEvent(t *testing.T) {
 			b.Errorf("across a partition, a get gave %v", err)
 		}
 		b.want("events meanwhile", o.seen())
-		heal()
+		_ = heal()
 		o.awaitEvents("add a=1")
 	})
 }
