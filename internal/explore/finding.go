@@ -37,6 +37,8 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 	ops, err := p.script(duration, omit)
 	faulty, clean := *s.Scenario, *s.Scenario
 	faulty.Steps, clean.Steps = nil, nil
+	// A finding may depend on the network that the command chose.
+	faulty.Network = cmp.Or(s.pool.Network(), faulty.Network)
 	add := func(written ...added) {
 		for _, w := range written {
 			step, parseErr := s.parse(w)

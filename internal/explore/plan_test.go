@@ -13,6 +13,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
@@ -89,7 +90,7 @@ func recorded(t *testing.T, number int, script string) *baseline {
 // planned plans from three baselines, the last of the scripts standing for any that are not given.
 func planned(t *testing.T, s *scenario.Scenario, scripts ...string) []*plan {
 	t.Helper()
-	explored := newExploredScenario(&batch.Batch{}, batch.Job{Scenario: s, Name: "s"}, DefaultPatience)
+	explored := newExploredScenario(&batch.Batch{Pool: &runner.Pool{}}, batch.Job{Scenario: s, Name: "s"}, DefaultPatience)
 	var baselines []*baseline
 	for i := range baselineCount {
 		b := recorded(t, i, scripts[min(i, len(scripts)-1)])

@@ -100,7 +100,13 @@ func Start(ctx context.Context, options Options) (*Launcher, error) {
 	if len(options.Controllers)+len(options.Webhooks) == 0 {
 		return l, nil
 	}
-	if err := l.start(ctx); err != nil {
+	// A replica starts under the launcher's own context, and may be fetching its image.
+	detach := context.AfterFunc(ctx, l.cancel)
+	err := l.start(ctx)
+	if !detach() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
 		// What went wrong first is what the user needs to see.
 		_ = l.Close()
 		return nil, err

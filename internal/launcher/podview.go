@@ -121,14 +121,15 @@ func (r *replica) volumeDir(name string) string { return filepath.Join(r.dir, "v
 
 // writePodFiles makes the files that a kubelet gives a container, and the box that shows them.
 func (r *replica) writePodFiles() error {
-	mount := func(source, target string) {
-		r.mounts = append(r.mounts, cri.Mount{HostPath: source, Path: target})
+	mountAs := func(source, target string, readOnly bool) {
+		r.mounts = append(r.mounts, cri.Mount{HostPath: source, Path: target, ReadOnly: readOnly})
 	}
+	mount := func(source, target string) { mountAs(source, target, false) }
 	if r.spec.Webhook != nil {
 		mount(r.certDir(), filepath.Join("/tmp", kubebuilderCertDir))
 	}
 	for _, m := range r.workload.container.VolumeMounts {
-		if volume := r.workload.volumeOf(m); volume != nil && volume.HostPath != nil || r.wouldHide(m.MountPath) {
+		if volume := r.workload.volumeOf(m); volume != nil && volume.HostPath != nil && !r.spec.InContainer() || r.wouldHide(m.MountPath) {
 			continue
 		}
 		source := filepath.Join(r.volumeDir(m.Name), filepath.Join("/", m.SubPath+r.view.Load().env.Expand(m.SubPathExpr)))
@@ -137,7 +138,7 @@ func (r *replica) writePodFiles() error {
 				return err
 			}
 		}
-		mount(source, m.MountPath)
+		mountAs(source, m.MountPath, r.spec.InContainer() && (m.ReadOnly || r.view.Load().volumes[m.Name] != nil))
 		// Programs look in TMPDIR, the replica's own directory, for what their pod has in /tmp.
 		if below, ok := strings.CutPrefix(m.MountPath, "/tmp/"); ok && !r.spec.InContainer() {
 			mount(source, filepath.Join(r.tempDir(), below))
@@ -149,7 +150,7 @@ func (r *replica) writePodFiles() error {
 		mount(filepath.Join(r.dir, "etc", name), filepath.Join("/etc", name))
 	}
 	account := filepath.Join(r.dir, "serviceaccount")
-	mount(account, serviceAccountDir)
+	mountAs(account, serviceAccountDir, r.spec.InContainer())
 	r.hosts = r.hostsFile()
 	r.box = &sandbox.Box{Stage: filepath.Join(r.dir, "stage"), Hostname: r.pod.Name, Mounts: r.mounts.ForSandbox()}
 	return errors.Join(

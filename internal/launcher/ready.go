@@ -28,7 +28,7 @@ func (c *controller) awaitReady(ctx context.Context) error {
 			return err
 		}
 	}
-	began := c.replicas[0].current.Load().began.At
+	began := c.replicas[0].current.Load().running
 	tick := time.NewTicker(progressPoll)
 	defer tick.Stop()
 	for {

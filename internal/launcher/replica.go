@@ -65,6 +65,8 @@ type incarnation struct {
 	cri.Container
 	// began is its first entry in the history.
 	began history.Entry
+	// running is when its program started, which may be long after: an image has to be fetched first.
+	running time.Time
 	// requested is set before the harness ends it.
 	requested atomic.Bool
 	// serving is closed once its webhooks answer.
@@ -176,6 +178,7 @@ func (r *replica) begin(exits int) (err error) {
 	if err != nil {
 		return r.inconclusive(fmt.Sprintf("%s: %v", r.party, err))
 	}
+	i.running = time.Now()
 	r.current.Store(i)
 	release := r.host.Adopt(i.PID())
 	r.background.Go(func() {

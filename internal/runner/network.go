@@ -42,13 +42,13 @@ func ChooseNetwork(written string) (string, error) {
 	return written, nil
 }
 
+// Network is the one that overrides the scenarios' choice, or "".
+func (p *Pool) Network() string { return p.options.Network }
+
 // networkOf chooses a run's network. A scenario that says nothing keeps loopback,
 // where its programs share 127.0.0.1 with each other and with the machine.
 func (p *Pool) networkOf(s *scenario.Scenario, mysql *MySQL) (string, error) {
 	at, what, needed := s.NeedsNamespaces()
-	if !needed && mysql.mode == inPod {
-		what, needed = "--mysql rootless", true
-	}
 	asked := cmp.Or(p.options.Network, s.Network, Loopback)
 	if needed && p.options.Network == Loopback {
 		return "", &check.Inconclusive{Position: at, Message: what + " cannot run with --network loopback"}

@@ -70,8 +70,10 @@ func (s *APIServer) configure(port int, serviceRange netip.Prefix) {
 	}
 }
 
+// egressSelection covers nodes, pods and Services, and as "controlplane" the webhooks that are given by URL.
 const egressSelection = `{"apiVersion": "apiserver.k8s.io/v1beta1", "kind": "EgressSelectorConfiguration", "egressSelections": [
-	{"name": "cluster", "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": %q}}}}]}`
+	{"name": "cluster", "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": %[1]q}}}},
+	{"name": "controlplane", "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": %[1]q}}}}]}`
 
 func (s *APIServer) useTunnel(socket string) error {
 	if socket == "" {

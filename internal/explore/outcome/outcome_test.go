@@ -157,6 +157,7 @@ const owned = "metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: W
 var harmless = []comparison{
 	{name: "the same run", clean: "Widget/a {spec: {size: 1}}", faulty: "Widget/a {spec: {size: 1}}"},
 	{name: "a time that all the baselines agree on", clean: "Widget/a {status: {at: '$T'}}", faulty: "Widget/a {status: {at: '$T'}}"},
+	{name: "the real network's addresses", clean: "ConfigMap/a {data: {pod: 10.244.128.1, service: 10.96.3.4}}", faulty: "ConfigMap/a {data: {pod: 10.244.128.9, service: 10.96.7.8}}"},
 	{name: "the namespace and an address", clean: "ConfigMap/a {data: {host: a.$NS.svc, ip: 127.1.0.1}}", faulty: "ConfigMap/a {data: {host: a.$NS.svc, ip: 127.1.0.2}}"},
 	{name: "a password", clean: "Secret/a {data: {password: $B}}", faulty: "Secret/a {data: {password: $B}}"},
 	{name: "a name that the server generated", clean: "Pod/a-$R {metadata: {generateName: a-}}", faulty: "Pod/a-$R {metadata: {generateName: a-}}"},

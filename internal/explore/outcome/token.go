@@ -21,7 +21,7 @@ const (
 var (
 	anyToken = regexp.MustCompile(`‹[a-z]+›`)
 	uid      = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	address  = regexp.MustCompile(`\b127(\.\d{1,3}){3}\b`)
+	address  = regexp.MustCompile(`\b(127\.\d{1,3}|10\.(96|244))(\.\d{1,3}){2}\b`)
 	moment   = regexp.MustCompile(strings.Join([]string{
 		// RFC 3339, and time.Time's String.
 		`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z| ?[+-]\d\d:?\d\d( [A-Z]{3,5})?( m=[+-][\d.]+)?)?`,

@@ -20,7 +20,6 @@ const (
 
 // Scratch makes a private directory, in memory where there is room. It goes with
 // remove, with the harness, or failing both with the next call by any process.
-// Its file system may forbid running programs; see ProgramScratch.
 func Scratch() (dir string, remove func() error, err error) {
 	if memory := roomyMemoryDir(); memory != "" && os.Getenv(ScratchVariable) == "" {
 		return scratchIn(memory)
@@ -28,7 +27,7 @@ func Scratch() (dir string, remove func() error, err error) {
 	return ProgramScratch()
 }
 
-// ProgramScratch is Scratch for a directory from which programs are run.
+// ProgramScratch is Scratch for built programs, which would crowd the memory.
 func ProgramScratch() (dir string, remove func() error, err error) {
 	if chosen := os.Getenv(ScratchVariable); chosen != "" {
 		return scratchIn(chosen)

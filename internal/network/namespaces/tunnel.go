@@ -82,7 +82,7 @@ func (t *tunnel) dial(target string) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is outside the cluster", target)
 	}
-	// The kubelet is in this process.
+	// The kubelet is in this process, and so is the way to a controller's webhooks.
 	if address.Addr().IsLoopback() {
 		return network.DialLoopback(ctx, address)
 	}

@@ -63,7 +63,7 @@ func (r Runtime) Start(ctx context.Context, spec cri.Spec) (cri.Container, error
 		return nil, err
 	}
 	c.began = time.Now()
-	c.Watch = probe.Start(spec, c.process.Done(), c.Exec)
+	c.Watch = probe.Start(spec, c.process.Done(), c.Exec, probe.AfterDelay)
 	return c, nil
 }
 

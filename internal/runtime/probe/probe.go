@@ -17,11 +17,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/seatrial/seatrial/internal/host/sleep"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/projection"
 )
 
-// A probe is tried far more often than its period says, and without its initial
+// A probe is tried far more often than its period says, and mostly without its initial
 // delay: both exist to spare a server that takes long to start.
 const firstProbe, lastProbe = 5 * time.Millisecond, 250 * time.Millisecond
 
@@ -32,12 +33,22 @@ type Exec func(ctx context.Context, command []string, streams cri.Streams) (int,
 type Watch struct {
 	spec        cri.Spec
 	exec        Exec
+	patience    Patience
 	ready, done chan struct{}
 }
 
+// Patience says whether a probe that runs a command first waits out its initial delay.
+type Patience bool
+
+// An image's entrypoint may run a temporary server that such a probe would take for the real one.
+const (
+	AtOnce     Patience = false
+	AfterDelay Patience = true
+)
+
 // Start probes a container until it is ready or has exited.
-func Start(spec cri.Spec, exited <-chan struct{}, exec Exec) *Watch {
-	w := &Watch{spec: spec, exec: exec, ready: make(chan struct{}), done: make(chan struct{})}
+func Start(spec cri.Spec, exited <-chan struct{}, exec Exec, patience Patience) *Watch {
+	w := &Watch{spec: spec, exec: exec, patience: patience, ready: make(chan struct{}), done: make(chan struct{})}
 	probes := slices.DeleteFunc([]*corev1.Probe{spec.Container.StartupProbe, spec.Container.ReadinessProbe}, func(p *corev1.Probe) bool { return p == nil })
 	ctx, cancel := context.WithCancel(context.Background())
 	var probing sync.WaitGroup
@@ -63,7 +74,12 @@ func (w *Watch) Done() <-chan struct{} { return w.done }
 
 // await makes the container ready once each probe in turn has passed.
 func (w *Watch) await(ctx context.Context, probes []*corev1.Probe) {
+	began := time.Now()
 	for _, probe := range probes {
+		due := began.Add(time.Duration(probe.InitialDelaySeconds) * time.Second)
+		if w.patience == AfterDelay && probe.Exec != nil && sleep.For(ctx, time.Until(due)) != nil {
+			return
+		}
 		told := false
 		for pause := firstProbe; ; pause = min(pause+pause/2, lastProbe) {
 			err := w.try(ctx, probe)

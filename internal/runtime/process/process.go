@@ -73,7 +73,7 @@ func (r Runtime) Start(_ context.Context, spec cri.Spec) (cri.Container, error) 
 		return nil, r.Rule.Position.Errorf("%w", err)
 	}
 	c.Process = cri.FromProcess(started)
-	c.probes = probe.Start(spec, started.Done(), c.Exec)
+	c.probes = probe.Start(spec, started.Done(), c.Exec, probe.AtOnce)
 	return c, nil
 }
 

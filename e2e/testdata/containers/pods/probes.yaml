@@ -6,6 +6,12 @@ steps:
   - apply:
       apiVersion: v1
       kind: Pod
+      metadata: {name: delayed}
+      spec:
+        containers: [{name: main, image: box.invalid/box, command: [box, stay], readinessProbe: {exec: {command: [box, id]}, initialDelaySeconds: 3600}}]
+  - apply:
+      apiVersion: v1
+      kind: Pod
       metadata: {name: p}
       spec:
         containers:
@@ -21,3 +27,6 @@ steps:
     for: 200ms
   - run: kubectl exec p -c exec -- box write /dev/shm/go now
   - {expect: pod/p, condition: Ready}
+  - expect: pod/delayed
+    cel: self.status.containerStatuses.all(c, has(c.state.running) && !c.ready)
+    for: 200ms
