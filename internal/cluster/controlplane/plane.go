@@ -239,7 +239,7 @@ const wornAfter = 64 << 20
 // grows to hold at least 75 s of changes, however many that is, and no flag limits it.
 func (p *Plane) Worn() bool { return p.feed.carried.Load() > wornAfter }
 
-// Done is closed once the plane has been stopped, or a part of it has died unbidden.
+// Done is closed once the plane has been stopped, or a part of it has died by itself.
 func (p *Plane) Done() <-chan struct{} { return p.ctx.Done() }
 
 // Err is nil until Done is closed, and then says why it was.

@@ -14,7 +14,7 @@ import (
 // The parts of this test do what other runs would feel, on one plane, since each start costs seconds.
 func TestASiteOfOnesOwn(t *testing.T) {
 	t.Parallel()
-	s := startSite(planetest.Own(t))
+	s := startCluster(planetest.Own(t))
 	t.Cleanup(s.node.Stop)
 
 	t.Run("a node that is added takes pods once it is uncordoned", func(t *testing.T) {

@@ -39,26 +39,26 @@ func TestMain(m *testing.M) {
 	}
 	SetDefaultEventuallyTimeout(patience)
 	planetest.Main(m)
-	if shared.site != nil {
-		shared.site.node.Stop()
+	if shared.testCluster != nil {
+		shared.testCluster.node.Stop()
 	}
 	if err := goleak.Find(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// site is a cluster with its node.
-type site struct {
+// testCluster is a cluster with its node.
+type testCluster struct {
 	*planetest.Cluster
 	node    *node.Node
 	objects client.Client
 	typed   kubernetes.Interface
 }
 
-func startSite(cluster *planetest.Cluster) *site {
+func startCluster(cluster *planetest.Cluster) *testCluster {
 	config := cluster.Config()
 	config.WarningHandler = rest.NoWarnings{}
-	return &site{
+	return &testCluster{
 		Cluster: cluster,
 		node:    must(node.Start(context.Background(), node.Options{Plane: cluster.Plane, Dir: filepath.Join(cluster.Dir, "node")})),
 		objects: must(client.New(config, client.Options{})),
@@ -67,14 +67,14 @@ func startSite(cluster *planetest.Cluster) *site {
 }
 
 var shared struct {
-	once sync.Once
-	site *site
+	once        sync.Once
+	testCluster *testCluster
 }
 
-// rig is one run on a site.
+// rig is one run on a cluster.
 type rig struct {
 	*WithT
-	*site
+	*testCluster
 	t         *testing.T
 	ctx       context.Context
 	namespace string
@@ -85,17 +85,17 @@ type rig struct {
 	failures chan error
 }
 
-// newRig makes the test parallel, and gives it a run on the shared site.
+// newRig makes the test parallel, and gives it a run on the shared cluster.
 func newRig(t *testing.T, rules ...scenario.PodRule) *rig {
 	t.Parallel()
 	cluster := planetest.Shared(t)
-	shared.once.Do(func() { shared.site = startSite(cluster) })
-	return shared.site.rig(t, rules...)
+	shared.once.Do(func() { shared.testCluster = startCluster(cluster) })
+	return shared.testCluster.rig(t, rules...)
 }
 
-func (s *site) rig(t *testing.T, rules ...scenario.PodRule) *rig {
+func (s *testCluster) rig(t *testing.T, rules ...scenario.PodRule) *rig {
 	r := &rig{
-		WithT: NewWithT(t), site: s, t: t, ctx: t.Context(), namespace: s.Namespace(t),
+		WithT: NewWithT(t), testCluster: s, t: t, ctx: t.Context(), namespace: s.Namespace(t),
 		history: &history.Log{}, logs: &logbook.Book{}, failures: make(chan error, 100),
 	}
 	t.Cleanup(s.Follow(
