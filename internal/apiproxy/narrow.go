@@ -67,7 +67,7 @@ func (p *Proxy) writesOutside(c *call) bool {
 		return c.Name != p.options.Namespace
 	}
 	// An event about a cluster-scoped object goes to the default namespace, and disturbs nobody.
-	return !isEvents(c.Group, c.Resource)
+	return !isEvents(c.Group, c.Resource) || strings.HasPrefix(c.Namespace, history.RunNamespacePrefix)
 }
 
 // belongsToAnother reports whether a cluster-scoped object is another run's.

@@ -175,7 +175,8 @@ func TestWritesThatOtherRunsWouldSeeAreRefusedAndReported(t *testing.T) {
 	client, ctx, named := b.client(dialect{protobuf: true}), t.Context(), metav1.ObjectMeta{Name: b.namespace}
 	_, role := client.RbacV1().ClusterRoles().Create(ctx, &rbacv1.ClusterRole{ObjectMeta: named}, metav1.CreateOptions{})
 	_, elsewhere := client.CoreV1().ConfigMaps("default").Create(ctx, configMap("a", "1"), metav1.CreateOptions{})
-	for _, err := range []error{role, elsewhere, client.CoreV1().Namespaces().Delete(ctx, "other", metav1.DeleteOptions{})} {
+	_, event := client.CoreV1().Events(history.RunNamespacePrefix+"other").Create(ctx, &corev1.Event{ObjectMeta: metav1.ObjectMeta{Name: "e"}}, metav1.CreateOptions{})
+	for _, err := range []error{role, elsewhere, event, client.CoreV1().Namespaces().Delete(ctx, "other", metav1.DeleteOptions{})} {
 		if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), "isolation: cluster") {
 			t.Errorf("got %v", err)
 		}
@@ -190,7 +191,7 @@ func TestWritesThatOtherRunsWouldSeeAreRefusedAndReported(t *testing.T) {
 	b.must(err)
 	_, err = client.CoreV1().Namespaces().Update(ctx, own, metav1.UpdateOptions{})
 	b.must(err)
-	b.want("reported", reported, "create clusterroles "+b.namespace, "create configmaps a", "delete namespaces other")
+	b.want("reported", reported, "create clusterroles "+b.namespace, "create configmaps a", "create events e", "delete namespaces other")
 }
 
 func TestOnlyAMissingRuleIsReportedAsForbidden(t *testing.T) {

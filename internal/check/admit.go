@@ -12,7 +12,10 @@ import (
 func (p *Probe) admit() (err error) {
 	c := p.condition
 	if c.Check == nil {
-		if p.selection, err = p.state.selection(c.Ref); err != nil {
+		if p.selection, err = p.state.selection(c.Ref); err == nil {
+			err = p.selection.admitNames()
+		}
+		if err != nil {
 			return c.Position.Errorf("%w", err)
 		}
 		if err := p.selection.kind.Shape.Admits(c.Match); err != nil {
@@ -38,6 +41,9 @@ func (p *Probe) admitExpression(program *expr.Program) error {
 		ref, err := scenario.ParseRef(reference)
 		if err == nil {
 			kinds[reference], err = p.state.kinds.Resolve(ref.Kind)
+		}
+		if err == nil && ref.Name != "" {
+			err = kinds[reference].AdmitName(ref.Name)
 		}
 		if err != nil {
 			return at.Errorf("%w", err)

@@ -104,7 +104,7 @@ func outcome(err error) string {
 	return err.Error()
 }
 
-func judgeInvariant(entries []history.Entry, item scenario.Invariant, never bool) error {
+func judgeInvariant(entries []history.Entry, item scenario.Condition, never bool) error {
 	state := check.NewState("ns", kinds{})
 	invariant, err := check.NewInvariant(state, item, never, check.Context{Disturbed: 1})
 	if err != nil {
@@ -210,7 +210,8 @@ func TestInvariantsAreJudgedAtEveryRevision(t *testing.T) {
 		"a mistyped kind that is never reached": {condition: condition{Check: cel(t, "true || objects('pud').size() > 0")},
 			want: `invalid: unknown kind "pud"`},
 	} {
-		err := judgeInvariant(written(t, c.history...), scenario.Invariant{Condition: c.condition, MayBeEmpty: c.mayBeEmpty}, c.never)
+		c.condition.MayBeEmpty = c.mayBeEmpty
+		err := judgeInvariant(written(t, c.history...), c.condition, c.never)
 		if got := outcome(err); !strings.Contains(got, c.want) {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}

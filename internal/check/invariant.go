@@ -15,17 +15,16 @@ import (
 
 // Invariant judges an `always` or a `never` at every revision.
 type Invariant struct {
-	probe      *Probe
-	never      bool
-	mayBeEmpty bool
+	probe *Probe
+	never bool
 	// held is a violation that came of an expression that had never had a value.
 	// It stands once the expression has one; if it never does, it is the expression that is wrong.
 	held *Violation
 }
 
 // NewInvariant begins to judge an item of `always`, or of `never`, in the state as it is.
-func NewInvariant(state *State, item scenario.Invariant, never bool, context Context) (*Invariant, error) {
-	probe, err := NewProbe(state, item.Condition, context)
+func NewInvariant(state *State, item scenario.Condition, never bool, context Context) (*Invariant, error) {
+	probe, err := NewProbe(state, item, context)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +33,7 @@ func NewInvariant(state *State, item scenario.Invariant, never bool, context Con
 			return nil, err
 		}
 	}
-	return &Invariant{probe: probe, never: never, mayBeEmpty: item.MayBeEmpty}, nil
+	return &Invariant{probe: probe, never: never}, nil
 }
 
 // Rejudge judges the invariant afresh, in a new context.
@@ -138,16 +137,16 @@ func (i *Invariant) doubt() string {
 		// It had a value only while there was nothing to look at, as exists() has of an empty list.
 		return fmt.Sprintf("%s had no value whenever there was an object to judge: %v; if the field may rightly be missing, guard it with has()", p.program(), p.untested)
 	case i.demandsPresence():
-		return ""
-	case !i.mayBeEmpty && (hasOptions && !p.chose || c.Check != nil && len(p.world.read) == 0):
-		return i.name() + ": it never had an object to judge; if that is expected, add mayBeEmpty: true"
+		return p.Doubt()
+	case !c.MayBeEmpty && (hasOptions && !p.chose || c.Check != nil && len(p.world.read) == 0):
+		return i.name() + ": it never had an object to judge; " + mayBeEmptyAdvice
 	}
 	had := slices.Sorted(maps.Keys(p.conditionTypes))
 	slip := slices.IndexFunc(had, func(other string) bool { return phrase.OneSlipApart(other, c.Type) })
 	if slip >= 0 && !slices.ContainsFunc(had, func(other string) bool { return strings.EqualFold(other, c.Type) }) {
 		return fmt.Sprintf("%s: no object ever had the condition %s; did you mean %q?", i.name(), c.Type, had[slip])
 	}
-	return ""
+	return p.Doubt()
 }
 
 // Finish returns an *Inconclusive if the invariant never had anything to judge.
@@ -157,15 +156,15 @@ func (i *Invariant) Finish() error {
 	switch {
 	case why == "" || i.held != nil:
 		return p.Unevaluated()
-	case i.mayBeEmpty && p.world.chose:
+	case p.condition.MayBeEmpty && p.world.chose:
 		return p.Unevaluated()
-	case i.mayBeEmpty:
+	case p.condition.MayBeEmpty:
 		return nil
 	}
 	return &Inconclusive{
 		Position: p.condition.Position,
 		Message:  fmt.Sprintf("%s: %s, so it showed nothing", i.name(), why),
-		Details:  []string{"if that is expected, add mayBeEmpty: true"},
+		Details:  []string{mayBeEmptyAdvice},
 	}
 }
 

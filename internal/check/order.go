@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -88,7 +89,7 @@ func (o *Order) outOfTurn(early, turn int, entries []history.Entry, seq int) err
 
 // Unfinished says what the order is still waiting for.
 func (o *Order) Unfinished(entries []history.Entry, now time.Time, within time.Duration) error {
-	if err := o.probes[o.next].Unevaluated(); err != nil {
+	if err := cmp.Or(o.probes[o.next].Unevaluated(), o.probes[o.next].Vacuous()); err != nil {
 		return err
 	}
 	return &Violation{

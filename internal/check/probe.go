@@ -29,6 +29,8 @@ type Probe struct {
 	state     *State
 	world     *world
 	selection selection
+	// loops are the lists of objects that its expression goes through.
+	loops []expr.Listing
 
 	// unmet holds each chosen object, with the reasons why it does not meet the options.
 	unmet map[history.Key][]string
@@ -53,6 +55,9 @@ func NewProbe(state *State, condition scenario.Condition, context Context) (*Pro
 	p := &Probe{condition: condition, state: state, world: newWorld(state), conditionTypes: map[string]bool{}}
 	if err := p.admit(); err != nil {
 		return nil, err
+	}
+	if program := p.program(); program != nil {
+		p.loops = program.Loops()
 	}
 	return p, p.Rejudge(context)
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,6 +57,8 @@ type State struct {
 	objects   map[schema.GroupKind]map[history.Key]*Object
 	// had holds the kinds of which the run has had an object of its own.
 	had map[schema.GroupKind]bool
+	// past holds each object that the run has had, once for each set of labels.
+	past map[schema.GroupKind][]*history.Change
 }
 
 // NewState returns the state before the first entry of a run in namespace.
@@ -65,6 +68,7 @@ func NewState(namespace string, kinds Kinds) *State {
 		kinds:     kinds,
 		objects:   map[schema.GroupKind]map[history.Key]*Object{},
 		had:       map[schema.GroupKind]bool{},
+		past:      map[schema.GroupKind][]*history.Change{},
 	}
 }
 
@@ -81,6 +85,9 @@ func (s *State) Apply(entry history.Entry) {
 	}
 	if s.objects[kind] == nil {
 		s.objects[kind] = map[history.Key]*Object{}
+	}
+	if before := s.objects[kind][change.Key]; before == nil || before.Type == history.Existing || !maps.Equal(before.Labels, change.Labels) {
+		s.past[kind] = append(s.past[kind], change)
 	}
 	s.objects[kind][change.Key] = &Object{Change: change, Seq: entry.Seq, At: entry.At}
 	if !IsFixture(change) {
@@ -148,6 +155,11 @@ func (s *State) selected(sel selection) []*Object {
 	}
 	slices.SortFunc(found, byName)
 	return found
+}
+
+// everSelected reports whether a selection has had an object, now or earlier in the run.
+func (s *State) everSelected(sel selection) bool {
+	return slices.ContainsFunc(s.past[sel.kind.GroupKind()], sel.includes)
 }
 
 func (sel selection) includes(change *history.Change) bool {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"path"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -22,10 +23,12 @@ type world struct {
 	// found is set if the latest evaluation got an object; missed is a reference for which it got null.
 	found  bool
 	missed string
+	// asked holds the selections of all evaluations, by the call of objects() or, for object(), by its reference.
+	asked map[expr.Listing]selection
 }
 
 func newWorld(state *State) *world {
-	return &world{state: state, read: map[schema.GroupKind]bool{}}
+	return &world{state: state, read: map[schema.GroupKind]bool{}, asked: map[expr.Listing]selection{}}
 }
 
 func (w *world) Object(reference string) (map[string]any, error) {
@@ -55,6 +58,7 @@ func (w *world) contents(ref scenario.Ref) ([]map[string]any, error) {
 		return nil, err
 	}
 	w.read[selection.kind.GroupKind()] = true
+	w.asked[expr.Listing{Kind: path.Join(ref.Kind, ref.Name), Selector: ref.Labels}] = selection
 	objects := w.state.selected(selection)
 	if len(objects) > 0 {
 		w.chose, w.found = true, true

@@ -20,6 +20,9 @@ const (
 	RunLabel = "harness.seatrial.dev/run"
 )
 
+// RunNamespacePrefix begins the name of each run's namespace.
+const RunNamespacePrefix = "seatrial-"
+
 // ChangeType says what became of an object.
 type ChangeType string
 

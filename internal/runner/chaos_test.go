@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
@@ -13,10 +14,10 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
-// How many pods there are at the moment of a pick is a matter of timing, which a seed does not fix.
-func TestWhatOnePickFindsDoesNotChangeLaterChoices(t *testing.T) {
+// How many pods there are at the moment of a pick, and how many picks there is time for, are matters of timing, which a seed does not fix.
+func TestTimingDoesNotChangeWhatASeedChooses(t *testing.T) {
 	t.Parallel()
-	steadyPicks := func(passing int) (picked []string) {
+	steadyPicks := func(passing int, every time.Duration) (during, after []string) {
 		text := "steps:\n"
 		for app, count := range map[string]int{"steady": 3, "passing": passing} {
 			for i := range count {
@@ -24,8 +25,9 @@ func TestWhatOnePickFindsDoesNotChangeLaterChoices(t *testing.T) {
 			}
 		}
 		text += fmt.Sprintf("- {expect: pod, condition: Ready, count: %d}\n", 3+passing) +
-			"- {chaos: [{unready: pod, labels: app=passing, pick: 1}, {unready: pod, labels: app=steady, pick: 1}], for: 20ms, every: 1ms}\n" +
-			"- {unready: pod, labels: app=steady, pick: 1}\n"
+			"- {chaos: [{unready: pod, labels: app=passing, pick: 1}, {unready: pod, labels: app=steady, pick: 1}], " +
+			fmt.Sprintf("for: %s, every: %s}\n- mark: after\n", 20*every, every) +
+			strings.Repeat("- {unready: pod, labels: app=steady, pick: 1}\n", 12)
 		scenarios, err := scenario.Parse([]byte(text), source.Position{File: "s.yaml"}, scenario.Options{})
 		if err != nil {
 			t.Fatal(err)
@@ -34,20 +36,25 @@ func TestWhatOnePickFindsDoesNotChangeLaterChoices(t *testing.T) {
 		if result.Verdict != verdict.Pass {
 			t.Fatalf("\n%s", report.RunText(result.Run, ""))
 		}
+		picked := &during
 		for _, entry := range result.History {
 			if fault := entry.Fault; fault != nil && fault.Phase == history.Began && strings.HasPrefix(fault.Parties[0].String(), "pod/steady") {
-				picked = append(picked, fault.Parties[0].String())
+				*picked = append(*picked, fault.Parties[0].String())
+			} else if entry.Mark != nil && entry.Mark.Name == "after" {
+				picked = &after
 			}
 		}
-		return picked
+		return during, after
 	}
-	want := steadyPicks(0)
-	if hit := slices.Compact(slices.Sorted(slices.Values(want))); len(hit) != 3 {
-		t.Errorf("the picks %q do not vary", want)
+	wantDuring, wantAfter := steadyPicks(0, 50*time.Millisecond)
+	if hit := slices.Compact(slices.Sorted(slices.Values(wantAfter))); len(hit) != 3 {
+		t.Errorf("the picks %q do not vary", wantAfter)
 	}
-	for _, passing := range []int{1, 4} {
-		if got := steadyPicks(passing); !slices.Equal(got, want) {
-			t.Errorf("beside %d other pods the picks are\n%q, and beside none\n%q", passing, got, want)
+	for passing, every := range map[int]time.Duration{1: time.Nanosecond, 4: 50 * time.Millisecond} {
+		during, after := steadyPicks(passing, every)
+		both := min(len(during), len(wantDuring))
+		if !slices.Equal(during[:both], wantDuring[:both]) || !slices.Equal(after, wantAfter) {
+			t.Errorf("beside %d other pods, every %s, the picks are\n%q and %q, and beside none\n%q and %q", passing, every, during, after, wantDuring, wantAfter)
 		}
 	}
 }

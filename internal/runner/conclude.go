@@ -27,13 +27,13 @@ func (r *Run) conclude() error {
 	if err := r.env.Traffic.Stop(r.ctx); err != nil {
 		return err
 	}
-	if err := r.faults.WarnOfIdleLinks(); err != nil {
-		return err
+	for _, silent := range r.silentControllers() {
+		r.warn(silent.Spec.Position(), neverAsked(silent))
 	}
 	for _, stuck := range r.stuck.List() {
 		r.warn(source.Position{}, stuck)
 	}
-	if err := r.faults.JudgeAPIFaults(r.ctx); err != nil {
+	if err := r.faults.JudgeFired(r.ctx); err != nil {
 		return err
 	}
 	if err := r.monitor.Vacuous(r.warn); err != nil {
@@ -84,6 +84,9 @@ func (r *Run) failure(cause error) (verdict.Verdict, *verdict.Failure) {
 		}
 		for _, refused := range apiproxy.StillRefused(r.history.Entries()) {
 			failure.Details = append(slices.Clone(failure.Details), "note: "+refused)
+		}
+		for _, silent := range r.silentControllers() {
+			failure.Details = append(slices.Clone(failure.Details), "note: "+neverAsked(silent))
 		}
 		if unfired := r.faults.Unfired(); unfired != nil {
 			failure.Details = append(slices.Clone(failure.Details), fmt.Sprintf("note: line %d: %s", unfired.Position.Line, unfired.Message))

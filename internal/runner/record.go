@@ -8,9 +8,6 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
-// namespacePrefix begins the name of each run's namespace.
-const namespacePrefix = "seatrial-"
-
 // concerns says whether a change belongs in the run's history.
 func (r *Run) concerns(change *history.Change) bool {
 	switch {
@@ -22,7 +19,7 @@ func (r *Run) concerns(change *history.Change) bool {
 		return true
 	case change.Namespace != "":
 		return false
-	case change.Kind == "Namespace" && strings.HasPrefix(change.Name, namespacePrefix):
+	case change.Kind == "Namespace" && strings.HasPrefix(change.Name, history.RunNamespacePrefix):
 		return change.Name == r.namespace
 	}
 	owner := change.Labels[history.RunLabel]

@@ -82,7 +82,7 @@ const purgeTimeout = 30 * time.Second
 // openNamespace gives the run its namespace, its scratch directory and its history.
 func (r *Run) openNamespace() (err error) {
 	if r.namespace = r.options.Namespace; r.namespace == "" {
-		r.namespace = namespacePrefix + rand.String(6)
+		r.namespace = history.RunNamespacePrefix + rand.String(6)
 		if err := r.cluster.plane.CreateNamespace(r.ctx, r.namespace); err != nil {
 			return err
 		}

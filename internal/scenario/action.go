@@ -46,11 +46,8 @@ type Condition struct {
 	Type, Status string
 	CEL          *expr.Program
 	Changed      bool
-}
 
-// Invariant is an item of `always` or `never`.
-type Invariant struct {
-	Condition
+	// MayBeEmpty says that it is no mistake if the run has no object for it to judge.
 	MayBeEmpty bool
 }
 
@@ -80,6 +77,23 @@ type When struct {
 // Login is a database's administrator, whose password is under Key in Secret.
 type Login struct{ User, Secret, Key string }
 
+// Injection holds the options of every fault.
+type Injection struct {
+	// MayNotFire makes it a warning, and not an error, if the fault hits nothing.
+	MayNotFire bool
+}
+
+func (i *Injection) injection() *Injection { return i }
+
+// fault is an action that embeds Injection.
+type fault interface{ injection() *Injection }
+
+// MayNotFire reports whether an action is a fault that is allowed to hit nothing.
+func MayNotFire(a Action) bool {
+	f, isFault := a.(fault)
+	return isFault && f.injection().MayNotFire
+}
+
 // Target is what a fault hits.
 type Target struct {
 	Ref Ref
@@ -92,6 +106,7 @@ func (t *Target) isAPIServer() bool { return t.Ref.Kind == KindAPIServer }
 
 // Inject is `inject`.
 type Inject struct {
+	Injection
 	// Fault is "error", "delay", "lose-reply", "crash-before", "crash-after", "lag", "skip" or "rewind".
 	Fault string
 	// Controller is as written: "", "operator", "operator/0", "operator/leader" or "pod/NAME".
@@ -105,6 +120,4 @@ type Inject struct {
 	To string
 	// BeforeDeleting has no Kind unless it was written.
 	BeforeDeleting Ref
-	// MayNotFire makes a fault that never fires a warning.
-	MayNotFire bool
 }

@@ -52,31 +52,22 @@ func (c *Condition) readStatus(r *reader, n *yamlfile.Node, text string) {
 	}
 }
 
-// listed is a condition that is an item of a list and not a step.
-func listed[T any](condition func(*T) *Condition, options func(*T) []key) form[T] {
-	keys := func(value *T, verb string) []key {
-		c := condition(value)
-		return slices.Concat(c.keys(verb), options(value), []key{someText.key("name", &c.Name, "What reports call the condition.")})
-	}
+// listedKeys are those of a condition that is an item of a list and not a step.
+func (c *Condition) listedKeys(verb string) []key {
+	return append(c.keys(verb), mayBeEmptyKey(&c.MayBeEmpty), someText.key("name", &c.Name, "What reports call the condition."))
+}
+
+// listedCondition is an item of `always`, `never` or `order`.
+var listedCondition = func() form[Condition] {
 	described := &schema{}
 	for _, verb := range conditionVerbs {
-		described.AnyOf = append(described.AnyOf, verbSchema(keys(new(T), verb)))
+		described.AnyOf = append(described.AnyOf, verbSchema(new(Condition).listedKeys(verb)))
 	}
-	return form[T]{noun: "condition", schema: described, read: func(r *reader, n *yamlfile.Node) T {
-		var value T
-		condition(&value).Position = n.Position
+	return form[Condition]{noun: "condition", schema: described, read: func(r *reader, n *yamlfile.Node) Condition {
+		c := Condition{Position: n.Position}
 		if verb := r.verbOf(n, "a condition", conditionVerbs); verb != "" {
-			r.fill(n, verb+" in "+r.key, keys(&value, verb))
+			r.fill(n, verb+" in "+r.key, c.listedKeys(verb))
 		}
-		return value
+		return c
 	}}
-}
-
-func (i *Invariant) options() []key {
-	return []key{boolean.key("mayBeEmpty", &i.MayBeEmpty, "It is no error if the run never has an object for the condition to judge.")}
-}
-
-var (
-	orderedCondition = listed(func(c *Condition) *Condition { return c }, func(*Condition) []key { return nil })
-	invariant        = listed(func(i *Invariant) *Condition { return &i.Condition }, (*Invariant).options)
-)
+}()

@@ -57,7 +57,7 @@ func (s *Scenario) Encode(dir string) ([]byte, error) {
 	}
 	put("controllers", controllers)
 	put("pods", listNode(s.Pods, func(l Lazy[PodRule]) *yamlfile.Node { return e.record(written(e, l), new(PodRule).keys(), "command") }))
-	condition := func(l Lazy[Invariant]) *yamlfile.Node { return written(e, l) }
+	condition := func(l Lazy[Condition]) *yamlfile.Node { return written(e, l) }
 	put("always", listNode(s.Always, condition))
 	put("never", listNode(s.Never, condition))
 	put("steps", listNode(s.Steps, e.step))

@@ -122,7 +122,7 @@ func (a *Inject) keys(verb string) []key {
 	fault := oneOf(APIFaultNames()...)
 	fault.noun = "API fault"
 	return []key{
-		fault.key(verb, &a.Fault, "Arms a fault between a controller and the API server. If it never fires, the run is an error and not a pass."),
+		fault.key(verb, &a.Fault, "Arms a fault between a controller and the API server."),
 		faultedController.key("controller", &a.Controller, "Whose requests are hit. It can be left out if there is one controller."),
 		requestTrigger.key("when", &a.When, "Which requests are hit."),
 		resourceName.key("resource", &a.When.Resource, "Short for `when: {resource: ...}`."),
@@ -132,7 +132,6 @@ func (a *Inject) keys(verb string) []key {
 		period.key("by", &a.By, "For `delay`: how long."),
 		markName.key("to", &a.To, "For `rewind`: the mark to go back to."),
 		objectRef.key("beforeDeleting", &a.BeforeDeleting, "For `rewind`: moves the view on from the mark, to just before a controller first asks to delete this object, or else to just before it is gone."),
-		boolean.key("mayNotFire", &a.MayNotFire, "Makes it a warning, and not an error, if the fault never fires. Findings have it, since a fix may remove the very request that was hit."),
 	}
 }
 

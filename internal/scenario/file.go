@@ -29,7 +29,7 @@ func (k key) entering(change func(*reader)) key {
 func (s *Scenario) keys() []key {
 	isolation := convert(oneOf("namespace", "cluster"), func(word string) bool { return word == "cluster" })
 	paths := listOf("list of paths", manifestPath())
-	invariants := listOf("list of conditions", later(invariant))
+	invariants := listOf("list of conditions", later(listedCondition))
 	return []key{
 		elsewhere("apiVersion", "`"+apiVersion+"`", &schema{Const: apiVersion}, "The version of this language."),
 		elsewhere("kind", "`Scenario`, `Setup`", &schema{Enum: []string{kindScenario, kindSetup}}, "A `Scenario` is run. A `Setup` is only extended."),

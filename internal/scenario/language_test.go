@@ -157,7 +157,7 @@ func TestEveryVerbGivesItsActionWithDefaults(t *testing.T) {
 		&scenario.SQL{Ref: pod("db-0"), Query: "SELECT 1 AS one", CEL: cel("rows[0].one == 1")},
 		&scenario.SQL{Ref: pod("db-0"), Query: "DO SLEEP(60)", Background: true, Rejected: regexp.MustCompile(".*")},
 		&scenario.Traffic{Service: "db-primary", Clients: 4, MaxOutage: 5 * time.Second},
-		&scenario.Run{Command: []string{"sh", "-c", "kubectl get pods -n run-1 | wc -l"}, Dir: dir, Stdout: regexp.MustCompile("3")},
+		&scenario.Run{Command: []string{"sh", "-c", "kubectl get pods -n run-1 | wc -l"}, Script: true, Dir: dir, Stdout: regexp.MustCompile("3")},
 		&scenario.Run{Command: []string{"false"}, Dir: dir, ExitCode: 1},
 		&scenario.Sleep{For: time.Second},
 		&scenario.Kill{Target: Target{Ref: Ref{Kind: "pod", Labels: "role=primary"}, Pick: 1, Binding: scenario.Binding{As: "old"}}, StayDown: true},

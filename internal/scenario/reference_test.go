@@ -34,7 +34,7 @@ func keyTable(keys []key) string {
 // commonKeys are the options that mean the same wherever they occur, and are explained once.
 func commonKeys() []key {
 	target := new(Target).keys("", partyRef, "")
-	return slices.Concat([]key{withinKey(nil), sinceKey(nil)}, target[1:], verbs[0].keys(new(Sleep))[1:])
+	return slices.Concat([]key{withinKey(nil), sinceKey(nil)}, target[1:], []key{mayBeEmptyKey(nil), mayNotFireKey(nil)}, verbs[0].keys(new(Sleep))[1:])
 }
 
 func verbSections(group verbGroup) string {
@@ -69,7 +69,7 @@ func referencePage() (string, error) {
 	}
 	var rule PodRule
 	parts := map[string]string{
-		"File": keyTable(new(Scenario).keys()), "Explore": keyTable(exploreKeys(nil)), "Invariant": keyTable(new(Invariant).options()),
+		"File": keyTable(new(Scenario).keys()), "Explore": keyTable(exploreKeys(nil)),
 		"Controller": keyTable(new(Controller).keys()), "Webhook": keyTable(new(Webhook).keys()),
 		"Choice": keyTable(rule.choiceKeys()), "Stub": keyTable(rule.stubKeys()), "Process": keyTable(rule.processKeys()),
 		"Exec": keyTable(new(StubExec).keys()), "HTTP": keyTable(new(StubHTTP).keys()),

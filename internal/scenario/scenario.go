@@ -23,7 +23,7 @@ type Scenario struct {
 	// Controllers are sorted by name.
 	Controllers   []NamedController
 	Pods          []Lazy[PodRule]
-	Always, Never []Lazy[Invariant]
+	Always, Never []Lazy[Condition]
 	Steps         []Step
 
 	// Images are in the order written. One that replaces a Setup's takes its place.

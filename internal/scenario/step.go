@@ -41,7 +41,11 @@ func verbsWith(option string) []string {
 
 // keys gives a step's table: the verb itself, its options, and the name.
 func (v verbRow) keys(a action) []key {
-	return append(a.keys(v.name), someText.key("name", new(string), "What reports and `heal` call the step."))
+	keys := a.keys(v.name)
+	if f, isFault := a.(fault); isFault {
+		keys = append(keys, mayNotFireKey(&f.injection().MayNotFire))
+	}
+	return append(keys, someText.key("name", new(string), "What reports and `heal` call the step."))
 }
 
 // verbOf returns the one key of n that is among the allowed verbs, or "".

@@ -11,6 +11,9 @@ func TestEveryVerbDeclaresItsTraits(t *testing.T) {
 		if traits.IsFault() != (v.group == faultVerb) {
 			t.Errorf("the Effect of %s disagrees with its section of the reference page", v.name)
 		}
+		if _, embeds := v.zero().(fault); embeds != traits.IsFault() {
+			t.Errorf("%s must embed Injection if, and only if, it is a fault", v.name)
+		}
 		switch {
 		case !traits.IsFault():
 			if traits.Keeps != 0 || traits.EndedBy != "" {

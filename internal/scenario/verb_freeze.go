@@ -7,6 +7,7 @@ import (
 // Freeze is `freeze`.
 type Freeze struct {
 	Target
+	Injection
 	For time.Duration
 }
 

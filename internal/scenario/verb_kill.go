@@ -9,6 +9,7 @@ import (
 // Kill is `kill`, and `wipe` if Wipe is set.
 type Kill struct {
 	Target
+	Injection
 	Wipe bool
 	Down time.Duration
 	// StayDown is `down: true`.

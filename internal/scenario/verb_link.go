@@ -9,6 +9,7 @@ import (
 // Link is `partition`, or `slow` if By is set.
 type Link struct {
 	Target
+	Injection
 	// From is empty for everything.
 	From    []Ref
 	OneWay  bool

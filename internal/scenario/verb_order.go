@@ -15,7 +15,7 @@ type Order struct {
 
 func (a *Order) keys(verb string) []key {
 	return []key{
-		atLeastOne(listOf("list of conditions", orderedCondition)).key(verb, &a.Conditions,
+		atLeastOne(listOf("list of conditions", listedCondition)).key(verb, &a.Conditions,
 			"Waits for all the conditions, and requires each to have come true at a later revision than the one before it. "+
 				"What counts is a condition's first change from false to true, so one that held all along fails."),
 		sinceKey(&a.Since),

@@ -12,6 +12,8 @@ import (
 type Run struct {
 	// Command is the list as written, or a shell line as {"sh", "-c", line}.
 	Command []string
+	// Script says that it was written as a shell line.
+	Script bool
 	// Dir is the absolute working directory.
 	Dir      string
 	ExitCode int
@@ -32,7 +34,7 @@ var commandLine = form[[]string]{
 
 func (a *Run) keys(verb string) []key {
 	return []key{
-		commandLine.key(verb, &a.Command, "Runs a command, with `KUBECONFIG` set for the run and `kubectl` on `PATH`. A string is given to `sh -c`."),
+		commandLine.key(verb, &a.Command, "Runs a command, with `KUBECONFIG` set for the run and `kubectl` on `PATH`. A string is a script for `sh`, which [stops at the first command that fails](#scripts)."),
 		exitCode.key("exitCode", &a.ExitCode, "The status with which it must exit.").or("0"),
 		pattern.key("stdout", &a.Stdout, "What its standard output must contain."),
 		dirKey(&a.Dir),
@@ -42,6 +44,7 @@ func (a *Run) keys(verb string) []key {
 
 func (a *Run) validate(r *reader, n *yamlfile.Node) {
 	a.Dir = r.workingDirectory(a.Dir, n.Get("run"))
+	a.Script = n.Get("run").Kind != yamlfile.List
 }
 
 func (a *Run) String() string {

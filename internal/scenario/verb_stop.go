@@ -1,7 +1,10 @@
 package scenario
 
 // Stop is `stop`.
-type Stop struct{ Target }
+type Stop struct {
+	Target
+	Injection
+}
 
 func (a *Stop) keys(verb string) []key {
 	return a.Target.keys(verb, partyRef, "Stops a pod's containers, a controller or the API server gracefully, and keeps it down until `start`. `stop: traffic` ends the clients and judges their writes.")

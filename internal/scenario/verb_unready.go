@@ -7,6 +7,7 @@ import (
 // Unready is `unready`.
 type Unready struct {
 	Target
+	Injection
 	For time.Duration
 }
 

@@ -15,7 +15,8 @@ type Wait struct {
 
 func (a *Wait) keys(verb string) []key {
 	keys := append(a.Condition.keys(verb), withinKey(&a.Within),
-		duration.key("for", &a.For, "Once the condition holds, it must go on holding this long. The step waits."))
+		duration.key("for", &a.For, "Once the condition holds, it must go on holding this long. The step waits."),
+		mayBeEmptyKey(&a.MayBeEmpty))
 	if verb == "expect" {
 		keys = append(keys, a.Binding.keys()...)
 	}

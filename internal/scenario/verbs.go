@@ -89,3 +89,11 @@ func dirKey(field *string) key {
 func forKey(field *time.Duration) key {
 	return period.key("for", field, "Ends the fault after this long, while later steps run. The default is until it is healed.")
 }
+
+func mayNotFireKey(field *bool) key {
+	return boolean.key("mayNotFire", field, "Makes it a warning, and not an error, if the fault hits nothing. Findings have it, since a fix may remove the very request that was hit.")
+}
+
+func mayBeEmptyKey(field *bool) key {
+	return boolean.key("mayBeEmpty", field, "It is no mistake if the run never has an object for the condition to judge.")
+}

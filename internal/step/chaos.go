@@ -6,26 +6,24 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/host/sleep"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-// runChaos picks a fault at every interval. The number of picks and their order
-// depend on the seed alone, not on how long each takes.
+// runChaos picks a fault at every interval. Which it picks, and what later steps do, depends on the
+// seed alone. How many it gets to may not: once its time is up, it leaves out the rest.
 func runChaos(ctx context.Context, env *Env, _ *Step, chaos *scenario.Chaos) error {
-	var picked []*Step
-	endOf := func(steps ...*Step) error {
-		_, err := env.Faults.endWhere(ctx, func(f *fault) bool { return slices.Contains(steps, f.step) })
-		return err
-	}
-	began := time.Now()
-	for at := time.Duration(0); at < chaos.For; at += chaos.Every {
+	var picked, active []*Step
+	began, at := time.Now(), time.Duration(0)
+	for ; at < chaos.For && (at == 0 || time.Since(began) < chaos.For); at += chaos.Every {
 		if err := sleep.For(ctx, time.Until(began.Add(at))); err != nil {
 			return err
 		}
-		if active := env.Faults.stillInForce(picked); len(active) >= chaos.AtOnce {
-			if err := endOf(active[0]); err != nil {
+		active = slices.DeleteFunc(active, func(s *Step) bool {
+			return !slices.ContainsFunc(env.Faults.faultsOf(s), func(f *fault) bool { return !f.over() })
+		})
+		if len(active) >= chaos.AtOnce {
+			if err := env.Faults.endOf(ctx, active[0]); err != nil {
 				return err
 			}
 		}
@@ -33,31 +31,44 @@ func runChaos(ctx context.Context, env *Env, _ *Step, chaos *scenario.Chaos) err
 		if err != nil {
 			return err
 		}
-		pick.fromChaos = true
-		picked = append(picked, pick)
+		picked, active = append(picked, pick), append(active, pick)
 		// An earlier pick may well have left this one nothing to hit for the moment.
-		var nothing *nothingChosen
-		if err := env.dispatch(ctx, pick); err != nil && !errors.As(err, &nothing) && !errors.Is(err, node.ErrNotRunning) {
+		if err := env.dispatch(ctx, pick); err != nil && !foundNothingToHit(err) {
 			return Locate(err, pick.Position, pick.action.String())
 		}
 	}
+	env.Parties.skipPicks(chaos.Faults, int((chaos.For-at+chaos.Every-1)/chaos.Every))
 	if err := sleep.For(ctx, time.Until(began.Add(chaos.For))); err != nil {
 		return err
 	}
-	if err := endOf(picked...); err != nil {
+	if err := env.Faults.endOf(ctx, active...); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(env.Faults.list(), func(f *fault) bool {
-		return slices.Contains(picked, f.step) && !f.missed && (f.armed == nil || f.armed.Fired() > 0)
-	}) {
-		return errors.New("none of its faults took effect")
+	if fired, err := anyFired(env.Faults.faultsOf(picked...)); fired || err != nil {
+		return err
 	}
-	return nil
+	return errors.New("none of its faults took effect")
 }
 
-func (l *Ledger) stillInForce(steps []*Step) []*Step {
-	faults := l.inForce()
-	return slices.DeleteFunc(slices.Clone(steps), func(s *Step) bool {
-		return !slices.ContainsFunc(faults, func(f *fault) bool { return f.step == s })
-	})
+// skipPicks draws the random numbers that so many more picks would have.
+func (ps *Parties) skipPicks(faults []scenario.Step, count int) {
+	draws := make([]bool, len(faults))
+	for i, f := range faults {
+		draws[i] = f.Traits().IsRandom()
+	}
+	for range count {
+		if draws[ps.random.IntN(len(faults))] {
+			ps.random.Uint64()
+		}
+	}
+}
+
+// endOf ends the faults that steps have begun.
+func (l *Ledger) endOf(ctx context.Context, steps ...*Step) error {
+	for _, f := range l.faultsOf(steps...) {
+		if err := l.end(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/step/script"
 )
 
 // maxOutput is as much of each of a command's streams as is kept for `stdout` to match.
@@ -21,6 +23,8 @@ type Shell struct {
 	Host network.Host
 	// Path is where programs are looked for.
 	Path string
+	// Scratch is a directory that goes with the run.
+	Scratch string
 	// Environment leads a command to the run's cluster, and to no other.
 	Environment func() []string
 }
@@ -38,6 +42,10 @@ func runCommand(ctx context.Context, env *Env, _ *Step, action *scenario.Run) er
 	if err != nil {
 		return err
 	}
+	args, earlyFailure, err := argumentsOf(action, shell)
+	if err != nil {
+		return err
+	}
 	var stdout, stderr boundedBuffer
 	log := env.Logs.Writer(history.Commands.String())
 	defer log.Flush()
@@ -45,7 +53,7 @@ func runCommand(ctx context.Context, env *Env, _ *Step, action *scenario.Run) er
 	ctx, cancel := context.WithTimeoutCause(ctx, within, errExpired)
 	defer cancel()
 	process, err := shell.Host.Start(proc.Spec{
-		Path: program, Args: action.Command[1:], Dir: action.Dir, Env: shell.Environment(),
+		Path: program, Args: args, Dir: action.Dir, Env: shell.Environment(),
 		Stdout: io.MultiWriter(&stdout, log), Stderr: io.MultiWriter(&stderr, log),
 	})
 	if err != nil {
@@ -58,12 +66,30 @@ func runCommand(ctx context.Context, env *Env, _ *Step, action *scenario.Run) er
 		return violated(fmt.Sprintf("did not end within %s", within), output...)
 	case err != nil:
 		return err
+	case code != 0 && earlyFailure() != "":
+		return violated(earlyFailure(), output...)
 	case code != action.ExitCode:
 		return violated(fmt.Sprintf("exit code: want %d, got %d", action.ExitCode, code), output...)
 	case action.Stdout != nil && !matchesOutput(action, stdout.String()):
 		return violated(fmt.Sprintf("stdout does not match /%s/", action.Stdout), output...)
 	}
 	return nil
+}
+
+// argumentsOf gives a command's, and a function that names what ended a script before its time.
+func argumentsOf(action *scenario.Run, shell Shell) (args []string, earlyFailure func() string, err error) {
+	if !action.Script {
+		return action.Command[1:], func() string { return "" }, nil
+	}
+	dir, err := os.MkdirTemp(shell.Scratch, "script-")
+	if err != nil {
+		return nil, nil, err
+	}
+	strict, err := script.New(action.Command[2], dir)
+	if err != nil {
+		return nil, nil, invalidf("%w", err)
+	}
+	return []string{"-c", strict.String()}, strict.EarlyFailure, nil
 }
 
 // matchesOutput lets $ match before the final line break, as people expect it to.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
-	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -19,9 +18,9 @@ func runInject(ctx context.Context, env *Env, s *Step, inject *scenario.Inject) 
 	if err != nil {
 		return err
 	}
-	armed := apiproxy.Fault{Position: s.Position, Parties: parties, Inject: *inject}
+	wanted := apiproxy.Fault{Position: s.Position, Parties: parties, Inject: *inject}
 	if inject.Fault == apiproxy.Rewind {
-		if armed.Revision, err = rewindsTo(env, inject); err != nil {
+		if wanted.Revision, err = rewindsTo(env, inject); err != nil {
 			return err
 		}
 	}
@@ -29,25 +28,25 @@ func runInject(ctx context.Context, env *Env, s *Step, inject *scenario.Inject) 
 	if err != nil {
 		return err
 	}
-	armed.ID = f.record.ID
+	wanted.ID = f.record.ID
+	var armed *apiproxy.Armed
 	arm := func() {
-		f.armed = env.APIFaults.Arm(armed)
+		armed = env.APIFaults.Arm(wanted)
+		f.spent = armed.Spent()
+		f.fired = func() (bool, error) { return armed.Fired() > 0, nil }
+		f.whyNot = func() (string, []string) { return "", whyNotInjected(env, f, inject) }
 		f.undo = func(ctx context.Context) error {
 			// A stalled watch must have been offered every change before it can be said not to have fired.
 			_, err := env.Objects.plane.Flush(ctx)
-			f.armed.Heal()
+			armed.Heal()
 			return err
 		}
 	}
-	if inject.Fault == apiproxy.Rewind {
-		if err = env.Parties.whileDown(ctx, parties, arm); err == nil {
-			err = awaitStaleList(ctx, env, f)
-		}
-	} else {
+	if inject.Fault != apiproxy.Rewind {
 		arm()
-	}
-	if err != nil {
-		f.missed = f.armed == nil
+	} else if err := env.Parties.whileDown(ctx, parties, arm); err != nil {
+		return errors.Join(err, env.Faults.end(ctx, f))
+	} else if err := awaitStaleList(ctx, env, armed); err != nil {
 		return err
 	}
 	env.Faults.endAfter(f, inject.For)
@@ -59,8 +58,8 @@ const listingLimit = 10 * time.Second
 
 // awaitStaleList returns once a rewind is in force, so that its `for` does not go on the
 // controller's start. One that takes no stale list is reported at the end, as never fired.
-func awaitStaleList(ctx context.Context, env *Env, f *fault) error {
-	err := env.Objects.follow(ctx, env.Objects.view, listingLimit, func(history.Entry) (bool, error) { return f.armed.Fired() > 0, nil })
+func awaitStaleList(ctx context.Context, env *Env, armed *apiproxy.Armed) error {
+	err := env.Objects.follow(ctx, env.Objects.view, listingLimit, func(history.Entry) (bool, error) { return armed.Fired() > 0, nil })
 	if errors.Is(err, errExpired) {
 		return nil
 	}
@@ -125,44 +124,11 @@ func (ps *Parties) apiClients(ctx context.Context, written string) ([]history.Pa
 	return ps.launcher.Resolve(ctx, ref)
 }
 
-// Unfired reports the first API fault that has never taken effect. Those that
-// chaos chose are its own to judge.
-func (l *Ledger) Unfired() *check.Inconclusive {
-	for _, f := range l.list() {
-		if f.armed == nil || f.step.fromChaos || f.armed.Fired() > 0 {
-			continue
-		}
-		inject := f.step.action.(*scenario.Inject)
-		if inject.MayNotFire {
-			continue
-		}
-		details := nearest(inject.When, l.history.Entries()[f.seq:], "the nearest requests after it was armed:")
-		if f.expired.Load() {
-			details = append([]string{fmt.Sprintf("its `for` of %s counts from this step, and ran out; `heal` can end it at a later one", inject.For)}, details...)
-		}
-		return &check.Inconclusive{Position: f.record.Position, Message: f.record.Summary + ": the fault never fired", Details: details}
+// whyNotInjected shows the requests that came nearest to an API fault that never fired.
+func whyNotInjected(env *Env, f *fault, inject *scenario.Inject) []string {
+	details := nearest(inject.When, env.Objects.history.Entries()[f.seq:], "the nearest requests after it was armed:")
+	if f.expired.Load() {
+		return append([]string{fmt.Sprintf("its `for` of %s counts from this step, and ran out; `heal` can end it at a later one", inject.For)}, details...)
 	}
-	return nil
-}
-
-// warnIfUnfired tells of the faults that were allowed not to fire, and did not.
-func (l *Ledger) warnIfUnfired() {
-	for _, f := range l.list() {
-		if inject, isInject := f.step.action.(*scenario.Inject); isInject && inject.MayNotFire && f.armed != nil && f.armed.Fired() == 0 {
-			l.owner.Warn(f.record.Position, f.record.Summary+": the fault never fired, so the run shows nothing about it")
-		}
-	}
-}
-
-// JudgeAPIFaults reports, at the end of a run, one that had to fire and never did.
-func (l *Ledger) JudgeAPIFaults(ctx context.Context) error {
-	// A stalled watch counts as fired only once the event has reached it.
-	if _, err := l.endWhere(ctx, func(f *fault) bool { return f.armed != nil && f.armed.Fired() == 0 }); err != nil {
-		return err
-	}
-	if unfired := l.Unfired(); unfired != nil {
-		return unfired
-	}
-	l.warnIfUnfired()
-	return nil
+	return details
 }

@@ -8,9 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -20,15 +18,16 @@ type fault struct {
 	step   *Step
 	// undo takes the fault out of force; nil for one that is over as soon as it is done.
 	undo func(context.Context) error
-	// armed is set for an API fault, with the entry at which it was armed.
-	armed *apiproxy.Armed
-	seq   int
-	// link is set for a link fault that some connection ought to meet.
-	link network.Impairment
+	// seq is the entry at which it began.
+	seq int
+	// fired reports whether it has hit anything. A fault that leaves it nil has not.
+	fired func() (bool, error)
+	// whyNot says why it may not have, and gives further lines.
+	whyNot func() (string, []string)
+	// spent is closed once it has no more hits to give; nil for a fault that does not count them.
+	spent <-chan struct{}
 	// expired is set if it was its `for` that ended it.
 	expired atomic.Bool
-	// missed is set if its pod turned out not to be running.
-	missed bool
 	// state is what it keeps its party in, guarded by Ledger.mu; pod is the UID of that party, if it has one.
 	state scenario.State
 	pod   string
@@ -48,6 +47,8 @@ type Ledger struct {
 
 	mu  sync.Mutex
 	all []*fault
+	// steps are those that must hit something: the scenario's own, and not the picks of a `chaos`.
+	steps []*Step
 }
 
 // NewLedger makes one that records the beginning and the end of each fault in log.
@@ -92,6 +93,7 @@ func (l *Ledger) begin(s *Step, kind, summary string, parties, from []history.Pa
 	f := &fault{step: s, seq: len(l.history.Entries()), state: scenario.NotKept, ended: make(chan struct{})}
 	l.mu.Lock()
 	l.all = append(l.all, f)
+	s.faults = append(s.faults, f)
 	f.record = history.Fault{ID: len(l.all), Phase: history.Began, Kind: kind, Parties: parties, From: from, Summary: summary, Position: s.Position}
 	l.mu.Unlock()
 	l.history.Append(history.Entry{Fault: new(f.record)})
@@ -123,10 +125,6 @@ func (l *Ledger) recordEnd(f *fault) {
 // endAfter ends a fault in the background once it has lasted, unless that is
 // zero, or once it is spent.
 func (l *Ledger) endAfter(f *fault, lasts time.Duration) {
-	var spent <-chan struct{}
-	if f.armed != nil {
-		spent = f.armed.Spent()
-	}
 	inBackground(l.owner, f.step, func() error {
 		var expired <-chan time.Time
 		if lasts > 0 {
@@ -135,7 +133,7 @@ func (l *Ledger) endAfter(f *fault, lasts time.Duration) {
 		select {
 		case <-expired:
 			f.expired.Store(true)
-		case <-spent:
+		case <-f.spent:
 		case <-f.ended:
 		case <-l.owner.Context().Done():
 			return nil

@@ -34,26 +34,8 @@ func runLink(ctx context.Context, env *Env, s *Step, link *scenario.Link) error 
 	if err != nil {
 		return err
 	}
-	if !s.fromChaos {
-		f.link = inForce
-	}
+	f.fired, f.whyNot = inForce.Felt, because("no connection used those links")
 	f.undo = func(context.Context) error { return inForce.Heal() }
 	env.Faults.endAfter(f, link.For)
-	return nil
-}
-
-// WarnOfIdleLinks names the link faults that no connection met. They are no error,
-// as a scenario may cut a link in case it should be used.
-func (l *Ledger) WarnOfIdleLinks() error {
-	for _, f := range l.list() {
-		if f.link == nil {
-			continue
-		}
-		if felt, err := f.link.Felt(); err != nil {
-			return err
-		} else if !felt {
-			l.owner.Warn(f.record.Position, f.record.Summary+": no connection used those links, so it changed nothing")
-		}
-	}
 	return nil
 }

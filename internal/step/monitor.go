@@ -24,7 +24,7 @@ type Monitor struct {
 }
 
 // StartMonitor begins at the history's end. No step may run before it.
-func (e *Env) StartMonitor(always, never []scenario.Lazy[scenario.Invariant]) (*Monitor, error) {
+func (e *Env) StartMonitor(always, never []scenario.Lazy[scenario.Condition]) (*Monitor, error) {
 	ctx, objects := e.Owner.Context(), e.Objects
 	m := &Monitor{view: objects.newView(), awaitRequests: func() { objects.AwaitRequests(ctx) }}
 	objects.monitor = m
@@ -52,7 +52,7 @@ func (e *Env) StartMonitor(always, never []scenario.Lazy[scenario.Invariant]) (*
 	return m, nil
 }
 
-func (m *Monitor) add(items []scenario.Lazy[scenario.Invariant], never bool, context check.Context) error {
+func (m *Monitor) add(items []scenario.Lazy[scenario.Condition], never bool, context check.Context) error {
 	for _, lazy := range items {
 		item, err := lazy.Resolve(context.Scope)
 		if err != nil {

@@ -63,7 +63,14 @@ func knownResource(env *Env, when scenario.When) error {
 	if name, _, _ := strings.Cut(word, "."); err == nil && !strings.EqualFold(name, kind.Resource) {
 		return invalidf("`resource` takes the plural that requests use: write %q, not %q", kind.Resource, name)
 	}
-	return err
+	if err != nil || when.Name == "" {
+		return err
+	}
+	// A glob's wildcards stand for some letter. With a class or an escape, it is not judged.
+	if !strings.ContainsAny(when.Name, `[\`) && kind.AdmitName(strings.NewReplacer("*", "a", "?", "a").Replace(when.Name)) != nil {
+		return invalidf("%w", kind.AdmitName(when.Name))
+	}
+	return nil
 }
 
 func nearest(when scenario.When, entries []history.Entry, heading string) []string {

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -12,8 +13,8 @@ type Step struct {
 	action scenario.Action
 	// revision is etcd's when the step began.
 	revision int64
-	// fromChaos marks a fault that `chaos` chose.
-	fromChaos bool
+	// faults are those that it has begun, guarded by Ledger.mu.
+	faults []*fault
 }
 
 // String sums the step up, with its ${{ }} expanded.
@@ -36,6 +37,14 @@ func (e *Env) Begin(ctx context.Context, written scenario.Step) (*Step, error) {
 func (e *Env) Run(ctx context.Context, s *Step) error {
 	err := e.dispatch(ctx, s)
 	e.afterFault = s.Traits().IsFault()
+	switch {
+	case !e.afterFault || s.Traits().AlsoChecks:
+	case err == nil:
+		e.Faults.mustFire(s)
+	case foundNothingToHit(err) && scenario.MayNotFire(s.action):
+		e.Owner.Warn(s.Position, fmt.Sprintf("%s: %v, %s", s, err, showsNothing))
+		return nil
+	}
 	return err
 }
 

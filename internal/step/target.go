@@ -28,13 +28,11 @@ func hitEach(ctx context.Context, env *Env, s *Step, hit func(party history.Part
 		if len(pods) > 0 {
 			uid = pods[i].UID
 		}
+		f.fired, f.whyNot = env.firedOn(party, f), because(party.String()+" was not running")
 		env.Faults.impose(f, uid)
-		if s.Traits().Keeps != scenario.KeptDown && !s.fromChaos && env.Parties.launcher.IsDown(party) {
-			env.Owner.Warn(s.Position, f.record.Summary+": it was not running, so the fault changed nothing")
-		}
 		if err = hit(party, f); errors.Is(err, node.ErrNotRunning) {
 			// One of several pods may be unscheduled, or gone since it was chosen.
-			f.missed = true
+			f.fired = nil
 			f.ending.Do(func() { env.Faults.recordEnd(f) })
 			if missed++; missed < len(parties) {
 				continue
@@ -45,6 +43,21 @@ func hitEach(ctx context.Context, env *Env, s *Step, hit func(party history.Part
 		}
 	}
 	return nil
+}
+
+// firedOn gives the `fired` of a fault that is about to hit a party. Where that is down already,
+// it only counts if it goes on with an earlier fault that put it down. A pod's node answers for itself.
+func (e *Env) firedOn(party history.Party, f *fault) func() (bool, error) {
+	down := slices.DeleteFunc(e.Faults.inForce(), func(earlier *fault) bool {
+		return earlier.state != scenario.KeptDown || !earlier.sharesParty(f)
+	})
+	switch isDown := e.Parties.launcher.IsDown(party) || party == history.APIServer && len(down) > 0; {
+	case !isDown:
+		return hasHit
+	case f.step.Traits().Keeps != scenario.KeptDown:
+		return nil
+	}
+	return func() (bool, error) { return anyFired(down) }
 }
 
 // endOrElse ends those of a target's faults that the step's verb ends. A party that has none, such

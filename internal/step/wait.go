@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,9 @@ func runWait(ctx context.Context, env *Env, s *Step, wait *scenario.Wait) error 
 	if err != nil {
 		return err
 	}
+	if doubt := probe.Doubt(); doubt != "" {
+		env.Owner.Warn(s.Position, doubt)
+	}
 	return env.Objects.bind(wait.Binding, probe.Met())
 }
 
@@ -29,7 +33,7 @@ func (o *Objects) await(ctx context.Context, wait *scenario.Wait, atOnce func(*c
 	until := func(holds bool) observer {
 		return func(entry history.Entry) (bool, error) {
 			err := probe.Observe(entry)
-			return probe.Holds() == holds, err
+			return probe.Shown() == holds, err
 		}
 	}
 	explain := func(message string) error {
@@ -37,11 +41,11 @@ func (o *Objects) await(ctx context.Context, wait *scenario.Wait, atOnce func(*c
 		return violated(message, probe.Explain(o.history.Entries(), time.Now())...)
 	}
 
-	if !probe.Holds() {
+	if !probe.Shown() {
 		within := o.within(wait.Within)
 		err := o.follow(ctx, o.view, within, until(true))
 		if errors.Is(err, errExpired) {
-			if err := probe.Unevaluated(); err != nil {
+			if err := cmp.Or(probe.Unevaluated(), probe.Vacuous()); err != nil {
 				return nil, err
 			}
 			return nil, explain(fmt.Sprintf("not met within %s", within))
@@ -93,5 +97,5 @@ func (o *Objects) Holds(s *Step) bool {
 		return false
 	}
 	probe, err := check.NewProbe(o.view.state, wait.Condition, o.context)
-	return err == nil && probe.Holds()
+	return err == nil && probe.Shown()
 }

@@ -30,8 +30,8 @@ const (
 
 // Purge removes a namespace, all that is in it, and the cluster-scoped objects
 // whose history.RunLabel names it. It deletes their keys from etcd, so no
-// finalizer, webhook or grace period has a say. An object that a request in
-// flight creates there afterwards is removed too.
+// finalizer, webhook or grace period has a say. The API server refuses whatever is sent
+// there afterwards, and what a request in flight creates is removed too.
 func (p *Plane) Purge(ctx context.Context, namespace string) error {
 	if namespace == "" {
 		return errors.New("purge: no namespace is named")
@@ -54,7 +54,9 @@ func (p *Plane) purge(ctx context.Context, namespace string) error {
 	}
 	p.releaseNodePorts(ctx, namespace)
 	p.purged.add(namespace)
-	// Once admission knows the namespace to be gone, no controller can replace what follows it.
+	if err := p.closeNamespace(ctx, namespace); err != nil {
+		return err
+	}
 	if err := p.erase(ctx, []string{registry + "namespaces/" + namespace}); err != nil {
 		return err
 	}
@@ -62,6 +64,34 @@ func (p *Plane) purge(ctx context.Context, namespace string) error {
 		return err
 	}
 	return p.compact(ctx)
+}
+
+// closeNamespace returns once admission refuses new objects in a namespace, which it learns from a cache.
+// It refuses one that is terminating at once, whereas it waits 50 ms for one that is missing.
+func (p *Plane) closeNamespace(ctx context.Context, name string) error {
+	key := registry + "namespaces/" + name
+	stored := p.feed.find(func(o *history.Change) bool { return o.Group == "" && o.Kind == "Namespace" && o.Name == name })[key]
+	if stored == nil {
+		return nil
+	}
+	var namespace corev1.Namespace
+	if err := stored.Decode(&namespace); err != nil {
+		return err
+	}
+	// Without a deletion timestamp, the namespace controller leaves it alone.
+	namespace.ResourceVersion, namespace.Status.Phase = "", corev1.NamespaceTerminating
+	if err := p.write(ctx, key, &namespace); err != nil {
+		return err
+	}
+	// An API server that is away admits nothing either.
+	ctx, cancel := context.WithTimeout(ctx, releaseLimit)
+	defer cancel()
+	probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}}
+	for {
+		if _, err := p.core.ConfigMaps(name).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
+			return nil //nolint:nilerr // a refusal is what is waited for
+		}
+	}
 }
 
 // runOf returns the namespace with which an object is purged, if any.

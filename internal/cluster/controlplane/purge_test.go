@@ -68,6 +68,19 @@ func TestPurgeLeavesNothingOfARunAndAllOfAnother(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred(), "the node port is free again")
 }
 
+func TestNothingCanBeWrittenToANamespaceOnceItIsPurged(t *testing.T) {
+	t.Parallel()
+	g, ctx, plane := NewWithT(t), t.Context(), planetest.Plane(t)
+	for range 5 {
+		namespace := planetest.Namespace(t)
+		configMaps := clientOf(plane).CoreV1().ConfigMaps(namespace)
+		must(configMaps.Create(ctx, configMap("before"), metav1.CreateOptions{}))
+		g.Expect(plane.Purge(ctx, namespace)).To(Succeed())
+		_, err := configMaps.Create(ctx, configMap("after"), metav1.CreateOptions{})
+		g.Expect(err).To(Or(MatchError(apierrors.IsForbidden, "forbidden"), MatchError(apierrors.IsNotFound, "not found")))
+	}
+}
+
 func TestAPurgedNamespacesNameCanBeUsedAgain(t *testing.T) {
 	t.Parallel()
 	g, ctx, plane, namespace := NewWithT(t), t.Context(), planetest.Plane(t), planetest.Namespace(t)

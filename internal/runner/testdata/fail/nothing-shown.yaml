@@ -88,3 +88,86 @@ steps:
   - apply: ../source.yaml
   - {log: controller/copier, matches: copied a}
   - settle: 50ms
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: check-over-a-mistyped-label
+steps:
+  - apply: ../web.yaml
+  - {expect: pod, condition: Ready, count: 3}
+  - {check: "objects('pod', 'app=wbe').all(p, p.status.phase == 'Failed')", within: 50ms}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: check-that-no-object-of-none-is-wrong
+steps:
+  - {check: "!objects('pod').exists(p, p.status.phase == 'Failed')", within: 50ms}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: order-over-a-mistyped-label
+steps:
+  - apply: ../source.yaml
+  - {order: [{check: "objects('cm', 'app=wbe').all(c, has(c.data))"}], within: 50ms}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: check-of-which-one-list-was-empty
+always:
+  - check: objects('cm').all(c, has(c.data)) && objects('pod', 'app=wbe').all(p, has(p.spec))
+steps:
+  - apply: ../source.yaml
+  - check: object('cm/a') != null && objects('pod', 'app=wbe').all(p, has(p.spec))
+  - {expect: cm/a, cel: "objects('pod', 'app=' + self.metadata.name).all(p, has(p.spec))"}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: absent-under-an-impossible-name
+steps:
+  - absent: pods/P
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: never-under-an-impossible-name
+never:
+  - check: object('service/a.b') != null
+steps:
+  - sleep: 1ms
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: no-requests-for-an-impossible-name
+extends: ../copier.yaml
+steps:
+  - {requests: controller/copier, when: {resource: secrets, name: a_*}, max: 0}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: script-with-a-line-that-fails
+steps:
+  - run: |
+      echo one
+      test -f no-such-file
+      echo two
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: pipe-that-fails-early-with-the-status-that-was-wanted
+steps:
+  - {run: cat no-such-file 2>/dev/null | grep -q a, exitCode: 1}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: controller-that-never-asked
+controllers:
+  mute: {command: [sleep, "600"]}
+steps:
+  - absent: secret/a
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: kill-of-what-was-stopped
+extends: ../copier.yaml
+steps:
+  - stop: controller/copier
+  - kill: controller/copier
