@@ -12,8 +12,7 @@ const signalLimit = 2 * time.Second
 // family is a session leader and all that descend from it.
 type family struct {
 	leader int
-	// mark is the entry that the leader's descendants inherit in their environment.
-	mark string
+	mark   mark
 	// born is when the leader started, in the kernel's ticks.
 	born uint64
 }

@@ -2,13 +2,15 @@ package proc
 
 import (
 	"bytes"
+	"iter"
 	"os"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-func newFamily(leader int, mark string) family {
+func newFamily(leader int, mark mark) family {
 	status, _ := readStatus(leader)
 	return family{leader: leader, mark: mark, born: status.born}
 }
@@ -18,9 +20,8 @@ func newFamily(leader int, mark string) family {
 func (f family) members() []member {
 	var found []status
 	others := map[int][]status{}
-	self := os.Getpid()
-	for _, s := range statusesSince(f.born) {
-		if s.session == f.leader || s.parent != self && f.marks(s.pid) {
+	for s := range statusesSince(f.born) {
+		if s.session == f.leader || f.mark.isOn(s.pid) {
 			found = append(found, s)
 		} else {
 			others[s.parent] = append(others[s.parent], s)
@@ -30,16 +31,12 @@ func (f family) members() []member {
 	for i := 0; i < len(found); i++ {
 		s := found[i]
 		found = append(found, others[s.pid]...)
-		if s.state != 'Z' && s.state != 'X' {
-			members = append(members, member{pid: s.pid, halted: s.state == 'T' || s.state == 't' || s.state == 'D'})
+		// A process shows as dead once its first thread is, though others may run.
+		if s.state != 'Z' && s.state != 'X' || s.threads > 1 {
+			members = append(members, member{pid: s.pid, halted: strings.IndexByte("TtDZX", s.state) >= 0})
 		}
 	}
 	return members
-}
-
-func (f family) marks(pid int) bool {
-	environment, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return err == nil && bytes.Contains(environment, []byte(f.mark+"\x00"))
 }
 
 // status is the part of /proc/PID/stat that places a process in a family. It is
@@ -47,34 +44,52 @@ func (f family) marks(pid int) bool {
 // parser of all its fields takes several times as long.
 type status struct {
 	pid, parent, session int
+	threads              int
 	state                byte
 	born                 uint64
 }
 
-// statusesSince lists the processes outside our own session that started at or after born.
-func statusesSince(born uint64) []status {
-	dir, err := os.Open("/proc")
-	if err != nil {
-		return nil
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(-1)
+// statusesSince yields the processes outside our own session that started at or after born.
+func statusesSince(born uint64) iter.Seq[status] {
 	ours, _ := unix.Getsid(0)
-	var statuses []status
-	for _, name := range names {
-		pid, err := strconv.Atoi(name)
-		if err != nil {
-			continue
-		}
-		// Session 0 holds the kernel's threads.
-		if session, err := unix.Getsid(pid); err != nil || session == 0 || session == ours {
-			continue
-		}
-		if s, ok := readStatus(pid); ok && s.born >= born {
-			statuses = append(statuses, s)
+	return func(yield func(status) bool) {
+		for pid := range allProcesses {
+			// Session 0 holds the kernel's threads.
+			if session, err := unix.Getsid(pid); err != nil || session == 0 || session == ours {
+				continue
+			}
+			if s, ok := readStatus(pid); ok && s.born >= born && !yield(s) {
+				return
+			}
 		}
 	}
-	return statuses
+}
+
+// allProcesses yields each ID once. It lists them again until none is new, since a
+// process may fork and exit between a listing and its turn, as a daemon's parent does.
+func allProcesses(yield func(pid int) bool) {
+	// On a machine that never stops forking, this many generations are followed.
+	const mostListings = 16
+	seen := map[int]bool{}
+	for range mostListings {
+		dir, err := os.Open("/proc")
+		if err != nil {
+			return
+		}
+		names, _ := dir.Readdirnames(-1)
+		dir.Close()
+		known := len(seen)
+		for _, name := range names {
+			if pid, err := strconv.Atoi(name); err == nil && !seen[pid] {
+				if seen[pid] = true; !yield(pid) {
+					return
+				}
+			}
+		}
+		if len(seen) == known {
+			return
+		}
+	}
 }
 
 func readStatus(pid int) (status, bool) {
@@ -90,13 +105,14 @@ func readStatus(pid int) (status, bool) {
 	}
 	// The command's name, in parentheses, may hold any character.
 	fields := bytes.Fields(buffer[bytes.LastIndexByte(buffer[:n], ')')+1 : n])
-	const state, parent, session, born = 0, 1, 3, 19
+	const state, parent, session, threads, born = 0, 1, 3, 17, 19
 	if len(fields) <= born {
 		return status{}, false
 	}
 	s := status{pid: pid, state: fields[state][0]}
 	s.parent, _ = strconv.Atoi(string(fields[parent]))
 	s.session, _ = strconv.Atoi(string(fields[session]))
+	s.threads, _ = strconv.Atoi(string(fields[threads]))
 	s.born, _ = strconv.ParseUint(string(fields[born]), 10, 64)
 	return s, true
 }

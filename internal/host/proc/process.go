@@ -29,7 +29,7 @@ type Spec struct {
 	// Attr carries further attributes, such as namespaces. Setsid is always set.
 	Attr *syscall.SysProcAttr
 	// Fork, if set, starts the command in place of its own Start, as a child of this
-	// process. The command's streams are files, or nil.
+	// process, by having another call ForkExec. The command's streams are files, or nil.
 	Fork func(*exec.Cmd) (*os.Process, error)
 }
 
@@ -52,7 +52,7 @@ func Start(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	cmd := exec.Command(spec.Path, spec.Args...)
-	cmd.Env = append(slices.Clone(spec.Env), mark)
+	cmd.Env = append(slices.Clone(spec.Env), mark.entry())
 	cmd.Dir = spec.Dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{}
 	if spec.Attr != nil {
@@ -62,7 +62,7 @@ func Start(spec Spec) (*Process, error) {
 
 	var pipes streams
 	if err = pipes.connect(cmd, spec); err == nil {
-		err = fork(cmd, spec)
+		cmd, err = fork(cmd, spec, mark)
 	}
 	pipes.closeChildEnds()
 	if err != nil {
@@ -80,12 +80,12 @@ func Start(spec Spec) (*Process, error) {
 	return p, nil
 }
 
-func fork(cmd *exec.Cmd, spec Spec) (err error) {
+func fork(cmd *exec.Cmd, spec Spec, mark mark) (started *exec.Cmd, err error) {
 	if spec.Fork == nil || cmd.Err != nil {
-		return cmd.Start()
+		return mark.start(cmd)
 	}
 	cmd.Process, err = spec.Fork(cmd)
-	return err
+	return cmd, err
 }
 
 func (p *Process) wait(cmd *exec.Cmd, pipes *streams) {

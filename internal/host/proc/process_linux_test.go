@@ -17,14 +17,15 @@ import (
 	"github.com/seatrial/seatrial/internal/host/proc"
 )
 
-// brood prints the IDs of four processes, of which none ends by itself or for
+// brood prints the IDs of five processes, of which none ends by itself or for
 // SIGTERM: a plain child, one in a session of its own, one that has dropped its
-// environment too, and one whose parent has gone.
+// environment too, one whose parent has gone, and one that has done all three.
 const brood = `trap '' TERM
 sleep 600 & echo $!
 setsid sh -c 'echo $$; exec sleep 600' &
 setsid env -i sh -c 'echo $$; exec sleep 600' &
 (setsid sh -c 'echo $$; exec sleep 600' &)
+(env -i setsid nohup sh -c 'echo $$; exec sleep 600' &)
 `
 
 func shell(script string) proc.Spec {
@@ -64,9 +65,9 @@ func statesOf(pids []int) (states []string) {
 
 func TestKillReachesEveryDescendant(t *testing.T) {
 	g := NewWithT(t)
-	p, children := start(t, shell(brood+"wait"), 4)
+	p, children := start(t, shell(brood+"wait"), 5)
 	bystander, _ := start(t, shell("sleep 600"), 0)
-	g.Expect(statesOf(children)).To(HaveLen(4))
+	g.Expect(statesOf(children)).To(HaveLen(5))
 	p.Kill()
 	g.Expect(statesOf(children)).To(BeEmpty())
 	g.Expect(p.ExitCode()).To(Equal(137))
@@ -112,11 +113,11 @@ func TestStopKillsOnlyWhatOutlastsItsGrace(t *testing.T) {
 
 func TestFreezeAndResumeReachEveryDescendant(t *testing.T) {
 	g := NewWithT(t)
-	p, children := start(t, shell(brood+"wait"), 4)
+	p, children := start(t, shell(brood+"wait"), 5)
 	p.Freeze()
-	g.Eventually(statesOf).WithArguments(children).Should(Equal([]string{"T", "T", "T", "T"}))
+	g.Eventually(statesOf).WithArguments(children).Should(Equal([]string{"T", "T", "T", "T", "T"}))
 	p.Resume()
-	g.Expect(statesOf(children)).To(And(HaveLen(4), Not(ContainElement("T"))))
+	g.Expect(statesOf(children)).To(And(HaveLen(5), Not(ContainElement("T"))))
 }
 
 func TestAFloodOfOutputIsBoundedAndDoesNotHoldUpAKill(t *testing.T) {

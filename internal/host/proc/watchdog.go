@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"crypto/rand"
 	_ "embed"
 	"fmt"
 	"os"
@@ -19,26 +18,27 @@ import (
 //go:embed watchdog.sh
 var watchdogScript string
 
-var watchdog = guardian{variable: "SEATRIAL_CHILD_" + rand.Text()[:12], items: map[string]bool{}}
+var watchdog = guardian{harness: newHarnessNumber(), items: map[string]bool{}}
 
 // guardian is the harness's side of the watchdog.
 type guardian struct {
-	variable string
+	// harness is the number with which all our marks begin.
+	harness uint64
 
 	mu    sync.Mutex
 	pipe  *os.File
 	shell *os.Process
 	items map[string]bool
-	marks int
+	marks uint64
 }
 
-// newMark returns an environment entry for one child. The watchdog is running by
+// newMark returns the mark for one child. The watchdog is running by
 // then, so on Linux the child is covered before its group has been reported.
-func (g *guardian) newMark() (string, error) {
+func (g *guardian) newMark() (mark, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.marks++
-	return g.variable + "=" + strconv.Itoa(g.marks), g.send("")
+	return mark(g.harness*marksPerHarness + g.marks%marksPerHarness), g.send("")
 }
 
 func (g *guardian) guardGroup(id int) error { return g.guard(strconv.Itoa(id)) }
@@ -97,7 +97,7 @@ func (g *guardian) start() error {
 	}
 	defer r.Close()
 	// The script travels in the environment to keep the process list readable.
-	cmd := exec.Command("/bin/sh", "-c", `eval "$script"`, "seatrial-watchdog", g.variable)
+	cmd := exec.Command("/bin/sh", "-c", `eval "$script"`, "seatrial-watchdog", strconv.FormatUint(g.harness, 10))
 	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH"), "LC_ALL=C", "script=" + watchdogScript}
 	cmd.Dir = "/"
 	cmd.Stdin = r

@@ -1,6 +1,6 @@
 # Reads "+ITEM" and "-ITEM" until the harness's end of the pipe closes, then clears
 # up the items that remain. An item is a process group or an absolute directory.
-# $1 is the name of the variable that marks the harness's descendants.
+# $1 is the harness's number, with which the marks of its descendants begin.
 trap '' HUP INT TERM
 nl='
 '
@@ -34,11 +34,14 @@ done
 
 set +f
 for round in 1 2 3 4 5; do
-	marked=$(grep -l "$1=" /proc/[0-9]*/environ)
+	marked=$(
+		grep -l "^Max file locks  *$1[0-9]\{9\} " /proc/[0-9]*/limits
+		grep -l "SEATRIAL_CHILD_$1=" /proc/[0-9]*/environ
+	)
 	[ -n "$marked" ] || break
 	for file in $marked; do
 		file=${file#/proc/}
-		kill_tree "${file%/environ}"
+		kill_tree "${file%/*}"
 	done
 done
 

@@ -30,9 +30,9 @@ func startHarness(t *testing.T, script string, count int) (*exec.Cmd, string, []
 
 func TestNothingOutlivesAHarnessWhoseGroupIsKilled(t *testing.T) {
 	g := NewWithT(t)
-	harness, scratch, children := startHarness(t, "mkdir -p a/b; touch a/b/c; chmod 0 a/b\n"+brood+"echo $$; wait", 5)
+	harness, scratch, children := startHarness(t, "mkdir -p a/b; touch a/b/c; chmod 0 a/b\n"+brood+"echo $$; wait", 6)
 	g.Expect(syscall.Kill(children[0], syscall.SIGSTOP)).To(Succeed())
-	g.Expect(statesOf(children)).To(HaveLen(5))
+	g.Expect(statesOf(children)).To(HaveLen(6))
 
 	g.Expect(syscall.Kill(-harness.Process.Pid, syscall.SIGKILL)).To(Succeed())
 	g.Eventually(statesOf, 2*time.Second).WithArguments(children).Should(BeEmpty())

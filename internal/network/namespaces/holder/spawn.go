@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 )
 
@@ -58,7 +59,7 @@ func (c Spawn) do(s *state, files []*os.File) (reply Reply, err error) {
 		if err != nil {
 			return err
 		}
-		if reply.PID, err = syscall.ForkExec(c.Path, c.Args, attributes); err != nil {
+		if reply.PID, err = proc.ForkExec(c.Path, c.Args, attributes); err != nil {
 			reply.PID = childNamed(name)
 			return &os.PathError{Op: "fork/exec", Path: c.Path, Err: err}
 		}
