@@ -50,6 +50,7 @@ steps:
 		{"run good.yaml --set size=3", 2, []string{"size"}},
 		{"run good.yaml --mysql remote", 2, []string{"auto, local, rootless or container"}},
 		{"run good.yaml --kubernetes latest", 2, []string{"latest"}},
+		{"run good.yaml --kubernetes 1.27", 2, []string{"1.28 or later"}},
 		{"run good.yaml --out good.yaml/out", 3, []string{"good.yaml"}},
 		{"report manifests", 2, []string{"manifests"}},
 		{"tools install etcd", 2, []string{"etcd"}},

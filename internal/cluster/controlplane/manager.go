@@ -15,6 +15,7 @@ import (
 )
 
 // controllers are the built-in ones that need no machine. Package node stands in for the rest.
+// These names came with Kubernetes 1.28, so package tools refuses an older one.
 var controllers = []string{
 	"clusterrole-aggregation-controller",
 	"cronjob-controller",

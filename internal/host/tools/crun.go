@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,7 +23,7 @@ func crunOnPath(ctx context.Context) (found Found, passedOver error) {
 	if err != nil {
 		return none, fmt.Errorf("PATH: %w", err)
 	}
-	if slices.Compare(numbers(version), numbers(oldestCrun)) < 0 {
+	if olderThan(version, oldestCrun) {
 		return none, fmt.Errorf("PATH: %s is version %s, older than %s", path, version, oldestCrun)
 	}
 	return Found{Program: Crun, Path: path, Version: version, Origin: "PATH"}, nil

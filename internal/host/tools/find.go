@@ -30,7 +30,7 @@ type Options struct {
 	Progress io.Writer
 }
 
-// Validate reports a version that is not written as one.
+// Validate reports a version that is not written as one, or is too old.
 func (o Options) Validate() error {
 	_, kubernetesErr := kubernetes.parse(o.Kubernetes)
 	_, mysqlErr := mysql.parse(o.MySQL)
@@ -49,6 +49,11 @@ func Find(ctx context.Context, program Program, options Options) (string, error)
 	found, err := options.locate(ctx, program, wanted)
 	if err != nil || found.Path != "" {
 		return found.Path, err
+	}
+	if program.suite() == kubernetes {
+		if err := options.refuseOldServers(ctx); err != nil {
+			return "", err
+		}
 	}
 	return options.install(ctx, program, cmp.Or(wanted, program.suite().standard))
 }
@@ -131,6 +136,9 @@ func (o Options) locate(ctx context.Context, program Program, wanted string) (Fo
 			return Found{}, fmt.Errorf("%s (%s) is not an executable file", found.Path, place.origin)
 		}
 		if wanted == "" {
+			if err := refuseOld(ctx, found); err != nil {
+				return Found{}, err
+			}
 			return found, nil
 		}
 		if found.Version, err = program.versionAt(ctx, found.Path); err != nil {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -63,4 +64,38 @@ func TestAVersionThatIsNoneIsRefusedBeforeAnythingRuns(t *testing.T) {
 		h.Expect(h.find(tools.MySQLD, tools.Options{MySQL: version})).Error().To(MatchError(ContainSubstring("write one such as 8.4 or 8.4.2")))
 	}
 	h.Expect(calls()).To(BeEmpty())
+}
+
+func TestAKubernetesThatIsTooOldIsRefusedBeforeAnythingIsInstalled(t *testing.T) {
+	h := newHost(t)
+	calls := h.conda("conda", "1.34.3", "")
+	for _, version := range []string{"1.27", "v1.27.16", "1.9", "0.99"} {
+		h.Expect(tools.Options{Kubernetes: version}.Validate()).To(MatchError(HaveSuffix("needs Kubernetes 1.28 or later, not " + strings.TrimPrefix(version, "v"))))
+		h.Expect(h.find(tools.Kubectl, tools.Options{Kubernetes: version})).Error().To(MatchError(ContainSubstring("1.28 or later")))
+	}
+	for _, version := range []string{"1.28", "1.28.0", "1.100", "2.0"} {
+		h.Expect(tools.Options{Kubernetes: version}.Validate()).To(Succeed())
+	}
+	for _, variable := range []string{"KUBEBUILDER_ASSETS", "SEATRIAL_TOOLS"} {
+		for _, server := range []tools.Program{tools.APIServer, tools.ControllerManager} {
+			dir := h.dir("1.27.1", server)
+			t.Setenv(variable, dir)
+			refusal := MatchError(HavePrefix(filepath.Join(dir, string(server)) + " (" + variable + ") is Kubernetes 1.27.1, and Seatrial needs 1.28 or later"))
+			for _, program := range []tools.Program{tools.APIServer, tools.ControllerManager, tools.Kubectl} {
+				h.Expect(h.find(program, tools.Options{})).Error().To(refusal)
+			}
+			h.Expect(tools.List(t.Context(), tools.Options{})).Error().To(refusal)
+		}
+	}
+	h.Expect(calls()).To(BeEmpty())
+	h.Expect(h.downloads.Load()).To(BeZero())
+	h.Expect(h.find(tools.ControllerManager, tools.Options{Kubernetes: tools.DefaultKubernetes})).To(HavePrefix(h.cache), "as the refusal advises")
+}
+
+func TestAnOldKubectlAndAServerBuiltFromSourceAreTaken(t *testing.T) {
+	h := newHost(t)
+	for program, version := range map[tools.Program]string{tools.Kubectl: "1.20.0", tools.APIServer: "0.0.0-master", tools.ControllerManager: "1.28.0"} {
+		dir := h.dir(version, program)
+		h.Expect(h.find(program, tools.Options{Dir: dir})).To(HavePrefix(dir))
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,12 +18,15 @@ import (
 	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
-// host is a machine with no programs, an empty cache and a release site of its own.
+// host is a machine with no programs, an empty cache and a release site of its own. It
+// is of one platform wherever the tests run.
 type host struct {
 	*WithT
 	t *testing.T
 	// bin is all of PATH.
 	bin, cache string
+	// site is the URL of the release site.
+	site string
 	// tamper, if set, may answer a request in the release site's place.
 	tamper    func(http.ResponseWriter, *http.Request) (answered bool)
 	downloads atomic.Int32
@@ -35,8 +37,10 @@ func newHost(t *testing.T) *host {
 	for _, program := range []string{"mkdir", "cp", "sleep"} {
 		h.Expect(os.Symlink(must(exec.LookPath(program)), filepath.Join(h.bin, program))).To(Succeed())
 	}
+	tools.SetPlatform(t, "linux", "amd64")
 	site := httptest.NewServer(http.HandlerFunc(h.serveRelease))
 	t.Cleanup(site.Close)
+	h.site = site.URL
 	home := t.TempDir()
 	for name, value := range map[string]string{
 		"PATH": h.bin, "HOME": home, "XDG_CACHE_HOME": home, "SEATRIAL_TOOLS": "", "KUBEBUILDER_ASSETS": "", "SEATRIAL_KUBERNETES_MIRROR": site.URL,
@@ -70,7 +74,7 @@ func (h *host) serveRelease(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	for _, version := range []string{"1.31.9", "1.34.3"} {
-		if path.Dir(r.URL.Path) != path.Join("/release/v"+version, "bin", runtime.GOOS, runtime.GOARCH) {
+		if path.Dir(r.URL.Path) != "/release/v"+version+"/bin/linux/amd64" {
 			continue
 		}
 		name, checksum := strings.CutSuffix(path.Base(r.URL.Path), ".sha256")

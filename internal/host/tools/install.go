@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,28 +60,47 @@ func (o Options) install(ctx context.Context, program Program, version string) (
 
 // installers lists the ways to try, and why there are no more.
 func (o Options) installers(s *suite, version string) (ways []installer, absent []error) {
-	for _, name := range []string{"micromamba", "mamba", "conda"} {
-		if path, err := exec.LookPath(name); err == nil {
-			ways = append(ways, installer{"conda-forge with " + name, func(ctx context.Context, prefix string) error {
-				args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
-				for _, name := range s.packages {
-					args = append(args, name+"="+version)
-				}
-				_, err := proc.Output(ctx, proc.Spec{Path: path, Args: args, Env: os.Environ()})
-				return err
-			}})
-			break
-		}
-	}
-	if ways == nil {
+	name, conda := findConda()
+	switch {
+	case !here.condaBuilds(s):
+		absent = append(absent, fmt.Errorf("conda-forge: it builds no %s for %s", s.title, here))
+	case conda == "":
 		absent = append(absent, errors.New("conda-forge: none of micromamba, mamba and conda is on PATH"))
 	}
-	if s == kubernetes {
+	// It is worth a try even so: an Intel program on Apple silicon may have a native conda.
+	if conda != "" {
+		ways = append(ways, installer{"conda-forge with " + name, func(ctx context.Context, prefix string) error {
+			args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+			for _, name := range s.packages {
+				args = append(args, name+"="+version)
+			}
+			_, err := proc.Output(ctx, proc.Spec{Path: conda, Args: args, Env: os.Environ()})
+			return err
+		}})
+	}
+	switch {
+	case s != kubernetes:
+	case !here.canDownload():
+		absent = append(absent, fmt.Errorf("%s: it has servers for Linux only", projectSite))
+	default:
 		ways = append(ways, installer{releaseSite(), func(ctx context.Context, prefix string) error {
 			return o.downloadRelease(ctx, prefix, version)
 		}})
+		if !here.condaBuilds(s) {
+			slices.Reverse(ways)
+		}
 	}
 	return ways, absent
+}
+
+// findConda returns an empty path if no package manager for conda-forge is on PATH.
+func findConda() (name, path string) {
+	for _, name := range []string{"micromamba", "mamba", "conda"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return name, path
+		}
+	}
+	return "", ""
 }
 
 // lockCache keeps other processes, and other goroutines, from installing the same suite.
@@ -124,12 +144,6 @@ func missing(ctx context.Context, program Program, version string, failures []er
 	for _, failure := range failures {
 		message.WriteString("\n  " + strings.ReplaceAll(failure.Error(), "\n", "\n    "))
 	}
-	fmt.Fprintf(&message, "\nset %s to a directory that holds it, or put micromamba on PATH and run `seatrial tools install`", dirVariable)
-	switch program {
-	case MySQLD:
-		message.WriteString(", or start Docker and use --mysql container")
-	case Crun:
-		fmt.Fprintf(&message, ", or install your distribution's crun package, %s or later, as with `apt install crun` or `dnf install crun`", oldestCrun)
-	}
+	message.WriteString("\n" + here.advice(program, version))
 	return errors.New(message.String())
 }

@@ -4,7 +4,8 @@
 // A program is looked for in Options.Dir, in $SEATRIAL_TOOLS, in
 // $KUBEBUILDER_ASSETS and in the cache, in that order, and crun then on PATH. Failing
 // these it is installed into the cache: from conda-forge if micromamba, mamba or conda
-// is on PATH, or else from the Kubernetes project's release downloads.
+// is on PATH, or else from the Kubernetes project's release downloads, which come
+// first on a platform for which conda-forge builds no Kubernetes.
 package tools
 
 import (
@@ -92,6 +93,9 @@ func (s *suite) parse(version string) (string, error) {
 	match := askedVersion.FindStringSubmatch(version)
 	if match == nil {
 		return "", fmt.Errorf("%q is not a %s version: write one such as %s or %s", version, s.title, minor(s.standard), s.standard)
+	}
+	if s == kubernetes && olderThan(match[1], oldestKubernetes) {
+		return "", fmt.Errorf("the harness needs Kubernetes %s or later, not %s", oldestKubernetes, match[1])
 	}
 	return match[1], nil
 }

@@ -12,12 +12,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 )
 
 const (
+	projectSite = "https://dl.k8s.io"
 	// stallLimit is how long a download may go without a byte.
 	stallLimit      = 30 * time.Second
 	maxProgramBytes = 1 << 30
@@ -25,7 +25,7 @@ const (
 )
 
 func releaseSite() string {
-	return strings.TrimSuffix(cmp.Or(os.Getenv(mirrorVariable), "https://dl.k8s.io"), "/")
+	return strings.TrimSuffix(cmp.Or(os.Getenv(mirrorVariable), projectSite), "/")
 }
 
 // downloadRelease fills a prefix from the Kubernetes project's release downloads.
@@ -42,7 +42,7 @@ func (o Options) downloadRelease(ctx context.Context, prefix, version string) er
 	}
 	for _, program := range kubernetes.programs {
 		o.progress("downloading %s %s", program, tag)
-		url := strings.Join([]string{releaseSite(), "release", tag, "bin", runtime.GOOS, runtime.GOARCH, string(program)}, "/")
+		url := strings.Join([]string{releaseSite(), "release", tag, "bin", here.os, here.arch, string(program)}, "/")
 		if err := downloadProgram(ctx, url, program.under(prefix)); err != nil {
 			return err
 		}
