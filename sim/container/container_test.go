@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/moby/moby/api/types/system"
+	"github.com/moby/moby/client"
 	"github.com/onsi/gomega"
 	"github.com/prometheus/procfs"
 	"github.com/testcontainers/testcontainers-go/log"
@@ -83,8 +84,8 @@ func TestAContainerServesTakesEveryFaultAndKeepsItsVolume(t *testing.T) {
 	pod.SQL("INSERT INTO d.t VALUES (42)")
 
 	var out, errs bytes.Buffer
-	client := []string{"mysql", "-h127.0.0.1", "-p" + mysqltest.RootPassword, "-N"}
-	code, err := pod.Exec(t.Context(), client, cri.Streams{In: strings.NewReader("SELECT n FROM d.t; nonsense;"), Out: &out, Err: &errs})
+	command := []string{"mysql", "-h127.0.0.1", "-p" + mysqltest.RootPassword, "-N"}
+	code, err := pod.Exec(t.Context(), command, cri.Streams{In: strings.NewReader("SELECT n FROM d.t; nonsense;"), Out: &out, Err: &errs})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	if !strings.Contains(errs.String(), "not installed") {
 		g.Expect(fmt.Sprint(code, " ", &out)).To(gomega.Equal("1 42\n"))
@@ -118,6 +119,16 @@ func TestAFrozenContainerTakesSIGTERMOnlyOnceItResumes(t *testing.T) {
 	g.Expect(pod.Terminate()).To(gomega.Succeed())
 	g.Expect(processState(pod.PID())).To(gomega.Equal("mysqld T"))
 	g.Expect(pod.Resume()).To(gomega.Succeed())
+	g.Expect(pod.AwaitExit()).To(gomega.Equal(0))
+}
+
+func TestTheEnginesOwnPauseDoesNotOutlastSIGTERM(t *testing.T) {
+	g := gomega.NewWithT(t)
+	pod := newPod(t).Start()
+	c := pod.Container.(*container)
+	g.Expect(c.docker.ContainerPause(t.Context(), c.id, client.ContainerPauseOptions{})).Error().NotTo(gomega.HaveOccurred())
+	g.Eventually(processState).WithArguments(pod.PID()).Should(gomega.Equal("mysqld T"))
+	g.Expect(pod.Terminate()).To(gomega.Succeed())
 	g.Expect(pod.AwaitExit()).To(gomega.Equal(0))
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -29,6 +30,7 @@ type container struct {
 	// mu guards the rest, and is held while the container starts.
 	mu      sync.Mutex
 	process cri.Container
+	paused  bool
 	ports   network.PortMap
 }
 
@@ -185,7 +187,8 @@ func (e *Engine) kill(w http.ResponseWriter, r *http.Request, c *container) {
 		case "", "SIGKILL":
 			return c.process.Kill()
 		case "SIGTERM":
-			return c.process.Terminate()
+			// Docker resumes a paused container, so that the signal can take effect.
+			return errors.Join(c.process.Terminate(), c.thaw())
 		default:
 			return fmt.Errorf("dockertest does not send %s", signal)
 		}
