@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/runtime/backoff"
@@ -40,7 +41,8 @@ type container struct {
 	state, lastState corev1.ContainerState
 	// finished is set once it has exited and will not be restarted.
 	finished bool
-	wasReady bool
+	// wasStarted and wasReady are set once any of its starts has been.
+	wasStarted, wasReady bool
 
 	// failures counts those in a row, and notBefore is when the back-off for the last one ends.
 	failures  int
@@ -64,14 +66,31 @@ type instance struct {
 	endLine   int
 	collected chan struct{}
 
-	// terminateAt and killAt are set once it has been asked to stop.
-	terminateAt, killAt time.Time
-	terminated, killed  bool
+	// hook is the lifecycle hook that has yet to end. It may outlast the instance.
+	hook *hook
+	// started is set once it is past its postStart hook, unless that has failed.
+	started, postStartFailed bool
+	frozen                   bool
+
+	// deadline is the end of its grace period, once it has been asked to stop.
+	deadline, terminatedAt time.Time
+	killed                 bool
 	// replaced is set if it was asked to stop because its image changed.
 	replaced bool
 }
 
-func (i *instance) stopping() bool { return !i.killAt.IsZero() }
+func (i *instance) stopping() bool { return !i.deadline.IsZero() }
+
+func (i *instance) ready() bool { return i.started && closed(i.Ready()) }
+
+// markStarted shows the latest start as running, unless it has exited already.
+func (c *container) markStarted() {
+	c.wasStarted = true
+	if i := c.running; i != nil {
+		i.started = true
+		c.state = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(i.began)}}
+	}
+}
 
 func (c *container) succeeded() bool { return c.finished && c.state.Terminated.ExitCode == 0 }
 

@@ -1,8 +1,10 @@
 package node
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,72 +29,14 @@ type podContainers struct {
 	isDown func() bool
 	// report publishes the pod's status.
 	report func()
+	// dial connects to one of the pod's ports, from any goroutine.
+	dial func(ctx context.Context, port int32) (net.Conn, error)
 
 	// ending is when they were told to stop for good, and over is set once they have.
 	ending time.Time
 	over   bool
 	// expired is set once the pod has outlived its activeDeadlineSeconds.
 	expired bool
-}
-
-// stop terminates a running container once it has slept for its preStop hook, and
-// kills it once its time is up. It reports whether it did either.
-func (cs *podContainers) stop(c *container, deadline time.Time) bool {
-	i := c.running
-	if !i.stopping() {
-		i.terminateAt, i.killAt = time.Now().Add(preStopSleep(cs.spec(c))), deadline
-	} else if deadline.Before(i.killAt) {
-		i.killAt = deadline
-	}
-	switch {
-	case i.killed:
-		return false
-	case cs.wakeAt(i.killAt):
-		cs.kill(c)
-		return true
-	case !i.terminated && cs.wakeAt(i.terminateAt):
-		cs.terminate(c)
-		return true
-	}
-	return false
-}
-
-func preStopSleep(spec *corev1.Container) time.Duration {
-	if hooks := spec.Lifecycle; hooks != nil && hooks.PreStop != nil && hooks.PreStop.Sleep != nil {
-		return duration(hooks.PreStop.Sleep.Seconds)
-	}
-	return 0
-}
-
-func (cs *podContainers) terminate(c *container) {
-	c.running.terminated = true
-	cs.check(c, "stop", c.running.Terminate())
-}
-
-func (cs *podContainers) kill(c *container) {
-	c.running.killed = true
-	cs.check(c, "kill", c.running.Kill())
-}
-
-// killAll returns once every container has ended.
-func (cs *podContainers) killAll() {
-	for _, c := range cs.all {
-		if c.running != nil {
-			cs.kill(c)
-		}
-	}
-	for _, c := range cs.all {
-		if c.running != nil {
-			<-c.running.Done()
-		}
-	}
-	cs.collectExits()
-}
-
-func (cs *podContainers) check(c *container, action string, err error) {
-	if err != nil && !closed(c.running.Done()) {
-		cs.scope.fail(fmt.Errorf("%s container %s of %s: %w", action, c.name, cs.party, err))
-	}
 }
 
 // collectExits takes note of the containers that have exited or become ready. It
@@ -102,7 +46,7 @@ func (cs *podContainers) collectExits() (restart bool) {
 		if c.running == nil {
 			continue
 		}
-		c.wasReady = c.wasReady || closed(c.running.Ready())
+		c.wasReady = c.wasReady || c.running.ready()
 		if closed(c.running.Done()) {
 			cs.collect(c)
 			restart = restart || !c.finished
@@ -165,18 +109,20 @@ func (cs *podContainers) restarts(c *container, exitCode int) bool {
 // advance starts what can be started, and reports whether anything happened.
 func (cs *podContainers) advance() (progress bool) {
 	for _, c := range cs.all {
-		if c.running != nil && (c.running.stopping() || c.running.image != cs.spec(c).Image) {
-			if !c.running.stopping() {
-				c.running.replaced = true
+		cs.awaitsHook(c)
+		if i := c.running; i != nil && (i.stopping() || i.postStartFailed || i.image != cs.spec(c).Image) {
+			if !i.stopping() {
+				i.replaced = i.image != cs.spec(c).Image
 			}
-			progress = cs.stop(c, time.Now().Add(cs.grace())) || progress
+			progress = cs.stop(c, time.Now().Add(cs.grace()), true) || progress
 		}
 	}
 	for _, c := range cs.all {
-		if c.running == nil && !c.finished {
+		if c.running == nil && !c.finished && !cs.awaitsHook(c) {
 			progress = cs.start(c) || progress
 		}
-		if !cs.passed(c) {
+		// A kubelet starts one container at a time, and its postStart hook is part of that.
+		if !cs.passed(c) || c.running != nil && !c.running.started {
 			break
 		}
 	}
@@ -189,7 +135,7 @@ func (cs *podContainers) passed(c *container) bool {
 	case initial:
 		return c.succeeded()
 	case sidecar:
-		return c.wasReady || c.starts > 0 && cs.spec(c).StartupProbe == nil
+		return c.wasReady || c.wasStarted && cs.spec(c).StartupProbe == nil
 	}
 	return true
 }
@@ -209,30 +155,6 @@ func (cs *podContainers) shouldEnd() bool {
 		cs.expired = cs.wakeAt(cs.began.Add(duration(*limit)))
 	}
 	return complete || cs.expired
-}
-
-// end stops the containers for good, within one grace period: the sidecars go
-// last, one by one in reverse. It reports whether anything happened.
-func (cs *podContainers) end() (progress bool) {
-	if cs.ending.IsZero() {
-		cs.ending = time.Now()
-	}
-	deadline := cs.ending.Add(cs.grace())
-	late, waiting := !deadline.After(time.Now()), false
-	for _, c := range slices.Backward(cs.all) {
-		if c.running == nil {
-			continue
-		}
-		if c.role != sidecar || !waiting || late {
-			progress = cs.stop(c, deadline) || progress
-		}
-		waiting = true
-	}
-	if waiting {
-		cs.wakeAt(deadline)
-	}
-	cs.over = !waiting
-	return progress
 }
 
 // requireRunning is for the faults that do nothing to a container that waits.
@@ -258,14 +180,19 @@ func (cs *podContainers) reinitialise() {
 	}
 }
 
-func (cs *podContainers) eachRunning(do func(cri.Container) error) error {
+func (cs *podContainers) setFrozen(frozen bool) error {
+	apply := cri.Container.Resume
+	if frozen {
+		apply = cri.Container.Freeze
+	}
 	for _, c := range cs.all {
 		if c.running == nil {
 			continue
 		}
-		if err := do(c.running.Container); err != nil && !closed(c.running.Done()) {
+		if err := apply(c.running.Container); err != nil && !closed(c.running.Done()) {
 			return fmt.Errorf("container %s of %s: %w", c.name, cs.party, err)
 		}
+		c.running.frozen = frozen
 	}
 	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/seatrial/seatrial/internal/runtime/cri"
 )
 
 // ErrNotRunning is the cause when a pod does not exist, is on no node, or runs
@@ -47,7 +45,7 @@ func (t *Tenant) Kill(ctx context.Context, pod string, options KillOptions) erro
 }
 
 // Stop ends a pod's containers as SIGTERM does, within their grace period, and
-// keeps them down as Kill can.
+// keeps them down as Kill can. The signal is not a kubelet's, so no preStop hook runs.
 func (t *Tenant) Stop(ctx context.Context, pod string) error {
 	var stopping []*instance
 	err := t.inject(ctx, pod, func(w *worker) error {
@@ -56,7 +54,7 @@ func (t *Tenant) Stop(ctx context.Context, pod string) error {
 			if c.running != nil {
 				stopping = append(stopping, c.running)
 				w.containers.terminate(c)
-				w.containers.stop(c, time.Now().Add(w.grace()))
+				w.containers.stop(c, time.Now().Add(w.grace()), true)
 			}
 		}
 		return nil
@@ -98,13 +96,13 @@ func (t *Tenant) Freeze(pod string) error {
 		if err := w.containers.requireRunning(); err != nil {
 			return err
 		}
-		return w.containers.eachRunning(cri.Container.Freeze)
+		return w.containers.setFrozen(true)
 	})
 }
 
 // Resume undoes Freeze.
 func (t *Tenant) Resume(pod string) error {
-	return t.heal(t.ctx, pod, func(w *worker) error { return w.containers.eachRunning(cri.Container.Resume) })
+	return t.heal(t.ctx, pod, func(w *worker) error { return w.containers.setFrozen(false) })
 }
 
 // SetUnready fails a pod's readiness, or lets it pass again. It outlasts restarts, but not the pod.

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"os"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -125,7 +126,11 @@ func TestAStubServesTLSFromASecret(t *testing.T) {
 
 // serveInPod is what the test binary does when it is a pod's process.
 func serveInPod(address string) {
-	log.Fatal(http.ListenAndServe(net.JoinHostPort(address, "18462"), http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	log.Fatal(http.ListenAndServe(net.JoinHostPort(address, "18462"), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/hook/") {
+			fmt.Println(r.URL.Path)
+			w.WriteHeader(http.StatusInternalServerError)
+		}
 		fmt.Fprint(w, "from ", os.Getenv("HOSTNAME"))
 	})))
 }

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/podrule"
@@ -55,10 +52,11 @@ func (cs *podContainers) start(c *container) (started bool) {
 	c.running, c.latest, c.previous = i, i, c.latest
 	cs.mu.Unlock()
 	c.starts++
-	if c.state.Terminated != nil {
-		c.lastState = c.state
+	c.wait(creatingReason(cs.pod), "")
+	if i.hook = newHook(postStart, spec); i.hook == nil {
+		c.markStarted()
 	}
-	c.state = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(i.began)}}
+	cs.awaitsHook(c)
 	cs.scope.tenancy.History.Append(history.Entry{Process: &history.Process{Party: cs.party, Container: c.name, Phase: history.Began}})
 	cs.scope.goroutines.start(func() { cs.watch(i) })
 	return true

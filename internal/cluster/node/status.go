@@ -87,7 +87,7 @@ func (ps *podStatus) describe() corev1.PodStatus {
 
 func (ps *podStatus) describeContainer(c *container) corev1.ContainerStatus {
 	spec := ps.spec(c)
-	ready := c.running != nil && closed(c.running.Ready())
+	ready := c.running != nil && c.running.ready()
 	s := corev1.ContainerStatus{
 		Name:                 c.name,
 		Image:                spec.Image,
@@ -95,7 +95,7 @@ func (ps *podStatus) describeContainer(c *container) corev1.ContainerStatus {
 		LastTerminationState: c.lastState,
 		RestartCount:         max(c.starts-1, 0),
 		Ready:                ready && !ps.unready,
-		Started:              ptr.To(ready || c.running != nil && spec.StartupProbe == nil),
+		Started:              ptr.To(ready || c.running != nil && c.running.started && spec.StartupProbe == nil),
 	}
 	if c.role == initial {
 		s.Ready = c.succeeded()
@@ -113,12 +113,17 @@ func (ps *podStatus) describeContainer(c *container) corev1.ContainerStatus {
 			ExitCode: 137, Reason: "ContainerStatusUnknown", Message: "The container could not be located when the pod was terminated",
 		}}
 	case c.state.Waiting == nil:
-		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating", Message: ps.volumes.obstacle}
-		if len(ps.pod.Spec.InitContainers) > 0 {
-			s.State.Waiting.Reason = "PodInitializing"
-		}
+		s.State.Waiting = &corev1.ContainerStateWaiting{Reason: creatingReason(ps.pod), Message: ps.volumes.obstacle}
 	}
 	return s
+}
+
+// creatingReason is what a container waits for while nothing is wrong with it.
+func creatingReason(pod *corev1.Pod) string {
+	if len(pod.Spec.InitContainers) > 0 {
+		return "PodInitializing"
+	}
+	return "ContainerCreating"
 }
 
 // imageID makes up a digest that changes when the image does.
@@ -137,6 +142,9 @@ func (ps *podStatus) phase(regulars []corev1.ContainerStatus) corev1.PodPhase {
 	unsuccessful := func(s corev1.ContainerStatus) bool {
 		return s.State.Terminated == nil || s.State.Terminated.ExitCode != 0
 	}
+	neverRan := func(s corev1.ContainerStatus) bool {
+		return s.State.Waiting != nil && s.LastTerminationState.Terminated == nil
+	}
 	switch {
 	case finished(ps.pod):
 		return ps.pod.Status.Phase
@@ -144,7 +152,7 @@ func (ps *podStatus) phase(regulars []corev1.ContainerStatus) corev1.PodPhase {
 		return corev1.PodFailed
 	case ps.containers.over:
 		return corev1.PodSucceeded
-	case slices.ContainsFunc(regulars, func(s corev1.ContainerStatus) bool { return s.ContainerID == "" }):
+	case slices.ContainsFunc(regulars, neverRan):
 		return corev1.PodPending
 	}
 	return corev1.PodRunning

@@ -11,7 +11,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
-// warning is an Event that says why an object is stuck.
+// warning is an Event that says why an object is stuck, or that a hook has failed.
 type warning struct {
 	about                      corev1.ObjectReference
 	component, reason, message string

@@ -43,6 +43,7 @@ func newWorker(k *kubelet, pod *corev1.Pod) *worker {
 	all := containersOf(pod)
 	w.sandbox = &podSandbox{boundPod: b, containers: all, redirects: &k.redirects}
 	w.volumes = &podVolumes{boundPod: b, sandbox: w.sandbox}
+	w.streams = &podStreams{boundPod: b, sandbox: w.sandbox, containers: all}
 	w.containers = &podContainers{
 		boundPod: b,
 		all:      all,
@@ -50,9 +51,9 @@ func newWorker(k *kubelet, pod *corev1.Pod) *worker {
 		starter:  &containerStarter{boundPod: b, sandbox: w.sandbox, volumes: w.volumes},
 		isDown:   func() bool { return k.isDown(b.key) },
 		report:   func() { w.status.report() },
+		dial:     w.streams.Dial,
 	}
 	w.status = &podStatus{boundPod: b, sandbox: w.sandbox, volumes: w.volumes, containers: w.containers, writes: k.statuses}
-	w.streams = &podStreams{boundPod: b, sandbox: w.sandbox, containers: all}
 	return w
 }
 

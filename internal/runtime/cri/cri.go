@@ -65,6 +65,13 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Cause.Error() }
 func (r *Refusal) Unwrap() error { return r.Cause }
 
+// Unavailable is a failure that a cluster would not have: what stands in for the
+// image cannot do what is asked, such as run one of the image's programs.
+type Unavailable struct{ Cause error }
+
+func (u Unavailable) Error() string { return u.Cause.Error() }
+func (u Unavailable) Unwrap() error { return u.Cause }
+
 // Container is one start of a container.
 type Container interface {
 	// PID leads the container's process group on the host; 0 if it has no process.

@@ -7,9 +7,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
@@ -19,7 +22,10 @@ import (
 // all, would take the container's paths for the host's.
 var clients = []string{"mysql", "mysqladmin", "mysqldump"}
 
-// Exec runs one of MySQL's clients against the container's server, and in a real container anything.
+// sleepCommand is the commonest preStop hook, with or without a shell.
+var sleepCommand = regexp.MustCompile(`^(?:(?:\S*/)?(?:ba)?sh -c )?(?:\S*/)?sleep (\d{1,9})$`)
+
+// Exec runs `sleep`, or one of MySQL's clients against the container's server, and in a real container anything.
 func (c *container) Exec(ctx context.Context, command []string, streams cri.Streams) (int, error) {
 	if len(command) == 0 {
 		return 0, errors.New("the command is empty")
@@ -29,16 +35,32 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 		return c.Container.Exec(ctx, command, streams)
 	}
 	if !slices.Contains(clients, name) {
-		return 0, fmt.Errorf("beside a local MySQL server only %s can be run; %q needs --mysql container", strings.Join(clients, ", "), command[0])
+		if match := sleepCommand.FindStringSubmatch(strings.Join(command, " ")); match != nil {
+			seconds, _ := strconv.Atoi(match[1]) // It has at most nine digits.
+			return c.sleep(ctx, time.Duration(seconds)*time.Second)
+		}
+		return 0, cri.Unavailable{Cause: fmt.Errorf("beside a local MySQL server only %s can be run; %q needs --mysql container", strings.Join(clients, ", "), command[0])}
 	}
 	program := filepath.Join(filepath.Dir(s.installation.path), name)
 	if _, err := os.Stat(program); err != nil {
-		return 0, fmt.Errorf("%s is not installed beside mysqld (conda-forge has it in mysql-client): %w", name, err)
+		return 0, cri.Unavailable{Cause: fmt.Errorf("%s is not installed beside mysqld (conda-forge has it in mysql-client): %w", name, err)}
 	}
 	return s.runToEnd(ctx, proc.Spec{
 		Path: program, Args: s.clientArgs(command[1:]), Env: s.hostEnv(), Dir: s.files.root,
 		Stdin: streams.In, Stdout: streams.Out, Stderr: streams.Err,
 	})
+}
+
+// sleep ends as the program would, which is killed when its container exits.
+func (c *container) sleep(ctx context.Context, length time.Duration) (int, error) {
+	select {
+	case <-time.After(length):
+		return 0, nil
+	case <-c.Container.Done():
+		return 128 + int(syscall.SIGKILL), nil
+	case <-ctx.Done():
+		return 0, context.Cause(ctx)
+	}
 }
 
 // clientArgs leads a client to this server wherever it names the container's own, and to the container's files.

@@ -65,8 +65,13 @@ func TestAServerKeepsTheImagesContractAcrossItsLife(t *testing.T) {
 			t.Errorf("%v: exit code %d, %v, output %q, errors %q", command, code, err, &out, streams.Err)
 		}
 	}
-	if _, err := pod.Exec(t.Context(), []string{"sh", "-c", "true"}, cri.Streams{}); err == nil || !strings.Contains(err.Error(), "--mysql container") {
+	if _, err := pod.Exec(t.Context(), []string{"sh", "-c", "true"}, cri.Streams{}); !errors.As(err, new(cri.Unavailable)) || !strings.Contains(err.Error(), "--mysql container") {
 		t.Errorf("a shell gives %v, want advice to use a container", err)
+	}
+	for _, command := range [][]string{{"sleep", "0"}, {"/bin/sh", "-c", "/bin/sleep 0"}} {
+		if code, err := pod.Exec(t.Context(), command, cri.Streams{}); code != 0 || err != nil {
+			t.Errorf("%q: exit code %d, %v", command, code, err)
+		}
 	}
 
 	pod.SQL("SET GLOBAL read_only = OFF", "INSERT INTO my_shop.stock VALUES (3)")
@@ -81,6 +86,9 @@ func TestAServerKeepsTheImagesContractAcrossItsLife(t *testing.T) {
 	}
 	if err := pod.Kill(); err != nil || pod.AwaitExit() != 137 {
 		t.Fatalf("killing gives %v and exit code %d, want 137", err, pod.ExitCode())
+	}
+	if code, err := pod.Exec(t.Context(), []string{"sleep", "600"}, cri.Streams{}); code != 137 || err != nil {
+		t.Errorf("a sleep gives exit code %d and %v, want it killed with its container", code, err)
 	}
 
 	pod.Start().Expect(map[string]string{

@@ -2,15 +2,12 @@
 package probe
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -105,13 +102,7 @@ func (w *Watch) try(ctx context.Context, probe *corev1.Probe) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(max(probe.TimeoutSeconds, 1))*time.Second)
 	defer cancel()
 	address := func(port intstr.IntOrString) netip.AddrPort {
-		number := port.IntVal
-		for _, declared := range w.spec.Container.Ports {
-			if port.Type == intstr.String && declared.Name == port.StrVal {
-				number = declared.ContainerPort
-			}
-		}
-		return netip.AddrPortFrom(w.spec.BindIP, uint16(number))
+		return netip.AddrPortFrom(w.spec.BindIP, uint16(Port(w.spec.Container, port)))
 	}
 	switch {
 	case probe.Exec != nil:
@@ -148,25 +139,9 @@ func (w *Watch) connect(ctx context.Context, address netip.AddrPort) error {
 }
 
 func (w *Watch) get(ctx context.Context, action *corev1.HTTPGetAction, address netip.AddrPort) error {
-	scheme := strings.ToLower(string(cmp.Or(action.Scheme, corev1.URISchemeHTTP)))
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+address.String()+"/"+strings.TrimPrefix(action.Path, "/"), nil)
-	if err != nil {
-		return err
+	response, err := Get(ctx, action, address, func(ctx context.Context) (net.Conn, error) { return w.spec.Host.Dial(ctx, address) })
+	if err == nil && response.Code >= http.StatusBadRequest {
+		err = fmt.Errorf("the probe of %s gets %s", response.URL, response.Status)
 	}
-	for _, header := range action.HTTPHeaders {
-		request.Header.Add(header.Name, header.Value)
-	}
-	request.Host = request.Header.Get("Host")
-	// A kubelet does not check a probed server's certificate either.
-	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
-	transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return w.spec.Host.Dial(ctx, address) }
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	response.Body.Close()
-	if response.StatusCode >= http.StatusBadRequest {
-		return fmt.Errorf("the probe of %s gets %s", request.URL, response.Status)
-	}
-	return nil
+	return err
 }

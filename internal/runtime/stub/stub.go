@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -190,6 +191,14 @@ func (c *Container) awake(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// Answers reports whether the rule has an answer to a command.
+func (c *Container) Answers(command []string) bool {
+	return slices.ContainsFunc(c.options.Rule.Exec, func(answer scenario.StubExec) bool {
+		matched, err := regexp.MatchString(answer.Matches, strings.Join(command, " "))
+		return matched || err != nil // Exec reports the error.
+	})
 }
 
 // Exec gives the first of the rule's answers that matches the command.
