@@ -17,11 +17,10 @@ import (
 	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
-// stuck has a control plane, a controller that forks and ignores SIGTERM, and a mysqld.
-const stuck = `
--- stuck.yaml --
+// stuck has a control plane, a controller that forks, starts a daemon and ignores SIGTERM, and a mysqld.
+const stuck = daemonScripts + `-- stuck.yaml --
 ` + header + `controllers:
-  stubborn: {command: [sh, -c, "trap '' TERM; setsid sleep 600 & sleep 600"]}
+  stubborn: {command: [sh, -c, "trap '' TERM; ./daemon escaped; setsid sleep 600 & sleep 600"]}
 steps:
   - apply:
       apiVersion: v1
@@ -30,6 +29,7 @@ steps:
       spec:
         containers: [{name: mysql, image: "mysql:8.4", env: [{name: MYSQL_ROOT_PASSWORD, value: secret}]}]
   - {sql: pod/db, query: SELECT 1, within: 2m}
+  - run: ./lives escaped
   - sleep: 4m
 `
 
@@ -37,8 +37,8 @@ func TestNothingOutlivesTheCommand(t *testing.T) {
 	t.Parallel()
 	for signal, status := range map[syscall.Signal]int{syscall.SIGKILL: -1, syscall.SIGINT: 130} {
 		t.Run(signal.String(), func(t *testing.T) {
-			g, scratch := gomega.NewWithT(t), t.TempDir()
-			command := cli.New(t, "run", cli.Files(t, stuck), "-v")
+			g, scratch, dir := gomega.NewWithT(t), t.TempDir(), cli.Files(t, stuck)
+			command := cli.New(t, "run", dir, "-v")
 			command.Env = append(command.Env, "SEATRIAL_SCRATCH="+scratch)
 			running := command.Launch(t)
 			running.Await(t, "sleep 4m")
@@ -50,6 +50,7 @@ func TestNothingOutlivesTheCommand(t *testing.T) {
 			g.Expect(running.Process.Signal(signal)).To(gomega.Succeed())
 			outcome := running.End().Want(t, status)
 			g.Eventually(func() []string { return names(alive(children)) }, 2*time.Second).Should(gomega.BeEmpty())
+			g.Eventually(func() bool { return daemonLives(t, dir, "escaped") }, 2*time.Second).Should(gomega.BeFalse())
 			g.Eventually(files, 2*time.Second).Should(gomega.BeEmpty())
 			if signal == syscall.SIGINT {
 				g.Expect(outcome.Report(t).Interrupted).To(gomega.BeTrue())
