@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/host/outdir"
 	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
@@ -19,10 +20,11 @@ type discovered struct {
 	named bool
 }
 
-// discover lists the files under root, each once, in the order of their names.
+// discover lists the files under root, each once, in the order of their names. It
+// leaves out what Seatrial wrote in an output directory, but not what else is there.
 func (l *loader) discover(root string) []discovered {
 	var files []discovered
-	visited := set{}
+	visited, findings := set{}, set{}
 	var visit func(path string, named bool)
 	visit = func(path string, named bool) {
 		info, err := os.Stat(path)
@@ -32,32 +34,44 @@ func (l *loader) discover(root string) []discovered {
 		case err != nil || visited[id]:
 		case info.IsDir() && (named || !passedOver(path)):
 			visited[id] = true
+			for _, finding := range outdir.Findings(path) {
+				findings[finding] = true
+			}
 			entries, err := os.ReadDir(path)
 			if err != nil {
 				l.errs = append(l.errs, yamlfile.FileError(path, err))
 			}
+			// A link to the findings names them, so it may lead here again.
+			again := false
 			for _, entry := range entries {
-				visit(filepath.Join(path, entry.Name()), false)
+				child := filepath.Join(path, entry.Name())
+				if findings[child] {
+					again = true
+				} else {
+					visit(child, false)
+				}
 			}
-		case named || info.Mode().IsRegular() && yamlfile.HasExtension(path):
+			visited[id] = !again
+		case named || info.Mode().IsRegular() && yamlfile.HasExtension(path) && !outdir.IsReport(path):
 			visited[id] = true
 			files = append(files, discovered{path, named})
 		}
 	}
 	visit(root, true)
+	// Whoever names an output directory that holds nothing else means its findings.
+	if len(files) == 0 {
+		for _, finding := range outdir.Findings(root) {
+			files = append(files, discovered{path: finding})
+		}
+	}
 	return files
 }
 
 // passedOver reports a directory that is not searched unless it is named: one
-// that is hidden, holds others' code, or holds the findings of an earlier run.
+// that is hidden, holds others' code, or has the name of the default for --out.
 func passedOver(dir string) bool {
 	name := filepath.Base(dir)
-	if strings.HasPrefix(name, ".") || slices.Contains([]string{"vendor", "node_modules", "seatrial-out"}, name) {
-		return true
-	}
-	_, noReport := os.Stat(filepath.Join(dir, "report.json"))
-	_, noJUnit := os.Stat(filepath.Join(dir, "junit.xml"))
-	return noReport == nil && noJUnit == nil
+	return strings.HasPrefix(name, ".") || slices.Contains([]string{"vendor", "node_modules", "seatrial-out"}, name)
 }
 
 var (
