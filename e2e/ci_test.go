@@ -9,7 +9,10 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/host/tools"
@@ -82,4 +85,32 @@ func TestTheCommandsOfTheUsersWorkflowFindABugAcrossShards(t *testing.T) {
 	}
 	shell(t, project, report, "GITHUB_ACTIONS=true", "GITHUB_WORKSPACE="+project, "GITHUB_STEP_SUMMARY=").
 		Want(t, 1, "::error file=scenarios/lifecycle.yaml", "secret/blog")
+}
+
+// A condition without a status function is joined with success(), as is no condition.
+func TestNoStepOfTheUsersWorkflowIsSkippedBecauseAScenarioFailed(t *testing.T) {
+	var workflow struct {
+		Jobs map[string]struct {
+			Needs, If string
+			Steps     []struct{ Run, Uses, If string }
+		}
+	}
+	if err := yaml.Unmarshal([]byte(read(t, filepath.Join(cli.Root(), "examples/ci/github-workflow.yaml"))), &workflow); err != nil {
+		t.Fatal(err)
+	}
+	for name, job := range workflow.Jobs {
+		if job.Needs != "" && !strings.Contains(job.If, "!cancelled()") {
+			t.Errorf("job %s is skipped if %s fails", name, job.Needs)
+		}
+		mayHaveFailed := false
+		for _, step := range job.Steps {
+			if mayHaveFailed && !strings.Contains(step.If, "!cancelled()") {
+				t.Errorf("job %s skips %s%s after a failure", name, step.Run, step.Uses)
+			}
+			mayHaveFailed = mayHaveFailed || strings.HasPrefix(step.Run, "seatrial ")
+		}
+		if !mayHaveFailed {
+			t.Errorf("job %s does not run seatrial", name)
+		}
+	}
 }

@@ -33,8 +33,10 @@ jobs:
           path: ~/.cache/seatrial
           key: seatrial-${{ runner.arch }}-${{ env.SEATRIAL }}
       - run: go install "$SEATRIAL"
+        id: install
       - run: seatrial run scenarios --shard "$INDEX/$COUNT" --out "shards/run-$INDEX"
       - run: seatrial explore scenarios/lifecycle.yaml --budget 10m --shard "$INDEX/$COUNT" --out "shards/explore-$INDEX"
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }} # Also after a scenario has failed.
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
