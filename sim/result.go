@@ -110,5 +110,5 @@ func logEnds(logs *logbook.Book, redactor *redact.Redactor) string {
 			fmt.Fprintf(&text, "\n    %.400s", redactor.String(line.Text))
 		}
 	}
-	return text.String()
+	return report.Inert(text.String())
 }

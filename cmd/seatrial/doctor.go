@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/host/tools"
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/doctor"
 	"github.com/seatrial/seatrial/sim/container"
@@ -32,7 +33,7 @@ says why and what to change. It installs nothing, and exits with 0 whatever it f
 				if ability.Lack == nil {
 					fmt.Fprintln(cmd.OutOrStdout(), "yes ", ability.Name)
 				} else {
-					fmt.Fprintf(cmd.OutOrStdout(), "no   %s\n     %s\n", ability.Name, strings.ReplaceAll(ability.Lack.Error(), "\n", "\n     "))
+					fmt.Fprintf(cmd.OutOrStdout(), "no   %s\n     %s\n", ability.Name, strings.ReplaceAll(report.Inert(ability.Lack.Error()), "\n", "\n     "))
 				}
 			}
 			return nil

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -92,6 +93,8 @@ func (f *runFlags) complete(cmd *cobra.Command) error {
 		return fmt.Errorf("--repeat must be from 1 to %d, not %d", maxRepeat, f.plan.Repeat)
 	case f.out == "":
 		return errors.New("--out must name a directory")
+	case lostOut(cmd, os.Args[1:]):
+		return errors.New("the flag before --out has no value")
 	}
 	if !cmd.Flags().Changed("seed") {
 		f.plan.Seed = batch.NewSeed()

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/phrase"
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runtime/image"
 )
 
@@ -26,7 +27,7 @@ func printImages(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nIMAGE\tDIGEST\tSIZE\tLAST USED")
 	for _, cached := range images {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", cmp.Or(strings.Join(cached.Names, ", "), "-"),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", cmp.Or(imageNames(cached), "-"),
 			shortDigest(cached), humanize.Bytes(uint64(cached.Size)), humanize.Time(cached.LastUse))
 	}
 	return table.Flush()
@@ -56,7 +57,7 @@ An image that a running process uses is kept.`,
 }
 
 func printPruned(out io.Writer, pruned image.Pruned) {
-	title := func(cached image.Cached) string { return cmp.Or(strings.Join(cached.Names, ", "), shortDigest(cached)) }
+	title := func(cached image.Cached) string { return cmp.Or(imageNames(cached), shortDigest(cached)) }
 	var freed uint64
 	for _, cached := range pruned.Removed {
 		freed += uint64(cached.Size)
@@ -74,5 +75,7 @@ func printPruned(out io.Writer, pruned image.Pruned) {
 		fmt.Fprintln(out, "removed nothing")
 	}
 }
+
+func imageNames(cached image.Cached) string { return report.Inert(strings.Join(cached.Names, ", ")) }
 
 func shortDigest(cached image.Cached) string { return fmt.Sprintf("%.19s", cached.Digest) }

@@ -34,7 +34,7 @@ setup.yaml and lifecycle.yaml. It builds and runs nothing, and overwrites nothin
 			if err != nil {
 				return err
 			}
-			out := cmd.OutOrStdout()
+			out := new(strings.Builder)
 			for _, found := range result.Found {
 				fmt.Fprintf(out, "%-14s%s\n", found.What+":", strings.Join(found.Paths, "\n"+strings.Repeat(" ", 14)))
 			}
@@ -43,6 +43,7 @@ setup.yaml and lifecycle.yaml. It builds and runs nothing, and overwrites nothin
 			}
 			fmt.Fprintf(out, "\nwrote %s and %s. Next:\n  seatrial run %s\n  seatrial explore %[3]s\n",
 				result.Setup, result.Scenario, report.ShellQuote(result.Scenario))
+			fmt.Fprint(cmd.OutOrStdout(), report.Inert(out.String()))
 			return nil
 		},
 	}

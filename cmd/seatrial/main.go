@@ -26,17 +26,24 @@ func execute() int {
 	// A second signal ends the process at once. Its children and files go with it.
 	context.AfterFunc(ctx, stop)
 
-	err := newRootCommand().ExecuteContext(ctx)
+	cmd, err := newRootCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return report.ExitPassed
 	}
 	exit := &exitError{status: report.ExitInvalid, cause: err}
-	errors.As(err, &exit)
+	if !errors.As(err, &exit) {
+		// This comes before the printing, which a closed pipe would make the last thing done.
+		exit.cause = errors.Join(err, recordRefusal(cmd, os.Args[1:], err))
+	}
 	if exit.cause != nil {
-		fmt.Fprintln(os.Stderr, exit.cause)
+		fmt.Fprintln(os.Stderr, report.Inert(exit.cause.Error()))
 	}
 	return exit.status
 }
+
+// surviveBrokenPipe makes a write to a closed stdout an error instead of the end of
+// the process. Unlike a signal that is ignored, one that is caught is not inherited.
+func surviveBrokenPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -75,7 +82,7 @@ Exit status:
 }
 
 // exitError ends the program with a status. Any other error that a command
-// returns is a mistake in the usage or in the input.
+// returns is a mistake in the usage or in the input that its reports do not show yet.
 type exitError struct {
 	status int
 	// cause is nil if all has been said.

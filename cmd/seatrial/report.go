@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/report"
@@ -24,20 +26,20 @@ and exits as one command that had done all the work would have.`,
 			if !cmd.Flags().Changed("out") && len(dirs) == 1 {
 				out = dirs[0]
 			}
-			merged, err := report.Merge(out, dirs)
-			if err != nil {
+			surviveBrokenPipe()
+			directory, merged, err := report.OpenMerged(out, dirs)
+			if errors.Is(err, report.ErrInUse) {
+				return inconclusive(err)
+			} else if err != nil {
 				return err
 			}
+			defer directory.Close()
 			terminal := report.NewTerminal(cmd.OutOrStdout(), report.TerminalOptions{Out: out})
 			defer terminal.Close()
 			for _, run := range merged.Runs {
 				terminal.Finished(run)
 			}
-			if err := report.NotifyGitHub(terminal, merged); err != nil {
-				merged.Errors = append(merged.Errors, err.Error())
-			}
-			terminal.Summary(merged)
-			return exitWith(merged)
+			return exitWith(directory.Conclude(merged, terminal))
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", defaultOut, "write the merged report to `DIR`; a single directory is otherwise rendered in place")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -41,6 +42,7 @@ type work func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenar
 // execute loads the scenarios, does the work, and writes and prints its report.
 func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 	began := time.Now()
+	surviveBrokenPipe()
 	if err := f.complete(cmd); err != nil {
 		return usageError(cmd, err)
 	}
@@ -55,18 +57,23 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 	if err != nil {
 		return usageError(cmd, err)
 	}
+	// The old reports go first, in case the command is killed while it loads.
+	out, unopened := report.Open(f.out)
+	if unopened == nil {
+		defer out.Close()
+	}
 	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set})
-	if err != nil {
-		return err
+	if err == nil {
+		scenarios, err = batch.Choose(scenarios, f.filter)
 	}
-	if scenarios, err = batch.Choose(scenarios, f.filter); err != nil {
-		return err
+	switch {
+	case err != nil && unopened == nil:
+		return &exitError{status: report.ExitInvalid, cause: errors.Join(err, out.Write(report.Refusal(err)))}
+	case err != nil:
+		return &exitError{status: report.ExitInvalid, cause: errors.Join(err, unopened)}
+	case unopened != nil:
+		return inconclusive(unopened)
 	}
-	out, err := report.Open(f.out)
-	if err != nil {
-		return inconclusive(err)
-	}
-	defer out.Close()
 
 	b := &batch.Batch{Pool: runner.New(runner.Options{Tools: f.tools, Network: network}), MySQL: mysql, Out: out, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
 	if f.pause {
@@ -77,11 +84,5 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 		fmt.Fprintln(terminal, "warning: could not clean up:", err)
 	}
 	result.Seed, result.Shard, result.Seconds = f.plan.Seed, f.plan.Shard, time.Since(began).Seconds()
-	for _, err := range []error{out.Write(result), report.NotifyGitHub(terminal, result)} {
-		if err != nil {
-			result.Errors = append(result.Errors, err.Error())
-		}
-	}
-	terminal.Summary(result)
-	return exitWith(result)
+	return exitWith(out.Conclude(result, terminal))
 }

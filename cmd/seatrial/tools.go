@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seatrial/seatrial/internal/host/tools"
+	"github.com/seatrial/seatrial/internal/report"
 )
 
 func newToolsCommand() *cobra.Command {
@@ -39,7 +40,7 @@ A run installs what it lacks by itself; "tools install" does so ahead of time, a
 				}
 				_, err := tools.Find(cmd.Context(), program, options)
 				if err != nil && len(names) == 0 && program.Optional() && cmd.Context().Err() == nil {
-					fmt.Fprintln(cmd.ErrOrStderr(), "warning: containers will not run:", err)
+					fmt.Fprintln(cmd.ErrOrStderr(), "warning: containers will not run:", report.Inert(err.Error()))
 				} else if err != nil {
 					return inconclusive(err)
 				}
@@ -71,7 +72,7 @@ func listTools(cmd *cobra.Command, options tools.Options) error {
 		if found.Path == "" {
 			found.Version, found.Origin, found.Path = "-", "-", "not installed"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", found.Program, found.Version, found.Origin, found.Path)
+		fmt.Fprintln(table, report.Inert(fmt.Sprintf("%s\t%s\t%s\t%s", found.Program, found.Version, found.Origin, found.Path)))
 	}
 	if err := table.Flush(); err != nil {
 		return inconclusive(err)

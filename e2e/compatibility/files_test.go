@@ -105,7 +105,10 @@ func TestAReleasedReportIsRenderedAgain(t *testing.T) {
 	command.Finish(t).Want(t, report.ExitFailed, "secret/a-key-*: want 1, got 2", "1 finding, 19 planned, 1 ran, 1 fired")
 
 	wantSameJSON(t, read(t, released("out/report.json")), read(t, filepath.Join(out, "report.json")))
-	if diff := cmp.Diff(string(read(t, released("out/junit.xml"))), string(read(t, filepath.Join(out, "junit.xml")))); diff != "" {
+	// The release wrote these attributes in a way that Jenkins misreads or refuses.
+	places := regexp.MustCompile(` (classname|file|line)="[^"]*"`)
+	junit := func(path string) string { return places.ReplaceAllString(string(read(t, path)), "") }
+	if diff := cmp.Diff(junit(released("out/junit.xml")), junit(filepath.Join(out, "junit.xml"))); diff != "" {
 		t.Errorf("junit.xml differs from the release's:\n%s", diff)
 	}
 	// Only the history knows the pod.

@@ -2,9 +2,12 @@ package report
 
 import (
 	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +27,42 @@ func TestJUnitHasACaseForEachRunAndFinding(t *testing.T) {
 	var text strings.Builder
 	check(t, writeJUnit(&text, stored(t, version1), "seatrial-out"))
 	golden(t, "junit", text.String())
+}
+
+func TestJenkinsSeesTheDirectoryAsThePackageAndTheFileAsTheClass(t *testing.T) {
+	for file, want := range map[string]string{
+		"scenarios/mysql/failover.yaml": "scenarios.mysql.failover",
+		"../v1.2/up.from-1.1.yml":       "v1_2.up_from-1_1",
+		"/src/./a.json":                 "src.a",
+		"a":                             "a",
+		"":                              "seatrial",
+	} {
+		suite := junitOf(t, Report{Runs: []verdict.Run{{File: file, Verdict: verdict.Pass}}}).Suites[0]
+		same(t, []string{want, file}, []string{suite.Cases[0].Class, suite.File})
+	}
+}
+
+// The attributes are some of those in junit-10.xsd of Jenkins's xUnit plugin, which refuses any other.
+func TestJUnitHasOnlyAttributesThatXUnitAllows(t *testing.T) {
+	allowed := map[string]string{
+		"testsuites": "name time tests failures errors",
+		"testsuite":  "name time tests failures errors skipped timestamp file",
+		"testcase":   "name time classname",
+		"failure":    "type message",
+		"error":      "type message",
+	}
+	var text strings.Builder
+	check(t, writeJUnit(&text, stored(t, version1).withError("no kubectl"), "out"))
+	decoder := xml.NewDecoder(strings.NewReader(text.String()))
+	for token, err := decoder.Token(); !errors.Is(err, io.EOF); token, err = decoder.Token() {
+		check(t, err)
+		element, _ := token.(xml.StartElement)
+		for _, attribute := range element.Attr {
+			if !slices.Contains(strings.Fields(allowed[element.Name.Local]), attribute.Name.Local) {
+				t.Errorf("<%s> has %s", element.Name.Local, attribute.Name.Local)
+			}
+		}
+	}
 }
 
 func TestJUnitStaysWellFormedWhateverAFailureSays(t *testing.T) {

@@ -1,13 +1,9 @@
 package report
 
 import (
-	"bufio"
-	"bytes"
-	"crypto/rand"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -20,75 +16,67 @@ import (
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
-	"github.com/seatrial/seatrial/internal/report/page"
+	"github.com/seatrial/seatrial/internal/host/outdir"
 	"github.com/seatrial/seatrial/internal/report/redact"
 )
 
 // The names in an output directory.
 const (
-	jsonFile    = "report.json"
+	jsonFile    = outdir.ReportFile
 	junitFile   = "junit.xml"
 	pageFile    = "index.html"
 	runsDir     = "runs"
-	findingsDir = "findings"
+	findingsDir = outdir.FindingsDir
 	historyFile = "history.jsonl"
 	logsDir     = "logs"
 )
 
-// openings tell the reports that Seatrial wrote from other files of the same names.
-var openings = map[string]*regexp.Regexp{
-	jsonFile:  regexp.MustCompile(`^\{\s*"version": \d+,\s*"seed":`),
-	junitFile: regexp.MustCompile("^" + regexp.QuoteMeta(junitOpening)),
-	pageFile:  regexp.MustCompile(regexp.QuoteMeta(page.Signature)),
-}
-
-// Directory is an output directory that is in use. It is safe for concurrent
-// use, and several processes may use one at once: they keep their runs apart,
-// and the last to finish has the report.
+// Directory is an output directory that is in use. It is safe for concurrent use,
+// and only one command has it at a time.
 type Directory struct {
 	path   string
 	ledger *ledger
+	// source is set if the directory's own report.json is what is being rendered.
+	source *Report
 }
 
-// Open makes the directory, proves that it can be written, and removes the
-// reports and runs that an earlier command left there. Findings stay, because
-// they are what the next command replays. The caller must close the Directory.
-func Open(dir string) (*Directory, error) { return open(dir, true) }
-
-func open(dir string, fresh bool) (*Directory, error) {
+// Open makes the directory, and removes the reports and runs that an earlier command
+// left there. Findings stay, because they are what the next command replays. Until
+// they are written again, the reports say that the command has not finished, so none
+// is green however it ends. The caller must close the Directory.
+func Open(dir string) (*Directory, error) {
 	d := &Directory{path: dir}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, d.failed(err)
 	}
-	var err error
-	d.ledger, err = openLedger(dir, func(l *ledger) error {
-		if !fresh {
-			return nil
-		}
-		for name := range openings {
-			if d.holdsOwn(name) {
-				if err := os.Remove(filepath.Join(dir, name)); err != nil {
-					return err
-				}
-			}
-		}
-		return l.remove(func(name string) bool { return !isFinding(name) })
-	})
-	if err != nil {
-		return nil, d.failed(err)
+	if err := d.lock(jsonFile, junitFile, pageFile); err != nil {
+		return nil, err
 	}
-	// The ledger may be writable in a directory that is not.
-	probe, err := os.CreateTemp(dir, ".probe")
+	err := d.failed(errors.Join(d.ledger.remove(func(name string) bool { return !isFinding(name) }), d.ledger.compact()))
 	if err == nil {
-		err = errors.Join(probe.Close(), os.Remove(probe.Name()))
+		err = d.Write(Report{Errors: []string{unfinished}})
 	}
 	if err != nil {
-		return nil, d.failed(errors.Join(err, d.Close()))
+		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
 
-// Close lets the next command clear the directory.
+const unfinished = "the command has not finished: it is still at work, was killed, or could not write here"
+
+// lock takes the directory, and withdraws the named reports. They are withdrawn
+// even if it cannot be taken, unless that is because they are another command's.
+func (d *Directory) lock(reports ...string) (err error) {
+	if d.ledger, err = openLedger(d.path); errors.Is(err, ErrInUse) {
+		return d.failed(err)
+	}
+	if err = cmp.Or(err, d.withdraw(reports...)); err != nil && d.ledger != nil {
+		err = errors.Join(err, d.Close())
+	}
+	return d.failed(err)
+}
+
+// Close lets the next command have the directory.
 func (d *Directory) Close() error { return d.ledger.close() }
 
 // Path is the directory as it was given to Open.
@@ -193,8 +181,7 @@ func sameFile(a, b string) bool {
 }
 
 // claim returns the first of parent/base, parent/base-2 and so on that create can
-// make. The file system decides what is taken, since it may ignore case and
-// other processes may be at work.
+// make. The file system decides what is taken, since it may ignore case.
 func (d *Directory) claim(parent, base, extension string, create func(path string) error) (string, error) {
 	if err := os.MkdirAll(filepath.Join(d.path, parent), 0o777); err != nil {
 		return "", err
@@ -218,61 +205,4 @@ func slug(name string) string {
 		return "run"
 	}
 	return strings.TrimRight(name[:min(len(name), longest)], "-.")
-}
-
-// Write writes report.json, junit.xml and index.html, each whole or not at all.
-func (d *Directory) Write(r Report) error {
-	r = r.clone()
-	r.Version, r.Errors = formatVersion, r.problems()
-	return d.failed(errors.Join(
-		d.replace(jsonFile, func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetEscapeHTML(false)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(r)
-		}),
-		d.replace(junitFile, func(w io.Writer) error { return writeJUnit(w, r, d.path) }),
-		d.replace(pageFile, func(w io.Writer) error { return page.Write(w, pageOf(r, d.path)) }),
-	))
-}
-
-// replace puts a report in place. A file of that name that is not ours is renamed, not lost.
-func (d *Directory) replace(name string, write func(io.Writer) error) error {
-	draft := "." + name + "." + rand.Text()
-	if err := d.ledger.add(record{Name: draft}); err != nil {
-		return err
-	}
-	draft = filepath.Join(d.path, draft)
-	file, err := os.Create(draft)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft)
-	buffered := bufio.NewWriterSize(file, 64<<10)
-	if err := errors.Join(write(buffered), buffered.Flush(), file.Close()); err != nil {
-		return fmt.Errorf("write %s: %w", name, err)
-	}
-	target := filepath.Join(d.path, name)
-	if _, err := os.Lstat(target); err == nil && !d.holdsOwn(name) {
-		if _, err := d.claim(".", name, ".bak", func(aside string) error {
-			if _, err := os.Lstat(aside); err == nil {
-				return fs.ErrExist
-			}
-			return os.Rename(target, aside)
-		}); err != nil {
-			return err
-		}
-	}
-	return os.Rename(draft, target)
-}
-
-func (d *Directory) holdsOwn(name string) bool {
-	file, err := os.Open(filepath.Join(d.path, name))
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	var opening bytes.Buffer
-	_, err = opening.ReadFrom(io.LimitReader(file, 512))
-	return err == nil && openings[name].Match(opening.Bytes())
 }

@@ -62,14 +62,28 @@ func TestRunsOfAnyNameGetDirectoriesOfTheirOwn(t *testing.T) {
 	same(t, []string{"runs/up", "runs/a-size-3", "runs/a-size-3-2", "runs/run", "runs/" + strings.Repeat("x", 80)}, dirs)
 }
 
-func TestACommandThatStartsMeanwhileSparesTheRunsOfTheFirst(t *testing.T) {
-	dir, run := t.TempDir(), passed("a")
+func TestASecondCommandIsRefusedAndTouchesNothingOfTheFirsts(t *testing.T) {
+	dir, other, run := t.TempDir(), t.TempDir(), failed("a", "no")
+	command(t, other, Report{Runs: []verdict.Run{passed("b")}})
 	first, err := Open(dir)
 	check(t, err)
-	defer first.Close()
 	check(t, first.SaveRun(&run, nil, nil))
-	command(t, dir, Report{Runs: []verdict.Run{passed("a")}})
-	same(t, []string{"index.html", "junit.xml", "report.json", "runs/a/history.jsonl", "runs/a-2/history.jsonl"}, files(t, dir))
+	check(t, first.Write(Report{Runs: []verdict.Run{run}}))
+	before := contents(t, dir, jsonFile)
+
+	_, opened := Open(dir)
+	_, merged := Merge(dir, []string{other})
+	_, rendered := Merge(dir, []string{dir})
+	for i, err := range []error{opened, merged, rendered, Refuse(dir, io.EOF), Annul(dir, io.EOF)} {
+		if !errors.Is(err, ErrInUse) {
+			t.Errorf("command %d: got %v, want it refused", i, err)
+		}
+	}
+	same(t, before, contents(t, dir, jsonFile))
+	same(t, []string{"index.html", "junit.xml", "report.json", "runs/a/history.jsonl"}, files(t, dir))
+
+	check(t, first.Close())
+	command(t, dir, Report{Runs: []verdict.Run{passed("b")}})
 }
 
 func TestFindingsOutliveARunAndGoWithTheNextExplorationUnlessEditedOrInUse(t *testing.T) {
@@ -89,24 +103,6 @@ func TestFindingsOutliveARunAndGoWithTheNextExplorationUnlessEditedOrInUse(t *te
 	same(t, []string{"edited.yaml", "input.yaml", "stale.yaml"}, files(t, d.FindingsDir()))
 	check(t, d.DropFindings(paths["input"]))
 	same(t, []string{"edited.yaml", "input.yaml"}, files(t, d.FindingsDir()))
-}
-
-func TestAWriteThatFailsHalfWayLeavesTheOldReportWhole(t *testing.T) {
-	dir := t.TempDir()
-	d, err := Open(dir)
-	check(t, err)
-	defer d.Close()
-	check(t, d.Write(Report{Runs: []verdict.Run{passed("a")}}))
-	before := contents(t, dir, jsonFile)
-	err = d.replace(jsonFile, func(w io.Writer) error {
-		_, err := w.Write(make([]byte, 1<<20))
-		check(t, err)
-		same(t, before, contents(t, dir, jsonFile))
-		return errors.New("no space left on device")
-	})
-	same(t, "write report.json: no space left on device", fmt.Sprint(err))
-	same(t, before, contents(t, dir, jsonFile))
-	same(t, []string{"index.html", "junit.xml", "report.json"}, files(t, dir))
 }
 
 func TestADirectoryThatCannotBeWrittenIsRefusedAtOnce(t *testing.T) {

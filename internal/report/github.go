@@ -51,13 +51,14 @@ func annotations(r Report, workspace string) string {
 	annotate := func(level, file string, line int, title string, message ...string) {
 		var properties string
 		if file != "" {
-			properties = "file=" + escapeProperty.Replace(inWorkspace(workspace, file)) + ","
+			properties = "file=" + escapeProperty.Replace(printable(inWorkspace(workspace, file))) + ","
 			if line > 0 {
 				properties += fmt.Sprintf("line=%d,", line)
 			}
 		}
-		fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", level, properties,
-			escapeProperty.Replace(oneLine(title)), escapeData.Replace(printable(strings.Join(message, "\n"))))
+		// The message goes into the log with its line breaks, where "##[" still has a meaning.
+		b.WriteString(defuseBrackets(fmt.Sprintf("::%s %stitle=%s::%s\n", level, properties,
+			escapeProperty.Replace(oneLine(title)), escapeData.Replace(printable(strings.Join(message, "\n"))))))
 	}
 	warned := map[verdict.Warning]bool{}
 	for _, run := range r.Runs {
@@ -113,9 +114,9 @@ func stepSummary(r Report) string {
 	}
 	for _, run := range r.Runs {
 		if run.Verdict == verdict.Pass {
-			folded = append(folded, words.run(run))
+			folded = append(folded, words.entry(run))
 		} else {
-			open = append(open, words.run(run))
+			open = append(open, words.entry(run))
 		}
 	}
 
@@ -124,7 +125,7 @@ func stepSummary(r Report) string {
 	block := func(texts []string, between string) {
 		b.WriteString("<pre>\n")
 		for i, text := range texts {
-			if text = html.EscapeString(text); b.Len()+len(text) > summaryBudget {
+			if text = html.EscapeString(defuse(text)); b.Len()+len(text) > summaryBudget {
 				fmt.Fprintf(&b, "and %d more: see %s\n", len(texts)-i, pageFile)
 				break
 			}

@@ -5,6 +5,10 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
@@ -33,14 +37,15 @@ type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitTotals
 	Timestamp string      `xml:"timestamp,attr,omitempty"`
+	File      string      `xml:"file,attr,omitempty"`
 	Cases     []junitCase `xml:"testcase"`
 }
 
+// junitCase has no file or line: Jenkins's xUnit plugin checks the report against a
+// schema, junit-10.xsd, that allows a file only on a suite and a line nowhere.
 type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
-	File    string        `xml:"file,attr,omitempty"`
-	Line    int           `xml:"line,attr,omitempty"`
 	Time    string        `xml:"time,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
@@ -58,14 +63,16 @@ func writeJUnit(w io.Writer, r Report, out string) error {
 	words := prose{out: out}
 	all := junitSuites{Name: "seatrial", junitTotals: junitTotals{Time: junitTime(0)}}
 	byName := map[string]*junitSuite{}
-	add := func(test junitCase, started time.Time, seconds float64) {
-		suite := byName[test.Class]
+	// A case with no file is in the suite that has the name of its class.
+	add := func(file string, test junitCase, started time.Time, seconds float64) {
+		name := cmp.Or(file, test.Class)
+		suite := byName[name]
 		if suite == nil {
-			suite = &junitSuite{Name: test.Class}
+			suite = &junitSuite{Name: name, File: file}
 			if !started.IsZero() {
 				suite.Timestamp = started.UTC().Format("2006-01-02T15:04:05")
 			}
-			byName[test.Class] = suite
+			byName[name] = suite
 			all.Suites = append(all.Suites, suite)
 		}
 		test.Time = junitTime(seconds)
@@ -75,26 +82,26 @@ func writeJUnit(w io.Writer, r Report, out string) error {
 	}
 
 	for _, run := range r.Runs {
-		add(runCase(run, words), run.Started, run.Seconds)
+		add(run.File, runCase(run, words), run.Started, run.Seconds)
 	}
 	if r.Exploration != nil && len(r.findings()) == 0 && r.Exploration.Fired > 0 {
-		add(junitCase{Name: "no fault breaks the scenario", Class: "exploration", Output: r.totals()}, time.Time{}, r.Seconds)
+		add("", junitCase{Name: "no fault breaks the scenario", Class: "exploration", Output: r.totals()}, time.Time{}, r.Seconds)
 	}
 	for _, finding := range r.findings() {
 		run := cmp.Or(finding.Run, &verdict.Run{})
-		add(junitCase{
-			Name: oneLine(finding.Fault), Class: "exploration", File: finding.File,
+		add("", junitCase{
+			Name: oneLine(finding.Fault), Class: "exploration",
 			Failure: &junitProblem{Message: oneLine(finding.Summary), Text: words.findingBody(finding)},
 		}, run.Started, run.Seconds)
 	}
 	for i, problem := range r.problems() {
-		add(junitCase{
+		add("", junitCase{
 			Name: fmt.Sprintf("error %d", i+1), Class: "seatrial",
 			Error: &junitProblem{Message: oneLine(problem), Text: printable(problem)},
 		}, time.Time{}, 0)
 	}
 	if r.Interrupted {
-		add(junitCase{Name: "interrupted", Class: "seatrial", Error: &junitProblem{Message: r.totals()}}, time.Time{}, 0)
+		add("", junitCase{Name: "interrupted", Class: "seatrial", Error: &junitProblem{Message: r.totals()}}, time.Time{}, 0)
 	}
 
 	document, err := xml.MarshalIndent(all, "", "  ")
@@ -106,7 +113,7 @@ func writeJUnit(w io.Writer, r Report, out string) error {
 }
 
 func runCase(run verdict.Run, words prose) junitCase {
-	test := junitCase{Name: run.Name, Class: cmp.Or(run.File, "seatrial"), File: run.File}
+	test := junitCase{Name: run.Name, Class: className(run.File)}
 	if run.Verdict == verdict.Pass {
 		test.Output = words.runBody(run)
 		return test
@@ -114,7 +121,6 @@ func runCase(run verdict.Run, words prose) junitCase {
 	problem := &junitProblem{Text: words.runBody(run)}
 	if failure := run.Failure; failure != nil {
 		problem.Message = oneLine(failure.Message)
-		test.File, test.Line = cmp.Or(failure.File, run.File), failure.Line
 	}
 	if run.Verdict == verdict.Fail {
 		test.Failure = problem
@@ -122,6 +128,18 @@ func runCase(run verdict.Run, words prose) junitCase {
 		test.Error = problem
 	}
 	return test
+}
+
+// className writes a file's path as Java names a class. Jenkins splits it at the last
+// dot, and so shows the directory as the package and the file as the class.
+func className(file string) string {
+	file = filepath.ToSlash(file)
+	elements := strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")
+	elements = slices.DeleteFunc(elements, func(e string) bool { return e == "" || e == "." || e == ".." })
+	for i, element := range elements {
+		elements[i] = strings.ReplaceAll(element, ".", "_")
+	}
+	return cmp.Or(strings.Join(elements, "."), "seatrial")
 }
 
 func (t *junitTotals) count(test junitCase, seconds float64) {

@@ -2,8 +2,6 @@ package report
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -14,37 +12,32 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"github.com/seatrial/seatrial/internal/host/outdir"
 )
 
-const ledgerFile = ".seatrial"
+const ledgerFile = outdir.LedgerFile
+
+// ErrInUse is why a second command cannot have an output directory. It does not
+// wait, since it would then replace the first one's reports before anyone read them.
+var ErrInUse = errors.New("another command is using it; give each its own --out")
 
 // ledger lists what Seatrial has put in an output directory, and nothing else
-// is ever removed. Every command that uses the directory holds a shared lock
-// on it, and only one that finds itself alone clears anything.
+// is ever removed. The command that uses the directory holds a lock on it.
 type ledger struct {
 	root *os.Root
 	file *os.File
 	lock *flock.Flock
 
 	mu        sync.Mutex
-	inherited []record // What earlier commands left, if this one began alone.
+	inherited []record // What earlier commands left.
 }
 
-// record is a line of the ledger.
-type record struct {
-	// Name is a file or directory, relative to the output directory. Parents come first.
-	Name string `json:"name"`
-	// SHA256 is set for a file that a user may edit, which makes it theirs.
-	SHA256 string `json:"sha256,omitempty"`
-}
+type record = outdir.Record
 
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
+func digest(content []byte) string { return outdir.Digest(content) }
 
-// openLedger calls alone if no other command is using the directory, and keeps others out meanwhile.
-func openLedger(dir string, alone func(*ledger) error) (_ *ledger, err error) {
+func openLedger(dir string) (_ *ledger, err error) {
 	l := &ledger{lock: flock.New(filepath.Join(dir, ledgerFile), flock.SetFlag(os.O_RDWR))}
 	if l.root, err = os.OpenRoot(dir); err != nil {
 		return nil, err
@@ -52,62 +45,55 @@ func openLedger(dir string, alone func(*ledger) error) (_ *ledger, err error) {
 	if l.file, err = l.root.OpenFile(ledgerFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666); err != nil {
 		return nil, errors.Join(err, l.root.Close())
 	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, l.close())
-		}
-	}()
-
 	// On a file system without locks, every command counts as alone.
-	locked, noLocks := l.lock.TryLock()
-	if locked || noLocks != nil {
-		if err := l.read(); err != nil {
-			return nil, err
-		}
-		if err := errors.Join(alone(l), l.rewrite(), l.lock.Unlock()); err != nil {
-			return nil, err
-		}
+	if locked, noLocks := l.lock.TryLock(); !locked && noLocks == nil {
+		return nil, errors.Join(ErrInUse, l.close())
 	}
-	if noLocks == nil {
-		if err := l.lock.RLock(); err != nil {
-			return nil, err
-		}
+	content, err := l.root.ReadFile(ledgerFile)
+	if err != nil {
+		return nil, errors.Join(err, l.close())
 	}
+	l.inherited = outdir.ParseLedger(content)
 	return l, nil
 }
 
 func (l *ledger) close() error { return errors.Join(l.lock.Close(), l.file.Close(), l.root.Close()) }
 
-func (l *ledger) read() error {
-	content, err := l.root.ReadFile(ledgerFile)
-	for line := range bytes.Lines(content) {
-		// A command that was killed may have left half a line.
-		var r record
-		if json.Unmarshal(line, &r) == nil && filepath.IsLocal(r.Name) {
-			l.inherited = append(l.inherited, r)
-		}
+// compact leaves only the inherited records. It writes over the old ones, which
+// needs no room, so that a full disk does not make the findings the user's.
+func (l *ledger) compact() error {
+	lines, err := encodeRecords(l.inherited)
+	if err != nil {
+		return err
+	}
+	file, err := l.root.OpenFile(ledgerFile, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(lines); err == nil {
+		err = file.Truncate(int64(len(lines)))
+	}
+	return errors.Join(err, file.Close())
+}
+
+// add appends in one write, so that the lines of two runs do not mix.
+func (l *ledger) add(records ...record) error {
+	lines, err := encodeRecords(records)
+	if err == nil {
+		_, err = l.file.Write(lines)
 	}
 	return err
 }
 
-func (l *ledger) rewrite() error {
-	if err := l.file.Truncate(0); err != nil {
-		return err
-	}
-	return l.add(l.inherited...)
-}
-
-// add appends in one write, so that the lines of two processes do not mix.
-func (l *ledger) add(records ...record) error {
+func encodeRecords(records []record) ([]byte, error) {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)
 	for _, r := range records {
 		if err := encoder.Encode(r); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	_, err := l.file.Write(lines.Bytes())
-	return err
+	return lines.Bytes(), nil
 }
 
 // remove removes what earlier commands left, if chosen picks it and it is as they

@@ -18,48 +18,77 @@ type part struct {
 	dir string
 }
 
-// Merge joins the reports in dirs, copies their runs and findings to out, and
-// writes the result there. A directory without a report stands for those of its
-// children that have one. If out is the only directory, it is rendered again.
+// Merge is [OpenMerged], and then writes the reports.
+func Merge(out string, dirs []string) (Report, error) {
+	d, merged, err := OpenMerged(out, dirs)
+	if err != nil {
+		return Report{}, err
+	}
+	return merged, errors.Join(d.Write(merged), d.Close())
+}
+
+// OpenMerged joins the reports in dirs, and opens out with copies of their runs and
+// findings in it. A directory without a report stands for those of its children that
+// have one. If out is the only directory, it is opened to be rendered again.
 //
-// A shard that is missing, doubled or unreadable is named in the result's
-// Errors; Merge itself fails only if it has nothing to read or cannot write.
-func Merge(out string, dirs []string) (_ Report, err error) {
+// A shard that is missing, doubled or unreadable is named in the result's Errors;
+// OpenMerged itself fails only if it has nothing to read or cannot write.
+func OpenMerged(out string, dirs []string) (*Directory, Report, error) {
 	parts, unreadable := readParts(out, dirs)
 	if len(parts) == 0 {
-		return Report{}, cmp.Or(errors.Join(unreadable...), errors.New("no report directory was given"))
+		return nil, Report{}, cmp.Or(errors.Join(unreadable...), errors.New("no report directory was given"))
 	}
 	inPlace := slices.ContainsFunc(parts, func(p part) bool { return sameFile(p.dir, out) })
 	if inPlace && len(parts) > 1 {
-		return Report{}, fmt.Errorf("the output directory %s is one of those to merge: choose another with --out", out)
+		return nil, Report{}, fmt.Errorf("the output directory %s is one of those to merge: choose another with --out", out)
 	}
 	parts, problems := checkShards(parts)
 	for _, err := range unreadable {
 		problems = append(problems, err.Error())
 	}
-
-	d, err := open(out, !inPlace)
-	if err != nil {
-		return Report{}, err
-	}
-	defer func() { err = errors.Join(err, d.Close()) }()
 	if inPlace {
-		// What is written stays as it was, so that a shard can still be merged with the others.
-		return join(parts, problems), d.Write(parts[0].Report)
+		d, err := reopen(out, unfinished)
+		if err != nil {
+			return nil, Report{}, err
+		}
+		// Another command may have finished between the first reading and the lock.
+		parts[0].Report = *d.source
+		return d, join(parts, problems), nil
+	}
+
+	d, err := Open(out)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	ofSubdirectories := !slices.ContainsFunc(dirs, func(dir string) bool { return !sameFile(dir, out) && !sameFile(filepath.Join(dir, ".."), out) })
+	if err := d.gather(parts, ofSubdirectories); err != nil {
+		return nil, Report{}, errors.Join(err, d.Close())
+	}
+	merged := join(parts, problems)
+	merged.OfSubdirectories = ofSubdirectories
+	return d, merged, nil
+}
+
+// gather copies the runs and findings of the parts.
+func (d *Directory) gather(parts []part, ofSubdirectories bool) error {
+	if ofSubdirectories {
+		// If this merge is cut short, the next must still look below.
+		if err := d.Write(Report{Errors: []string{unfinished}, OfSubdirectories: true}); err != nil {
+			return err
+		}
 	}
 	if slices.ContainsFunc(parts, func(p part) bool { return p.Exploration != nil }) {
 		if err := d.DropFindings(); err != nil {
-			return Report{}, err
+			return err
 		}
 	}
 	groupFindings(parts)
 	for _, p := range parts {
 		if err := d.adopt(p); err != nil {
-			return Report{}, d.failed(fmt.Errorf("copy from %s: %w", p.dir, err))
+			return d.failed(fmt.Errorf("copy from %s: %w", p.dir, err))
 		}
 	}
-	merged := join(parts, problems)
-	return merged, d.Write(merged)
+	return nil
 }
 
 func readParts(out string, dirs []string) (parts []part, unreadable []error) {
@@ -76,18 +105,22 @@ func readParts(out string, dirs []string) (parts []part, unreadable []error) {
 }
 
 func reportDirs(out, dir string) []string {
-	hasReport := func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, jsonFile))
+	has := func(dir, name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
 		return err == nil
 	}
-	if hasReport(dir) {
-		return []string{dir}
+	if has(dir, jsonFile) {
+		// An earlier merge of the children does not stand for them, since they may have changed.
+		if r, err := read(dir); err != nil || !r.OfSubdirectories {
+			return []string{dir}
+		}
 	}
 	var found []string
 	// If dir cannot be listed, reading its report says why.
 	children, _ := os.ReadDir(dir)
 	for _, child := range children {
-		if child := filepath.Join(dir, child.Name()); hasReport(child) && !sameFile(child, out) {
+		// A ledger alone is left by a command that could write no report.
+		if child := filepath.Join(dir, child.Name()); (has(child, jsonFile) || has(child, ledgerFile)) && !sameFile(child, out) {
 			found = append(found, child)
 		}
 	}
@@ -122,6 +155,8 @@ func read(dir string) (Report, error) {
 			return Report{}, fmt.Errorf("%s: the directory of run %s, %s, is outside the report", file, run.Name, run.Dir)
 		}
 	}
+	// They are the last of the errors.
+	r.Errors, r.RenderErrors = r.Errors[:max(0, len(r.Errors)-len(r.RenderErrors))], nil
 	return r, nil
 }
 

@@ -1,12 +1,15 @@
 package report
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 )
@@ -103,7 +106,10 @@ func TestRenderingInPlaceKeepsTheRunsAndTheShard(t *testing.T) {
 	before := contents(t, dir, jsonFile)
 	check(t, os.Remove(filepath.Join(dir, pageFile)))
 	merge(t, dir, dir)
-	same(t, before, contents(t, dir, jsonFile))
+	wantNoneGreen(t, dir, "shard 1/2 is missing")
+	var want Report
+	check(t, json.Unmarshal([]byte(before), &want))
+	same(t, want, stored(t, dir), cmpopts.EquateEmpty())
 	same(t, []string{"index.html", "junit.xml", "report.json", "runs/a/history.jsonl"}, files(t, dir))
 
 	_, err := Merge(dir, []string{dir, shard(t, 1, 2)})
@@ -144,4 +150,34 @@ func TestAFindingStillReplaysFromWhereItIsMergedTo(t *testing.T) {
 	file, err := d.SaveFinding("lag", fmt.Appendf(nil, finding, "../../../"))
 	check(t, errors.Join(err, d.Write(Report{Exploration: &Exploration{Findings: []Finding{{File: file}}}}), d.Close()))
 	same(t, fmt.Sprintf(finding, "../../"), contents(t, merge(t, "out", "shards").Exploration.Findings[0].File))
+}
+
+func TestMergingADirectoryAgainSeesTheShardsAsTheyAreNow(t *testing.T) {
+	t.Chdir(t.TempDir())
+	shard(t, 0, 1, passed("a"))
+	same(t, ExitPassed, merge(t, "shards", "shards").ExitStatus())
+	shard(t, 0, 1, failed("a", "no"))
+	same(t, ExitFailed, merge(t, "out", "shards").ExitStatus())
+	same(t, ExitFailed, merge(t, "shards", "shards").ExitStatus())
+}
+
+func TestACommandThatLeftNoVerdictSpoilsTheMergeOfItsNeighbours(t *testing.T) {
+	for want, leave := range map[string]func(dir string){
+		"a.yaml:3: no such verb": func(dir string) { check(t, Refuse(dir, errors.New("a.yaml:3: no such verb"))) },
+		unfinished: func(dir string) {
+			d, err := Open(dir)
+			check(t, err)
+			check(t, d.Close())
+		},
+		"has no report.json": func(dir string) {
+			command(t, dir, Report{})
+			check(t, os.Remove(filepath.Join(dir, jsonFile)))
+		},
+	} {
+		t.Chdir(t.TempDir())
+		shard(t, 0, 1, passed("a"))
+		leave("shards/other")
+		same(t, ExitInconclusive, merge(t, "out", "shards").ExitStatus())
+		wantNoneGreen(t, "out", want)
+	}
 }

@@ -28,6 +28,11 @@ type Report struct {
 	// Errors are what went wrong outside any run, such as a missing program or shard.
 	Errors      []string `json:"errors,omitempty"`
 	Interrupted bool     `json:"interrupted,omitempty"`
+	// RenderErrors are those of Errors that came from `seatrial report`, and not from the
+	// command that made the report. They are dropped when it is read to be merged or rendered.
+	RenderErrors []string `json:"renderErrors,omitempty"`
+	// OfSubdirectories is set if the report merges those below its own directory.
+	OfSubdirectories bool `json:"ofSubdirectories,omitempty"`
 }
 
 // Shard is one of Count disjoint parts of the work. Index counts from 0.
@@ -97,24 +102,50 @@ func (r Report) ExitStatus() int {
 	return ExitPassed
 }
 
+// The words under which the totals count runs.
+const (
+	passedWord       = "passed"
+	failedWord       = "failed"
+	invalidWord      = "invalid"
+	inconclusiveWord = "inconclusive"
+)
+
+func countedAs(run verdict.Run) string {
+	switch {
+	case run.Failure != nil && run.Failure.Invalid:
+		return invalidWord
+	case run.Verdict == verdict.Pass:
+		return passedWord
+	case run.Verdict == verdict.Fail:
+		return failedWord
+	}
+	return inconclusiveWord
+}
+
 type tally struct{ passed, failed, invalid, errored, warnings int }
 
 func (r Report) tally() tally {
 	var count tally
 	for _, run := range r.Runs {
 		count.warnings += len(run.Warnings)
-		switch {
-		case run.Failure != nil && run.Failure.Invalid:
+		switch countedAs(run) {
+		case invalidWord:
 			count.invalid++
-		case run.Verdict == verdict.Pass:
+		case passedWord:
 			count.passed++
-		case run.Verdict == verdict.Fail:
+		case failedWord:
 			count.failed++
 		default:
 			count.errored++
 		}
 	}
 	return count
+}
+
+// withError returns a copy that has one more problem.
+func (r Report) withError(problem string) Report {
+	r.Errors = append(slices.Clone(r.problems()), problem)
+	return r
 }
 
 func (r Report) findings() []Finding {

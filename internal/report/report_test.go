@@ -33,9 +33,9 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func same[T any](t *testing.T, want, got T) {
+func same[T any](t *testing.T, want, got T, options ...cmp.Option) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, options...); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }

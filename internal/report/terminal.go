@@ -97,6 +97,11 @@ func newTerminal(w io.Writer, options TerminalOptions, columns func() int) *Term
 
 // update changes the state and prints what change returns, above the status line.
 func (t *Terminal) update(change func() string) {
+	t.updateVerbatim(func() string { return defuse(change()) })
+}
+
+// updateVerbatim is update for text whose commands to a CI system are meant.
+func (t *Terminal) updateVerbatim(change func() string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := change()
@@ -106,7 +111,7 @@ func (t *Terminal) update(change func() string) {
 	t.drawn = t.Live() && (t.progress.active() || t.status != "")
 	if t.drawn {
 		// A line that wraps could not be erased.
-		text += t.prose.paint(dim, fit(cmp.Or(t.status, t.progress.line()), t.columns()-1))
+		text += t.prose.paint(dim, fit(defuse(cmp.Or(t.status, t.progress.line())), t.columns()-1))
 	}
 	if text != "" {
 		// A terminal that has gone away must not stop the runs or their report.
@@ -127,10 +132,18 @@ func (t *Terminal) Write(p []byte) (int, error) {
 	t.update(func() string {
 		t.partial = append(t.partial, p...)
 		whole := bytes.LastIndexByte(t.partial, '\n') + 1
-		text := string(t.partial[:whole])
+		text := spellOut(string(t.partial[:whole]))
 		t.partial = t.partial[whole:]
 		return text
 	})
+	return len(p), nil
+}
+
+// verbatim is a writer for our own commands to a CI system, in whole lines.
+type verbatim struct{ terminal *Terminal }
+
+func (v verbatim) Write(p []byte) (int, error) {
+	v.terminal.updateVerbatim(func() string { return string(p) })
 	return len(p), nil
 }
 
@@ -191,7 +204,7 @@ func (t *Terminal) Finished(run verdict.Run) {
 		if run.Verdict != verdict.Pass {
 			t.progress.failed++
 		}
-		return t.prose.run(run)
+		return t.prose.entry(run)
 	})
 }
 
@@ -234,7 +247,7 @@ func (t *Terminal) Close() {
 		if len(t.partial) == 0 {
 			return ""
 		}
-		text := string(t.partial) + "\n"
+		text := spellOut(string(t.partial)) + "\n"
 		t.partial = nil
 		return text
 	})
@@ -256,7 +269,7 @@ func (p prose) summary(r Report) string {
 	if len(r.Runs) > 1 {
 		for _, run := range r.Runs {
 			if run.Verdict != verdict.Pass {
-				heading, _, _ := strings.Cut(p.run(run), "\n")
+				heading, _, _ := strings.Cut(p.entry(run), "\n")
 				b.WriteString(heading + "\n")
 			}
 		}

@@ -119,6 +119,18 @@ func TestTotalsCountEveryOutcome(t *testing.T) {
 	same(t, "shard 1/2: interrupted: 1 passed, 1 failed, 1 invalid, 1 inconclusive, 4 not run", r.totals())
 }
 
+func TestTheListSaysUnderWhichWordTheTotalsCountEachError(t *testing.T) {
+	r := Report{Errors: []string{"no kubectl"}, Runs: []verdict.Run{
+		{Name: "a", Verdict: verdict.Error}, {Name: "b", Verdict: verdict.Error, Failure: &verdict.Failure{Invalid: true}},
+	}}
+	same(t, `
+ERROR a (inconclusive, 0.00s)
+ERROR b (invalid, 0.00s)
+ERROR no kubectl
+0 passed, 1 invalid, 1 inconclusive, 1 error outside the runs
+`, show(t, 0, TerminalOptions{}, func(terminal *Terminal) { terminal.Summary(r) }))
+}
+
 func TestWritesThatWereNotLookedForAreNotSaidToBeSafe(t *testing.T) {
 	same(t, "traffic to service/db: 1 write acknowledged, not checked for loss, longest outage 0.00s",
 		trafficLine(verdict.Traffic{Service: "service/db", Acknowledged: 1, Unchecked: true}))

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/phrase"
@@ -20,7 +19,7 @@ import (
 
 // RunText renders a run as a terminal shows it, without colour. Out is the
 // output directory, or empty if there is none to point at.
-func RunText(run verdict.Run, out string) string { return prose{out: out}.run(run) }
+func RunText(run verdict.Run, out string) string { return defuse(prose{out: out}.run(run)) }
 
 // colour is the parameter of an ANSI "select graphic rendition" sequence.
 type colour string
@@ -46,7 +45,15 @@ func (p prose) paint(c colour, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-func (p prose) run(run verdict.Run) string {
+// entry is a run in a list that ends with totals. ERROR stands for two of their words, so it says which.
+func (p prose) entry(run verdict.Run) string {
+	if word := countedAs(run); word == invalidWord || word == inconclusiveWord {
+		return p.run(run, word)
+	}
+	return p.run(run)
+}
+
+func (p prose) run(run verdict.Run, facts ...string) string {
 	label := p.paint(yellow, "ERROR")
 	switch run.Verdict {
 	case verdict.Pass:
@@ -54,10 +61,7 @@ func (p prose) run(run verdict.Run) string {
 	case verdict.Fail:
 		label = p.paint(red, "FAIL ")
 	}
-	took := seconds(run.Seconds)
-	for _, fact := range run.Setting() {
-		took += ", " + fact
-	}
+	took := oneLine(strings.Join(slices.Concat(facts, []string{seconds(run.Seconds)}, run.Setting()), ", "))
 	return fmt.Sprintf("%s %s %s\n", label, oneLine(run.Name), p.paint(dim, "("+took+")")) + p.runBody(run)
 }
 
@@ -147,13 +151,15 @@ func (r Report) totals() string {
 			fmt.Sprintf("%d planned, %d ran, %d fired", e.Planned, e.Ran, e.Fired))
 		add(count.failed, phrase.Count(count.failed, "run")+" failed without a fault")
 	} else {
-		parts = append(parts, fmt.Sprintf("%d passed", count.passed))
-		add(count.failed, fmt.Sprintf("%d failed", count.failed))
+		parts = append(parts, fmt.Sprintf("%d %s", count.passed, passedWord))
+		add(count.failed, fmt.Sprintf("%d %s", count.failed, failedWord))
 	}
-	add(count.invalid, fmt.Sprintf("%d invalid", count.invalid))
-	add(count.errored, fmt.Sprintf("%d inconclusive", count.errored))
+	add(count.invalid, fmt.Sprintf("%d %s", count.invalid, invalidWord))
+	add(count.errored, fmt.Sprintf("%d %s", count.errored, inconclusiveWord))
 	add(r.Skipped, fmt.Sprintf("%d not run", r.Skipped))
 	add(count.warnings, phrase.Count(count.warnings, "warning"))
+	problems := len(r.problems())
+	add(problems, phrase.Count(problems, "error")+" outside the runs")
 	line := strings.Join(parts, ", ")
 	if r.Interrupted {
 		line = "interrupted: " + line
@@ -173,7 +179,7 @@ func (r Report) remainder() string {
 	var kinds []string
 	for _, kind := range slices.Sorted(maps.Keys(e.Left)) {
 		if e.Left[kind] > 0 {
-			kinds = append(kinds, fmt.Sprintf("%d %s", e.Left[kind], kind))
+			kinds = append(kinds, fmt.Sprintf("%d %s", e.Left[kind], oneLine(kind)))
 		}
 	}
 	line := phrase.Count(e.Planned-e.Ran, "plan") + " not run"
@@ -215,30 +221,13 @@ func hang(prefix, text string) string {
 
 func oneLine(text string) string { return strings.ReplaceAll(printable(text), "\n", " ") }
 
-var (
-	colourSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
-	shellSafe      = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-)
-
-// printable keeps a controller's log or an object's field from driving the
-// terminal: colours are dropped, and other control characters are spelled out.
-func printable(text string) string {
-	text = strings.TrimRight(strings.ReplaceAll(colourSequence.ReplaceAllString(text, ""), "\r\n", "\n"), "\r\n")
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			fmt.Fprintf(&b, `\x%02x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // ShellQuote makes a word safe to paste into a shell.
 func ShellQuote(word string) string {
 	if shellSafe.MatchString(word) {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	// The empty quotes keep [Inert] from putting a backslash into the word.
+	return "'" + bracketCommand.ReplaceAllString(strings.ReplaceAll(word, "'", `'\''`), "${1}''[") + "'"
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/sim"
 )
 
@@ -38,7 +39,7 @@ func New(t T, options sim.Options) *Env {
 	options.Shared = true
 	env, err := sim.Start(t.Context(), options)
 	if err != nil {
-		t.Fatalf("\n%v", err)
+		t.Fatalf("\n%v", report.Inert(err.Error()))
 	}
 	e := &Env{t: t, env: env}
 	t.Cleanup(func() {
@@ -92,6 +93,6 @@ func (e *Env) must(err error) {
 	e.t.Helper()
 	if err != nil {
 		e.reported.Store(true)
-		e.t.Fatalf("\n%v", err)
+		e.t.Fatalf("\n%v", report.Inert(err.Error()))
 	}
 }

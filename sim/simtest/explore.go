@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/sim"
 )
 
@@ -14,7 +15,7 @@ func Explore(t *testing.T, options sim.Options, search sim.Search, paths ...stri
 	t.Helper()
 	exploration, err := sim.Explore(testContext(t), options, search, paths...)
 	if err != nil {
-		t.Fatalf("\n%v", err)
+		t.Fatalf("\n%v", report.Inert(err.Error()))
 	}
 	fmt.Fprintln(t.Output(), exploration)
 	if exploration.Err() != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/sim"
 )
 
@@ -16,7 +17,7 @@ func Describe(text string, options sim.Options, paths ...string) bool {
 	return ginkgo.Describe(text, ginkgo.Offset(1), func() {
 		scenarios, err := sim.Load(options, paths...)
 		if err != nil {
-			ginkgo.It("loads its scenarios", func() { ginkgo.Fail(err.Error()) })
+			ginkgo.It("loads its scenarios", func() { ginkgo.Fail(report.Inert(err.Error())) })
 		}
 		for _, scenario := range scenarios {
 			location := types.CodeLocation{FileName: scenario.File, LineNumber: 1}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/cluster/kinds"
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 	"github.com/seatrial/seatrial/internal/scenario/inline"
@@ -119,7 +120,7 @@ func (m *matcher) Match(actual any) (bool, error) {
 }
 
 func (m *matcher) FailureMessage(any) string {
-	return fmt.Sprintf("Expected %q to %s\n  %s", m.name, m.wanted, strings.Join(m.reasons, "\n  "))
+	return report.Inert(fmt.Sprintf("Expected %q to %s\n  %s", m.name, m.wanted, strings.Join(m.reasons, "\n  ")))
 }
 
 func (m *matcher) NegatedFailureMessage(any) string {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/sim"
 )
 
@@ -15,7 +16,7 @@ func Run(t *testing.T, options sim.Options, paths ...string) {
 	t.Helper()
 	scenarios, err := sim.Load(options, paths...)
 	if err != nil {
-		t.Fatalf("\n%v", err)
+		t.Fatalf("\n%v", report.Inert(err.Error()))
 	}
 	for _, scenario := range scenarios {
 		t.Run(scenario.Name, func(t *testing.T) {
