@@ -16,7 +16,7 @@ import (
 // reference is a reference to objects, or to one of the given other kinds.
 func reference(others ...string) form[Ref] {
 	return form[Ref]{
-		noun: "reference", schema: &schema{Type: []string{"string"}, Pattern: `^[A-Za-z][A-Za-z0-9.-]*(/[^/ ]+){0,2}$`},
+		noun: "reference", schema: &schema{Type: []string{"string"}, Pattern: `^\s*[A-Za-z][A-Za-z0-9.-]*(/[^/ ]+){0,2}\s*$`},
 		unexpanded: func(text string) Ref {
 			kind, name, _ := strings.Cut(text, "/")
 			return Ref{Kind: kind, Name: name}

@@ -125,7 +125,7 @@ var controllerName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 
 var controllers = form[[]NamedController]{
 	noun: "map of controllers", verbatim: true,
-	schema: &schema{Type: []string{"object"}, AdditionalProperties: &schema{AnyOf: []*schema{controller.schema, nullSchema}}},
+	schema: &schema{Type: []string{"object"}, AdditionalProperties: &schema{AnyOf: []*schema{controller.schema, templateSchema, nullSchema}}},
 	read: func(r *reader, n *yamlfile.Node) []NamedController {
 		if n.Kind != yamlfile.Map {
 			r.want(n, "a map from each controller's name to how it runs")

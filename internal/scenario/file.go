@@ -35,7 +35,7 @@ func (s *Scenario) keys() []key {
 		elsewhere("kind", "`Scenario`, `Setup`", &schema{Enum: []string{kindScenario, kindSetup}}, "A `Scenario` is run. A `Setup` is only extended."),
 		elsewhere("extends", paths.noun, paths.schema, "The Setups that this file builds on."),
 		elsewhere("vars", "map", &schema{Type: []string{"object"}}, "Values for expressions, as `vars.NAME`. `--set NAME=VALUE` overrides one."),
-		elsewhere("matrix", "map of lists", &schema{Type: []string{"object"}}, "Vars with several values. There is one run for each combination."),
+		elsewhere("matrix", "map of lists", &schema{Type: []string{"object"}, AdditionalProperties: &schema{Type: []string{"array"}}}, "Vars with several values. There is one run for each combination."),
 		someText.key("name", &s.Name, "What reports and `--run` call the scenario. The default is the file's name without its extension."),
 		anyText.key("description", &s.Description, "What the scenario shows."),
 		listOf("list of text", someText).key("tags", &s.Tags, "Words by which `--tags` chooses scenarios."),

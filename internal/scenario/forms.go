@@ -69,7 +69,7 @@ func oneOf(words ...string) form[string] {
 }
 
 var boolean = form[bool]{
-	noun: "boolean", schema: &schema{Type: []string{"boolean"}},
+	noun: "boolean", schema: &schema{Type: []string{"boolean", "string"}, Pattern: `^([Tt]rue|TRUE|[Ff]alse|FALSE|[yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$`},
 	read: func(r *reader, n *yamlfile.Node) bool {
 		value, ok := yamlfile.OldBool(n.Text)
 		if !ok {
@@ -83,7 +83,7 @@ const unbounded = math.MaxInt32
 
 func integer(least, most int) form[int] {
 	wanted := fmt.Sprintf("a whole number from %d to %d", least, most)
-	described := &schema{Type: []string{"integer"}, Minimum: &least, Maximum: &most}
+	described := &schema{Type: []string{"integer", "string"}, Pattern: `^\s*[+-]?[0-9.][0-9A-Fa-fXxPp_.+-]*\s*$`, Minimum: &least, Maximum: &most}
 	if most == unbounded {
 		wanted, described.Maximum = fmt.Sprintf("a whole number, %d or more", least), nil
 	}
@@ -106,7 +106,7 @@ var (
 )
 
 var durationSchema = &schema{AnyOf: []*schema{
-	{Type: []string{"string"}, Pattern: `^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$`},
+	{Type: []string{"string"}, Pattern: `^\s*(\+?(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)|-0[0.a-z]*)\s*$`},
 	{Const: 0},
 }}
 

@@ -10,12 +10,16 @@ import (
 )
 
 var (
-	manifestSchema = &schema{AnyOf: []*schema{pathSchema, {Type: []string{"object"}, Required: []string{"apiVersion", "kind"}}}}
+	manifestSchema = &schema{AnyOf: []*schema{
+		{Type: []string{"string"}},
+		{Type: []string{"object"}, Required: []string{"apiVersion", "kind"}},
+		{Type: []string{"object"}, Required: []string{"kind", "items"}},
+	}}
 
 	// manifests is a path, an inline object, or a list of them.
 	manifests = form[Manifests]{
 		noun: "path, object, or a list of them", paths: true, read: (*reader).objects,
-		schema: &schema{AnyOf: []*schema{manifestSchema, {Type: []string{"array"}, Items: manifestSchema}}},
+		schema: &schema{AnyOf: []*schema{manifestSchema, {Type: []string{"array"}, Items: either(manifestSchema, &schema{Type: []string{"array"}})}}},
 	}
 )
 

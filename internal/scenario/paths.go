@@ -77,7 +77,7 @@ func suggestSibling(path, written string) string {
 	return "; a path is relative to the file that writes it"
 }
 
-var pathSchema = &schema{Type: []string{"string"}}
+var pathSchema = scalarSchema
 
 // manifestPath is a path to manifests that are installed as they are. They must
 // include an object of one of the kinds, if any are given.

@@ -58,7 +58,7 @@ func (e *StubExec) keys() []key {
 
 // responseBody takes a map or a list for its JSON.
 var responseBody = form[string]{
-	noun: "text, or a value to send as JSON", schema: &schema{}, unexpanded: anyText.unexpanded,
+	noun: "text, or a value to send as JSON", schema: &schema{Type: []string{"string", "number", "boolean", "array", "object"}}, unexpanded: anyText.unexpanded,
 	read: func(r *reader, n *yamlfile.Node) string {
 		if n.Kind == yamlfile.Map || n.Kind == yamlfile.List {
 			return expr.Text(r.value(r.expandAll(n)))

@@ -18,7 +18,7 @@ type Traffic struct {
 }
 
 var serviceName = form[string]{
-	noun: "`service/NAME`", schema: &schema{Type: []string{"string"}, Pattern: `^([Ss]ervices?|svc)/[^/ ]+$`},
+	noun: "`service/NAME`", schema: &schema{Type: []string{"string"}, Pattern: `^\s*[Ss]([Ee][Rr][Vv][Ii][Cc][Ee][Ss]?|[Vv][Cc])/[^/ ]+\s*$`},
 	unexpanded: func(text string) string { return objectRef.unexpanded(text).Name },
 	read: func(r *reader, n *yamlfile.Node) string {
 		ref, err := ParseRef(n.Text)
