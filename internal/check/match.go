@@ -1,12 +1,9 @@
 package check
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
@@ -104,8 +101,8 @@ func (m matcher) sameScalar(want, got any, shape *Shape) bool {
 		return !isComposite(got) && expr.Text(want) == expr.Text(got)
 	}
 	if shape != nil && shape.Scalar == Quantity {
-		a, errA := resource.ParseQuantity(expr.Text(want))
-		b, errB := resource.ParseQuantity(expr.Text(got))
+		a, errA := expr.ParseQuantity(expr.Text(want))
+		b, errB := expr.ParseQuantity(expr.Text(got))
 		if errA == nil && errB == nil {
 			return a.Cmp(b) == 0
 		}
@@ -134,10 +131,7 @@ func show(value any) string {
 	if value == nil {
 		return "nothing"
 	}
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Sprint(value)
-	}
+	encoded := expr.JSON(value)
 	if len(encoded) > longest {
 		switch value := value.(type) {
 		case []any:
@@ -146,5 +140,5 @@ func show(value any) string {
 			return fmt.Sprintf("a map with the keys %v", slices.Sorted(maps.Keys(value)))
 		}
 	}
-	return string(encoded)
+	return encoded
 }

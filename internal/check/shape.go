@@ -8,8 +8,6 @@ import (
 	"reflect"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
@@ -155,7 +153,7 @@ func (s *Shape) omits(value any) bool { return s.OmitsZero && reflect.ValueOf(va
 
 func (t Scalar) holds(value any) bool {
 	if t == Quantity {
-		_, err := resource.ParseQuantity(expr.Text(value))
+		_, err := expr.ParseQuantity(expr.Text(value))
 		return err == nil
 	}
 	switch value := value.(type) {

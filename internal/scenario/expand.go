@@ -35,7 +35,7 @@ func (r *reader) expand(n *yamlfile.Node) (expanded *yamlfile.Node, known bool) 
 
 // knownAtLoad checks each expression in n, and reports whether vars are enough for all.
 func (r *reader) knownAtLoad(n *yamlfile.Node) bool {
-	programs, err := expr.Template(n.Text)
+	programs, err := r.scope.Budget.Template(n.Text)
 	if err != nil {
 		r.failf(n, "%w", err)
 		return false
@@ -51,6 +51,9 @@ func (r *reader) knownAtLoad(n *yamlfile.Node) bool {
 			known = false
 			if !errors.Is(err, errNotYet) && !r.outline.open {
 				r.failf(n, "${{ %s }}: %w", program, err)
+			}
+			if r.exhausted() {
+				break
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -139,7 +140,7 @@ var (
 var pattern = form[*regexp.Regexp]{
 	noun: "regular expression", schema: scalarSchema,
 	read: func(r *reader, n *yamlfile.Node) *regexp.Regexp {
-		compiled, err := regexp.Compile(anyText.read(r, n))
+		compiled, err := r.scope.Budget.Regexp(anyText.read(r, n))
 		if err != nil {
 			r.failf(n, "%w", err)
 		} else if n.IsScalar() && n.Text == "" {
@@ -174,9 +175,9 @@ func cel(names ...string) form[*expr.Program] {
 			r.failf(n, "want a CEL expression, got %s%s", n.Describe(), advice)
 			return nil
 		}
-		program, err := expr.Compile(n.Text)
+		program, err := r.scope.Budget.Compile(n.Text)
 		switch {
-		case err != nil && expr.HasTemplate(n.Text):
+		case err != nil && expr.HasTemplate(n.Text) && !errors.Is(err, expr.ErrTooCostly):
 			r.failf(n, "this is CEL already, so ${{ }} is not expanded in it; write vars.NAME, ns and bound names as they are")
 		case err != nil:
 			r.failf(n, "%w", err)

@@ -33,6 +33,7 @@ func lazy[T any](r *reader, n *yamlfile.Node, f form[T]) Lazy[T] {
 		node:     n,
 		preview:  f.of(r, n),
 		resolve: func(scope expr.Scope) (T, error) {
+			scope.Budget = new(expr.Budget)
 			run := &reader{manifests: manifests, scope: scope, key: key}
 			value := f.of(run, n)
 			if len(run.errs) > 0 {

@@ -125,6 +125,41 @@ func TestPastALimitAFileIsRefusedWithinACapOnMemoryAndTime(t *testing.T) {
 			scenarioOf(steps + "description: ${{ [1]" + strings.Repeat(".map(a, [a, a])", 40) + " }}"),
 			"the value is larger than the limit of 1000000 elements",
 		},
+		"a quantity in CEL": {
+			scenarioOf(steps + "description: ${{ quantity('1e2000000000').add(1) }}"), `the quantity "1e2000000000" is too costly`,
+		},
+		"a quantity in a manifest": {
+			scenarioOf("steps:\n  - {patch: pvc/a, merge: {spec: {resources: {requests: {storage: 1e-2000000000}}}}}"),
+			`a.yaml:4:67: the quantity "1e-2000000000" is too costly`,
+		},
+		"a regular expression": {
+			scenarioOf("steps:\n  - {run: a, stdout: '" + strings.Repeat("a{1000}", 3000) + "'}"),
+			"is too costly: compiling a regular expression may take 2000000 operations",
+		},
+		"CEL that aliases repeat": {
+			scenarioOf(steps + "description: &a ${{ lists.range(900000).size() }}\ntags:\n" + lines(10_000, "  - *a")),
+			"together, expressions may take 10000000 operations",
+		},
+		"CEL that a matrix repeats": {
+			scenarioOf(steps + "description: ${{ lists.range(900000).size() }}\nmatrix:\n  a:\n" + lines(900, "    - %[1]d")),
+			"together, expressions may take 10000000 operations",
+		},
+		"CEL that documents repeat": {
+			scenarioOf(strings.Repeat(steps+"description: ${{ lists.range(900000).size() }}\n---\n"+header, 1000) + steps),
+			"together, expressions may take 10000000 operations",
+		},
+		"regular expressions that add up": {
+			scenarioOf("steps:\n" + lines(10_000, "  - {run: a, stdout: '"+strings.Repeat("a{1000}", 50)+"%[1]d'}")),
+			"together, expressions may take 10000000 operations",
+		},
+		"a matrix in each document": {
+			scenarioOf(strings.Repeat(steps+"vars: {a: "+list(10_000)+"}\nmatrix: {b: [1, 2, 3, 4, 5, 6, 7, 8, 9], c: [1, 2, 3, 4, 5, 6, 7, 8, 9]}\n---\n"+header, 10) + steps),
+			"a.yaml:13:1: with their matrices and Setups, the file's scenarios hold more than the limit of 2000000 values",
+		},
+		"merge keys inside one another": {
+			scenarioOf("vars: " + strings.Repeat("{<<: ", 190) + "{" + lines(20_000, " a%[1]d: 1,") + strings.Repeat(" }", 191)),
+			"with its merge keys expanded, the file holds more than the limit of 1000000 values",
+		},
 		"unknown keys": {scenarioOf(lines(300_000, "key%[1]d: 1")), "and more errors; only the first 200 are listed"},
 		"wrong steps":  {scenarioOf("steps:\n" + lines(200_000, "  - key%[1]d: 1")), "and more errors; only the first 200 are listed"},
 	} {

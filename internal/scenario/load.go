@@ -45,6 +45,7 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	// A Setup that is extended has been checked in its context, which says more.
 	for _, setup := range l.setups {
 		if !l.extended[yamlfile.Physical(setup.Position.File)] {
+			l.spending = new(spending)
 			l.build(setup, "", true)
 		}
 	}
@@ -112,14 +113,25 @@ type loader struct {
 	scenarios []*Scenario
 	setups    []*yamlfile.Node
 	errs      []error
+	// spending is that of the file being read.
+	spending *spending
+}
+
+// spending is what a file's documents have taken so far. They share the limits,
+// or a file could multiply those by repeating a document.
+type spending struct {
+	budget expr.Budget
+	// written counts the values in the text of each run, and expanded those that manifests and ${{ }} add.
+	written, expanded int
+	exhausted         bool
 }
 
 func newLoader(options Options) *loader {
-	return &loader{options: options, manifests: new(manifestCache), extended: set{}, vars: set{}}
+	return &loader{options: options, manifests: new(manifestCache), extended: set{}, vars: set{}, spending: new(spending)}
 }
 
 func (l *loader) reader(vars map[string]any, open bool) *reader {
-	r := &reader{manifests: l.manifests, scope: expr.Scope{Names: map[string]any{"vars": vars}}, outline: newOutline(open)}
+	r := &reader{manifests: l.manifests, scope: expr.Scope{Names: map[string]any{"vars": vars}, Budget: &l.spending.budget}, outline: newOutline(open)}
 	if l.options.Lint {
 		r.outline.kinds = set{}
 	}
@@ -167,6 +179,7 @@ func (l *loader) file(file discovered) bool {
 		l.report(at.Errorf("the file is empty"))
 	}
 	names := map[string]source.Position{}
+	l.spending = new(spending)
 	for i, n := range documents {
 		switch {
 		case i > 0 && n.Kind == yamlfile.Map && headerValue(n, "apiVersion") == "" && headerValue(n, "kind") == "":
@@ -210,6 +223,9 @@ func defaultName(path string, index int) string {
 // build gives a document's runs. If it is open, it may use what only a file that
 // extends it declares.
 func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
+	if l.spending.exhausted {
+		return nil
+	}
 	merged, whole := l.flatten(n)
 	var matrix reader
 	combinations := matrix.combinations(merged, l.options.Set)
@@ -219,14 +235,19 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 	if len(combinations) == 0 {
 		combinations = []combination{{vars: map[string]any{}}}
 	}
+	earlier := l.spending.written
+	if l.spending.written += len(combinations) * weigh(merged); earlier > 0 && l.spending.written > maxValues {
+		l.report(n.Position.Errorf("with their matrices and Setups, the file's scenarios hold more than the limit of %d values", maxValues))
+		l.spending.exhausted = true
+		return nil
+	}
 	var scenarios []*Scenario
-	weight := 0
 	for _, c := range combinations {
 		s := &Scenario{File: n.Position.File, Name: name, Vars: c.vars}
 		r := l.reader(c.vars, open)
-		r.weight = weight
+		r.weight = l.spending.expanded
 		s.read(r, merged)
-		weight = r.weight
+		l.spending.expanded, l.spending.exhausted = r.weight, r.exhausted()
 		s.Name += c.suffix()
 		for name := range c.vars {
 			if merged.Get("vars").Get(name) != nil || merged.Get("matrix").Get(name) != nil || r.outline.mentioned[name] {

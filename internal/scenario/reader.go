@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,10 +24,14 @@ type reader struct {
 	errs []error
 	// weight is how much has been read from manifests and expressions.
 	weight int
+	// overspent is set once something has been refused as too costly.
+	overspent bool
 }
 
 // exhausted reports that reading on would cost much and tell nothing new.
-func (r *reader) exhausted() bool { return len(r.errs) > maxErrors || r.weight > maxValues }
+func (r *reader) exhausted() bool {
+	return len(r.errs) > maxErrors || r.weight > maxValues || r.overspent
+}
 
 // afford reports whether n still fits within the limit of a scenario. A few lines
 // can name a large manifest or var many times over.
@@ -55,6 +60,7 @@ func weigh(n *yamlfile.Node) int {
 func (r *reader) report(err error) {
 	if err != nil {
 		r.errs = append(r.errs, err)
+		r.overspent = r.overspent || errors.Is(err, expr.ErrTooCostly)
 	}
 }
 

@@ -83,6 +83,7 @@ func referencePage() (string, error) {
 		"Size": yamlfile.MaxSize >> 20, "Expanded": yamlfile.MaxExpanded >> 20, "FileValues": yamlfile.MaxValues, "Depth": yamlfile.MaxDepth,
 		"ExtendsDepth": maxExtendsDepth, "Setups": maxSetups, "Combinations": maxCombinations, "Vars": maxVars, "Values": maxValues,
 		"Length": expr.MaxLength, "Nesting": expr.MaxNesting, "Cost": expr.CostLimit, "Elements": expr.MaxElements, "Text": expr.MaxText >> 20, "Errors": maxErrors,
+		"Budget": expr.BudgetLimit, "Quantity": expr.MaxQuantityDigits,
 	} {
 		parts[name] = message.NewPrinter(language.English).Sprint(limit)
 	}

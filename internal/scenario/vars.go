@@ -65,6 +65,13 @@ func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) 
 			r.failf(axis.Key, "with %s, so long a scenario holds more than the limit of %d values", phrase.Count(runs, "run"), maxValues)
 			return nil
 		}
+		if len(values) == 1 {
+			// A thousand such keys must not copy each run a thousand times.
+			for i, c := range all {
+				c.vars[name], all[i].labels = values[0], append(c.labels, name+"="+expr.Text(values[0]))
+			}
+			continue
+		}
 		var next []combination
 		for _, c := range all {
 			for _, value := range values {

@@ -45,6 +45,8 @@ func TestExpandGivesTheValue(t *testing.T) {
 		"${{ object('pod/b') == null }}":           true,
 		"${{ objects('pod', 'a=b')[0].selector }}": "a=b",
 		"${{ objects('pod').size() < 1.5 }}":       true,
+		"x${{ {'a<b': ['c&d>']} }}":                `x{"a<b":["c&d>"]}`,
+		"${{ json.encode('<&>') }}":                `"<&>"`,
 		"${{ duration('90s') }}":                   "1m30s",
 		"${{ quantity('1024Mi') }}":                "1Gi",
 	} {

@@ -20,11 +20,12 @@ const noOverload = "no such overload"
 // call that was given the wrong types. It returns nil if there is none, or if a
 // null is among them: that may be an object or a column that has no value yet.
 func (p *Program) mistyped(scope Scope) error {
-	tracking, err := p.env.Program(p.checked, cel.CostLimit(CostLimit), cel.EvalOptions(cel.OptTrackState))
+	m := scope.Budget.meter()
+	tracking, err := plan(p.checked, &m, cel.OptTrackState)
 	if err != nil {
 		return nil
 	}
-	_, details, _ := tracking.Eval(&evaluation{scope: scope})
+	_, details, _ := tracking.Eval(newEvaluation(scope))
 	if details == nil {
 		return nil
 	}

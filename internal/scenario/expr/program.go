@@ -13,15 +13,14 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
-	"github.com/google/cel-go/interpreter"
 	"k8s.io/apiserver/pkg/cel/library"
+	"k8s.io/utils/lru"
 )
 
-// The limits of an expression. CostLimit bounds one evaluation, in CEL's units: roughly, operations.
+// The limits of an expression's text.
 const (
 	MaxLength  = 100_000
 	MaxNesting = 250
-	CostLimit  = 2_000_000
 )
 
 // Program is a compiled expression. It is safe for concurrent use.
@@ -30,9 +29,10 @@ type Program struct {
 	names   []string
 	refs    []string
 	reads   []Read
-	env     *cel.Env
 	checked *cel.Ast
 	program cel.Program
+	// compileCost is what it took to make.
+	compileCost work
 
 	findOperands sync.Once
 	operands     []*Program
@@ -50,19 +50,20 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.DefaultUTCTimeZone(true),
 		cel.ParserExpressionSizeLimit(MaxLength),
 		cel.ParserRecursionLimit(MaxNesting),
-		cel.OptionalTypes(),
+		cel.OptionalTypes(), bindTargets,
+		cel.Function(erase, cel.Overload(erase, []*cel.Type{cel.DynType}, cel.DynType)),
 		cel.EnableMacroCallTracking(),
-		ext.Strings(), ext.Sets(), ext.Lists(), ext.Math(), ext.Encoders(), ext.Bindings(), ext.TwoVarComprehensions(),
+		ext.Strings(), ext.Sets(), ext.Lists(ext.ListsMaxRangeSize(MaxElements)), ext.Math(), ext.Encoders(), ext.Bindings(), ext.TwoVarComprehensions(),
 		library.Quantity(), library.Lists(), library.Regex(),
 	)...)
 })
 
 // compiled keeps programs by their text: repeated runs resolve the same steps again.
-var compiled sync.Map
+var compiled = lru.New(4096)
 
 // Compile checks an expression's syntax and functions. Its variables may hold any value.
 func Compile(text string) (*Program, error) {
-	if known, ok := compiled.Load(text); ok {
+	if known, ok := compiled.Get(text); ok {
 		return known.(*Program), nil
 	}
 	if strings.TrimSpace(text) == "" {
@@ -76,44 +77,46 @@ func Compile(text string) (*Program, error) {
 	if issues.Err() != nil {
 		return nil, describe(text, issues)
 	}
-	var variables []cel.EnvOption
-	for _, name := range freeNames(parsed) {
-		variables = append(variables, cel.Variable(name, cel.DynType))
-	}
-	if env, err = env.Extend(variables...); err != nil {
-		return nil, fmt.Errorf("invalid CEL %q: %w", text, err)
-	}
-	checked, issues := env.Check(parsed)
-	if issues.Err() != nil {
-		return nil, describe(text, issues)
-	}
-	program, err := env.Program(checked, cel.CostLimit(CostLimit), cel.EvalOptions(cel.OptOptimize))
+	m := meter{limit: oneLimit}
+	checked, err := typecheck(text, parsed, &m)
 	if err != nil {
-		return nil, fmt.Errorf("invalid CEL %q: %w", text, err)
+		return nil, err
 	}
 	// Only the checked tree tells a function's namespace, as in sets.contains, from a variable.
-	p := &Program{
-		text: text, names: freeNames(checked), refs: literalRefs(checked), reads: traceReads(checked.NativeRep()),
-		env: env, checked: checked, program: program,
+	p := &Program{text: text, names: freeNames(checked), refs: literalRefs(checked), reads: traceReads(checked.NativeRep()), checked: checked}
+	mark(checked.NativeRep())
+	if p.program, err = plan(checked, &m, 0); errors.Is(err, ErrTooCostly) {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("invalid CEL %q: %w", shorten(text), err)
 	}
-	compiled.Store(text, p)
+	p.compileCost = perProgram + work(len(text))*perCharacter + m.spent
+	compiled.Add(text, p)
 	return p, nil
+}
+
+// shorten gives as much of an expression as a message quotes.
+func shorten(text string) string {
+	const quoted = 200
+	characters := 0
+	for i := range text {
+		if characters++; characters > quoted {
+			return text[:i] + "..."
+		}
+	}
+	return text
 }
 
 func describe(text string, issues *cel.Issues) error {
 	first := issues.Errors()[0]
 	message := strings.TrimSuffix(first.Message, " (in container '')")
-	const quoted = 200
-	if runes := []rune(text); len(runes) > quoted {
-		text = string(runes[:quoted]) + "..."
-	}
 	switch at := first.Location; {
 	case at.Line() > 1:
 		message += fmt.Sprintf(" (at character %d of its line %d)", at.Column()+1, at.Line())
 	case at.Column() >= 0:
 		message += fmt.Sprintf(" (at character %d)", at.Column()+1)
 	}
-	return fmt.Errorf("invalid CEL %q: %s", text, message)
+	return fmt.Errorf("invalid CEL %q: %s", shorten(text), message)
 }
 
 // String gives the expression as it was written.
@@ -128,16 +131,21 @@ func (p *Program) Refs() []string { return p.refs }
 // Eval gives the expression's value as a JSON value. The error is an *EvalError
 // if the expression might have a value at another moment.
 func (p *Program) Eval(scope Scope) (any, error) {
-	value, err := p.eval(scope)
+	call := newEvaluation(scope)
+	value, err := p.eval(call)
 	if err != nil {
 		return nil, err
 	}
-	return toJSON(value)
+	converted, err := (&conversion{meter: &call.meter}).value(value, 0)
+	if call.overdrawn() {
+		return nil, call.refusal(p.text, oneEvaluation)
+	}
+	return converted, err
 }
 
 // Holds evaluates an expression that must be true or false.
 func (p *Program) Holds(scope Scope) (bool, error) {
-	value, err := p.eval(scope)
+	value, err := p.eval(newEvaluation(scope))
 	if err != nil {
 		return false, err
 	}
@@ -148,19 +156,19 @@ func (p *Program) Holds(scope Scope) (bool, error) {
 	return bool(truth), nil
 }
 
-func (p *Program) eval(scope Scope) (ref.Val, error) {
-	call := &evaluation{scope: scope}
+const oneEvaluation = "one evaluation"
+
+func (p *Program) eval(call *evaluation) (ref.Val, error) {
 	value, _, err := p.program.Eval(call)
-	var cancelled interpreter.EvalCancelledError
 	switch {
 	case call.err != nil:
 		return nil, call.err
-	case errors.As(err, &cancelled):
-		return nil, fmt.Errorf("%q is too costly: one evaluation may take %d operations", p.text, CostLimit)
+	case call.overdrawn():
+		return nil, call.refusal(p.text, oneEvaluation)
 	case err == nil:
 		return value, nil
 	case strings.Contains(err.Error(), noOverload):
-		if mistake := p.mistyped(scope); mistake != nil {
+		if mistake := p.mistyped(call.scope); mistake != nil {
 			return nil, mistake
 		}
 	}

@@ -21,6 +21,8 @@ type Scope struct {
 	Port func(name string) (int, error)
 	// World backs object() and objects(); nil where they are out of scope.
 	World World
+	// Budget, if set, pays for all that is evaluated in the scope.
+	Budget *Budget
 }
 
 // World is the cluster at one revision. Its errors end an evaluation for good.
@@ -66,21 +68,26 @@ func passScope(name string, arguments int) cel.Macro {
 	})
 }
 
-func bind(function func(scope Scope, first, second string) (any, error)) cel.OverloadOpt {
+type scopeFunction func(scope Scope, first, second string) (any, error)
+
+func bind(function scopeFunction) cel.OverloadOpt {
 	return cel.FunctionBinding(func(args ...ref.Val) ref.Val {
-		call := args[0].(*evaluation)
 		var words [2]string
 		for i, arg := range args[1:] {
 			words[i] = string(arg.(types.String))
 		}
-		value, err := function(call.scope, words[0], words[1])
-		if err != nil {
-			// CEL's || and && swallow errors, and these must not be lost.
-			call.err = err
-			return types.WrapErr(err)
-		}
-		return types.DefaultTypeAdapter.NativeToValue(value)
+		return args[0].(*evaluation).ask(function, words)
 	})
+}
+
+func (e *evaluation) ask(function scopeFunction, words [2]string) ref.Val {
+	value, err := function(e.scope, words[0], words[1])
+	if err != nil {
+		// CEL's || and && swallow errors, and these must not be lost.
+		e.err = err
+		return types.WrapErr(err)
+	}
+	return types.DefaultTypeAdapter.NativeToValue(value)
 }
 
 var errNoWorld = errors.New("object() and objects() can only be used in steps and conditions")
@@ -112,16 +119,34 @@ func port(scope Scope, name, _ string) (any, error) {
 
 // evaluation is both the activation of one evaluation and the value of scopeVariable.
 type evaluation struct {
+	meter
 	scope Scope
 	err   error
+	// stack holds the arguments of the calls that are under way.
+	stack    []ref.Val
+	listed   map[[2]string]ref.Val
+	patterns map[string]*pattern
+}
+
+func newEvaluation(scope Scope) *evaluation {
+	return &evaluation{meter: scope.Budget.meter(), scope: scope}
+}
+
+// refuse ends the evaluation for good.
+func (e *evaluation) refuse(err error) {
+	e.err = err
+	cancel()
 }
 
 func (e *evaluation) ResolveName(name string) (any, bool) {
 	if name == scopeVariable {
 		return e, true
 	}
-	value, ok := e.scope.Names[name]
-	return value, ok
+	if value, ok := e.scope.Names[name]; ok {
+		return value, true
+	}
+	// Told that a name is missing, each enclosing loop would ask twice.
+	return types.NewErr("no such attribute(s): %s", name), true
 }
 
 func (*evaluation) Parent() interpreter.Activation { return nil }

@@ -21,8 +21,11 @@ type part struct {
 func HasTemplate(s string) bool { return strings.Contains(s, opening) }
 
 // Template compiles the expressions in s.
-func Template(s string) ([]*Program, error) {
-	parts, err := split(s)
+func Template(s string) ([]*Program, error) { return new(Budget).Template(s) }
+
+// Template is the package's Template, at the budget's expense.
+func (b *Budget) Template(s string) ([]*Program, error) {
+	parts, err := split(s, b)
 	var programs []*Program
 	for _, p := range parts {
 		if p.program != nil {
@@ -35,7 +38,10 @@ func Template(s string) ([]*Program, error) {
 // Expand replaces each ${{ }} in s by its value, and $${{ by a literal ${{. If s
 // is one expression and nothing else, the result keeps the value's type.
 func Expand(s string, scope Scope) (any, error) {
-	parts, err := split(s)
+	if scope.Budget == nil {
+		scope.Budget = new(Budget)
+	}
+	parts, err := split(s, scope.Budget)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +65,7 @@ func Expand(s string, scope Scope) (any, error) {
 	return out.String(), nil
 }
 
-func split(s string) ([]part, error) {
+func split(s string, budget *Budget) ([]part, error) {
 	var parts []part
 	for s != "" {
 		before, after, found := strings.Cut(s, opening)
@@ -77,7 +83,7 @@ func split(s string) ([]part, error) {
 		if end < 0 {
 			return nil, errors.New("${{ is never closed by }}; write $${{ for a literal one")
 		}
-		program, err := Compile(strings.TrimSpace(after[:end]))
+		program, err := budget.Compile(strings.TrimSpace(after[:end]))
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package expr
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/cel-go/common/types"
@@ -18,18 +19,27 @@ const (
 	MaxText     = 32 << 20
 )
 
-// conversion counts what one value has taken so far.
-type conversion struct{ elements, bytes int }
+var errTooLarge = fmt.Errorf("the value is larger than the limit of %d elements or %d MiB", MaxElements, MaxText>>20)
 
-// toJSON gives the value in the types that an unstructured object holds.
-func toJSON(value ref.Val) (any, error) { return new(conversion).value(value) }
+// maxDepth is far past what a file can hold, and keeps a walk's stack small.
+const maxDepth = 1000
 
-func (c *conversion) value(value ref.Val) (any, error) {
-	if text, ok := value.(types.String); ok {
-		c.bytes += len(text)
-	}
-	if c.elements++; c.elements > MaxElements || c.bytes > MaxText {
-		return nil, fmt.Errorf("the value is larger than the limit of %d elements or %d MiB", MaxElements, MaxText>>20)
+// conversion gives a value in the types that an unstructured object holds, and
+// counts what that has taken so far.
+type conversion struct {
+	meter           *meter
+	elements, bytes int
+}
+
+func (c *conversion) value(value ref.Val, depth int) (any, error) {
+	c.elements, c.bytes = c.elements+1, c.bytes+int(length(value))
+	switch {
+	case c.elements > MaxElements || c.bytes > MaxText:
+		return nil, errTooLarge
+	case depth > maxDepth:
+		return nil, fmt.Errorf("the value is nested deeper than the limit of %d levels", maxDepth)
+	case !c.meter.afford(2):
+		return nil, ErrTooCostly
 	}
 	switch v := value.(type) {
 	case types.Null:
@@ -37,8 +47,11 @@ func (c *conversion) value(value ref.Val) (any, error) {
 	case types.Bool, types.Int, types.Double, types.String:
 		return v.Value(), nil
 	case types.Uint:
-		return c.value(v.ConvertToType(types.IntType))
+		return c.value(v.ConvertToType(types.IntType), depth)
 	case types.Bytes:
+		if !c.meter.afford(length(v) * perByteMade) {
+			return nil, ErrTooCostly
+		}
 		return string(v), nil
 	case types.Duration:
 		return v.String(), nil
@@ -48,13 +61,13 @@ func (c *conversion) value(value ref.Val) (any, error) {
 		if !v.HasValue() {
 			return nil, nil
 		}
-		return c.value(v.GetValue())
+		return c.value(v.GetValue(), depth+1)
 	case traits.Mapper:
-		return c.fields(v)
+		return c.fields(v, depth)
 	case traits.Lister:
 		list := []any{}
 		for items := v.Iterator(); items.HasNext() == types.True; {
-			item, err := c.value(items.Next())
+			item, err := c.value(items.Next(), depth+1)
 			if err != nil {
 				return nil, err
 			}
@@ -63,16 +76,31 @@ func (c *conversion) value(value ref.Val) (any, error) {
 		return list, nil
 	}
 	if quantity, ok := value.Value().(*resource.Quantity); ok {
+		if !c.meter.afford(10 * perQuantity) {
+			return nil, ErrTooCostly
+		}
 		return quantity.String(), nil
 	}
 	return nil, fmt.Errorf("a %s cannot be written in a manifest", value.Type().TypeName())
 }
 
-func (c *conversion) fields(source traits.Mapper) (any, error) {
+func (c *conversion) fields(source traits.Mapper, depth int) (any, error) {
+	if !c.meter.afford(perList) {
+		return nil, ErrTooCostly
+	}
 	fields := map[string]any{}
-	for keys := source.Iterator(); keys.HasNext() == types.True; {
-		key := keys.Next()
-		value, err := c.value(source.Get(key))
+	for key, field := range entries(source) {
+		if !types.IsPrimitiveType(key) {
+			// It is printed, so it counts as a value does.
+			if _, err := c.value(key, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		c.bytes += int(length(key))
+		if !c.meter.afford(length(key) * perByteMade) {
+			return nil, ErrTooCostly
+		}
+		value, err := c.value(field, depth+1)
 		if err != nil {
 			return nil, err
 		}
@@ -86,9 +114,16 @@ func Text(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
-	encoded, err := json.Marshal(value)
-	if err != nil {
+	return JSON(value)
+}
+
+// JSON gives a JSON value on one line, with <, > and & as they are.
+func JSON(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
 		return fmt.Sprint(value)
 	}
-	return string(encoded)
+	return strings.TrimSuffix(text.String(), "\n")
 }

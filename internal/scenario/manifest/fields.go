@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/scenario/expr"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
@@ -58,6 +59,12 @@ func (c *converter) value(n *yamlfile.Node, path []string) any {
 	case c.takesOnlyText(path):
 		return n.Text
 	}
+	// The API server, which runs share, would take as long over it as we would.
+	if takesQuantity(path) {
+		if err := expr.CheckQuantity(strings.TrimSpace(n.Text)); err != nil {
+			c.errs = append(c.errs, n.Position.Errorf("%w", err))
+		}
+	}
 	if value, ok := yamlfile.OldBool(n.Text); ok && n.Plain {
 		return value
 	}
@@ -97,6 +104,13 @@ func (c *converter) takesOnlyText(path []string) bool {
 // takesAmount reports the fields in which 0.50 is certainly a half.
 func takesAmount(path []string) bool {
 	return slices.Contains([]string{"cpu", "requests.cpu", "limits.cpu", "minimum", "maximum", "multipleOf"}, path[len(path)-1])
+}
+
+// takesQuantity reports the fields in which Kubernetes' own kinds hold quantities.
+func takesQuantity(path []string) bool {
+	last := len(path) - 1
+	return slices.Contains([]string{"cpu", "memory", "storage", "sizeLimit", "divisor", "averageValue"}, path[last]) ||
+		last > 0 && slices.Contains([]string{"requests", "limits", "hard", "capacity", "overhead"}, path[last-1])
 }
 
 func endsWith(path []string, suffix ...string) bool {

@@ -84,7 +84,11 @@ func (n *Node) With(key string, value *Node) *Node {
 // Without returns a copy of the map n that has none of the keys.
 func (n *Node) Without(keys ...string) *Node {
 	out := *n
-	out.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(f Field) bool { return slices.Contains(keys, f.Key.Text) })
+	unwanted := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		unwanted[key] = true
+	}
+	out.Fields = slices.DeleteFunc(slices.Clone(n.Fields), func(f Field) bool { return unwanted[f.Key.Text] })
 	return &out
 }
 

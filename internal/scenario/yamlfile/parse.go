@@ -80,10 +80,14 @@ type document struct {
 	file                     string
 	lines                    []string
 	lineOffset, columnOffset int
+	// runes is the line numbered searched, if that has a "!".
+	searched int
+	runes    []rune
 
 	// anchored holds nil for an anchor that is still being converted.
 	anchored               map[*yaml.Node]*subtree
 	values, bytes, deepest int
+	merged                 int
 	overLimit              error
 	errs                   []error
 }
@@ -172,13 +176,14 @@ func (d *document) strayTag(y *yaml.Node) bool {
 	if y.Kind != yaml.ScalarNode || y.Value == "" || y.Line < 1 || y.Line > len(d.lines) {
 		return false
 	}
-	// Only short lines are searched, or one-line files would take quadratic time.
-	line := d.lines[y.Line-1]
-	if len(line) > 4096 || !strings.Contains(line, "!") {
-		return false
+	// A line is searched once, or one-line files would take quadratic time.
+	if d.searched != y.Line {
+		d.searched, d.runes = y.Line, nil
+		if line := d.lines[y.Line-1]; strings.Contains(line, "!") {
+			d.runes = []rune(line)
+		}
 	}
-	runes := []rune(line)
-	return y.Column >= 1 && y.Column <= len(runes) && runes[y.Column-1] == '!'
+	return y.Column >= 1 && y.Column <= len(d.runes) && d.runes[y.Column-1] == '!'
 }
 
 func (d *document) scalar(y *yaml.Node, n *Node) {
@@ -250,6 +255,10 @@ func (d *document) fields(y *yaml.Node, depth int) []Field {
 	for _, m := range merged {
 		if m.Kind != Map {
 			d.errorf(d.at(y.Line, y.Column), `the merge key "<<" takes a map or a list of maps, not %s`, m.Describe())
+		}
+		// Merge keys inside one another copy the same entries at each level.
+		if d.merged += len(m.Fields); d.merged > MaxValues && d.overLimit == nil {
+			d.overLimit = d.at(y.Line, y.Column).Errorf("with its merge keys expanded, the file holds more than the limit of %d values", MaxValues)
 		}
 		for _, f := range m.Fields {
 			if seen[f.Key.Text] == nil {
