@@ -11,7 +11,7 @@ MYSQL_CLIENT := bin/mysql-client/bin/mysql
 # No target looks for a Docker engine, but for demo, test-containers and test-docker.
 export SEATRIAL_MYSQL := local
 
-.PHONY: help build tools demo test test-race test-all test-networks test-containers test-docker lint generate check-generated check-api bench soak mutants clean
+.PHONY: help build tools demo test test-race test-all test-networks test-containers test-docker lint generate check-generated check-api bench soak fuzz mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -50,6 +50,12 @@ mutants: tools ## Seed one defect at a time in the operator, and show which scen
 
 soak: tools ## Repeat the scenarios beside a CPU hog, and watch for leaks
 	SEATRIAL_SOAK=1 go test -timeout 240m -count 1 -v ./e2e/soak
+
+FUZZTIME ?= 10m
+
+fuzz: ## Fuzz the scenario loader, then CEL, each for FUZZTIME
+	go test -run '^$$' -fuzz '^FuzzParse$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 5s ./internal/scenario
+	go test -run '^$$' -fuzz '^FuzzCEL$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 5s ./internal/scenario
 
 bench: tools $(ETCD) ## Measure the ratios in docs/performance.md
 	PATH="$$PATH:$(abspath $(dir $(ETCD)))" SEATRIAL_NETWORK=loopback go test -timeout 120m -p 1 -run '^$$' -bench . -benchtime 1x ./e2e/bench ./controllers/... ./internal/...
