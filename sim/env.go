@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/inline"
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
@@ -23,10 +24,11 @@ import (
 // Env is a scenario whose steps come from Go. As in a file, the first step that
 // fails decides the run: every later one returns the same error.
 type Env struct {
-	harness *harness
-	run     *runner.Run
-	config  *rest.Config
-	client  client.Client
+	harness  *harness
+	scenario *scenario.Scenario
+	run      *runner.Run
+	config   *rest.Config
+	client   client.Client
 
 	finish     func() runner.Result
 	concluding sync.Once
@@ -109,6 +111,7 @@ func (e *Env) Get(reference string) (*unstructured.Unstructured, error) {
 }
 
 func (e *Env) do(steps ...scenario.Step) error {
+	e.scenario.NoteSecrets(steps...)
 	for _, step := range steps {
 		if e.run.Do(step) != nil {
 			// Only Stop ends a run that has not failed.
@@ -133,7 +136,7 @@ func (e *Env) conclude(outcome func() runner.Result) Result {
 	e.concluding.Do(func() {
 		raw := outcome()
 		raw.Replay = goTestReplay(raw.Seed)
-		e.result = e.harness.conclude(raw)
+		e.result = e.harness.conclude(batch.Job{Scenario: e.scenario}, raw)
 	})
 	return e.result
 }

@@ -70,7 +70,7 @@ func Explore(ctx context.Context, options Options, search Search, paths ...strin
 	}
 	h, jobs := scenarios[0].harness, make([]batch.Job, len(scenarios))
 	for i, s := range scenarios {
-		jobs[i] = batch.Job{Scenario: s.loaded, Name: s.Name, Seed: h.options.Seed, Replay: s.replay}
+		jobs[i] = s.job
 	}
 	out, err := openNew(cmp.Or(h.out, os.TempDir()))
 	if err != nil {

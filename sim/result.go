@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/report/redact"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 )
 
 // Verdict is the conclusion about one run.
@@ -51,18 +52,15 @@ func (r Result) Err() error {
 }
 
 // conclude redacts a run and, if it did not pass, saves it.
-func (h *harness) conclude(raw runner.Result) Result {
-	run, out, tails := raw.Run, "", ""
-	if run.Verdict != verdict.Pass || len(run.Warnings) > 0 {
-		redactor := redact.For(raw.History)
-		run = redactor.Run(run)
-		if run.Verdict != verdict.Pass {
-			tails = logEnds(raw.Logs, redactor)
-		}
+func (h *harness) conclude(job batch.Job, raw runner.Result) Result {
+	redactor := job.Redactor(raw.History)
+	run, out, tails := job.Redact(raw.Run, redactor), "", ""
+	if run.Verdict != verdict.Pass {
+		tails = logEnds(raw.Logs, redactor)
 	}
 	if run.Verdict != verdict.Pass && h.out != "" {
 		var err error
-		if out, err = save(h.out, &run, raw); err != nil {
+		if out, err = save(h.out, &run, raw, redactor); err != nil {
 			run.Warnings = append(run.Warnings, verdict.Warning{Message: "could not save the run: " + err.Error()})
 		}
 	}
@@ -79,7 +77,7 @@ func (h *harness) conclude(raw runner.Result) Result {
 var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 
 // save gives each run a report of its own, since no test knows that it is the last.
-func save(parent string, run *verdict.Run, raw runner.Result) (_ string, err error) {
+func save(parent string, run *verdict.Run, raw runner.Result, redactor *redact.Redactor) (_ string, err error) {
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return "", err
 	}
@@ -92,7 +90,7 @@ func save(parent string, run *verdict.Run, raw runner.Result) (_ string, err err
 		return "", err
 	}
 	defer func() { err = errors.Join(err, out.Close()) }()
-	if err := out.SaveRun(run, raw.History, raw.Logs); err != nil {
+	if err := out.SaveRunWith(redactor, run, raw.History, raw.Logs); err != nil {
 		return "", err
 	}
 	return dir, out.Write(report.Report{Seed: run.Seed, Runs: []verdict.Run{*run}})

@@ -16,9 +16,8 @@ type Scenario struct {
 	File string
 	Tags []string
 
-	loaded  *scenario.Scenario
+	job     batch.Job
 	harness *harness
-	replay  string
 }
 
 // Load reads the scenarios in files and directories, and starts nothing. Its
@@ -37,11 +36,11 @@ func Load(options Options, paths ...string) ([]*Scenario, error) {
 	}
 	scenarios := make([]*Scenario, len(loaded))
 	for i, s := range loaded {
-		replay := goTestReplay(h.options.Seed)
+		job := batch.Job{Scenario: s, Name: s.Name, Seed: h.options.Seed, Replay: goTestReplay(h.options.Seed)}
 		if !s.HasFunc() {
-			replay = batch.Plan{Set: options.Set, Flags: options.flags()}.Replay(s, h.options.Seed)
+			job = batch.Plan{Set: options.Set, Flags: options.flags()}.Job(s, h.options.Seed)
 		}
-		scenarios[i] = &Scenario{Name: s.Name, File: s.File, Tags: slices.Clone(s.Tags), loaded: s, harness: h, replay: replay}
+		scenarios[i] = &Scenario{Name: s.Name, File: s.File, Tags: slices.Clone(s.Tags), job: job, harness: h}
 	}
 	return scenarios, nil
 }
@@ -50,9 +49,9 @@ func goTestReplay(seed int64) string { return fmt.Sprintf("SEATRIAL_SEED=%d go t
 
 // Run runs the scenario once, and leaves nothing of it behind. It is safe for concurrent use.
 func (s *Scenario) Run(ctx context.Context) Result {
-	result := s.harness.pool.Run(ctx, s.loaded, s.harness.options)
-	result.Replay = s.replay
-	return s.harness.conclude(result)
+	result := s.harness.pool.Run(ctx, s.job.Scenario, s.harness.options)
+	result.Replay = s.job.Replay
+	return s.harness.conclude(s.job, result)
 }
 
 // Run loads the scenarios in files and directories, runs them side by side as
@@ -65,7 +64,7 @@ func Run(ctx context.Context, options Options, paths ...string) ([]Result, error
 	}
 	results, loaded := make([]Result, len(scenarios)), make([]*scenario.Scenario, len(scenarios))
 	for i, s := range scenarios {
-		loaded[i] = s.loaded
+		loaded[i] = s.job.Scenario
 	}
 	// Each scenario has a result, if only that it was interrupted.
 	all := &batch.Batch{Pool: scenarios[0].harness.pool}

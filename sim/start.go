@@ -36,7 +36,7 @@ func Start(ctx context.Context, options Options) (*Env, error) {
 
 	lifetime, interrupt := context.WithCancelCause(context.WithoutCancel(ctx))
 	started := context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })
-	env := &Env{harness: h, run: h.pool.Open(lifetime, s, h.options)}
+	env := &Env{harness: h, scenario: s, run: h.pool.Open(lifetime, s, h.options)}
 	env.finish = sync.OnceValue(env.run.Finish)
 	if len(s.Steps) > 0 {
 		env.run.DoSteps()

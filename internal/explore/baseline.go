@@ -13,6 +13,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/batch"
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 )
 
 const (
@@ -34,6 +35,9 @@ type exploredScenario struct {
 	// resync is the longest timer of its controllers, and patience includes it.
 	resync, patience time.Duration
 	stages           []stage
+
+	// secrets are those that the scenario and its baselines have.
+	secrets secret.Set
 
 	oracle   *outcome.Oracle
 	periodic map[outcome.Field]bool
@@ -81,6 +85,7 @@ func (s *exploredScenario) runBaselines(ctx context.Context, e *explorer) []*bas
 		})
 	}
 	running.Wait()
+	s.learnSecrets(baselines)
 	failed := slices.IndexFunc(baselines, func(b *baseline) bool { return b.Verdict != verdict.Pass })
 	switch {
 	case failed < 0:

@@ -88,7 +88,7 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 				if n > 0 {
 					b.Warnings = nil // They would only repeat the first's.
 				}
-				e.fail(e.Out.SaveRun(&b.Run, b.History, b.Logs))
+				e.fail(s.Save(e.Out, &b.Result))
 				e.Terminal.Finished(b.Run)
 				runs[i] = append(runs[i], b.Run)
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -125,17 +126,13 @@ func (s *exploredScenario) expectations(found *symptom) (before, after []added) 
 	return before, after
 }
 
-// encode writes the finding's file for dir, with its story at the top.
-func (d *draft) encode(dir string, found *symptom, seed int64) ([]byte, error) {
-	body, err := d.faulty.Encode(dir)
-	if err != nil {
-		return nil, err
-	}
+// encode writes the finding's file, with its story at the top.
+func (d *draft) encode(out *report.Directory, found *symptom, seed int64) (findingFile, error) {
 	lines := append([]string{"Found by exploring " + d.faulty.File + ", to whose lines this refers:", ""}, found.story...)
 	if slices.ContainsFunc(d.faulty.Steps, isRandom) {
 		lines = append(lines, "", fmt.Sprintf("Replay it with --seed %d.", seed))
 	}
-	return append([]byte(comment(lines)), body...), nil
+	return encodeFinding(out, d.faulty, found.secrets, lines)
 }
 
 // comment makes a YAML comment of any text.

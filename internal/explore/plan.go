@@ -126,7 +126,7 @@ func (s *exploredScenario) opening(stage int) scenario.Step {
 // place names a stage: "apply widget/a (line 6)".
 func (s *exploredScenario) place(stage int) string {
 	step := s.opening(stage)
-	return fmt.Sprintf("%s (line %d)", step.Action.Preview(), step.Position.Line)
+	return fmt.Sprintf("%s (line %d)", s.secrets.Hide(step.Action.Preview().String()), step.Position.Line)
 }
 
 // canSpan reports whether the next stage's steps could run while the controller

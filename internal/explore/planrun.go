@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
-	"github.com/seatrial/seatrial/internal/report/redact"
 )
 
 // mostAttempts bounds the trials of one plan, each of which has taught that something is not the fault's doing.
@@ -137,6 +136,6 @@ func (r *planRun) noteInconclusive(end trialResult) {
 	// The second stage of a span may be about something that the controller has yet to make.
 	premature := r.plan.spans && end.fired
 	if end.Verdict != verdict.Pass && !premature && !end.Interrupted {
-		r.warn(r.plan, fmt.Sprintf("could not be judged: %s", redact.For(end.History).String(end.Failure.Message)))
+		r.warn(r.plan, fmt.Sprintf("could not be judged: %s", r.plan.scenario.Redactor(end.History).String(end.Failure.Message)))
 	}
 }

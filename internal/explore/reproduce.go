@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -28,7 +29,7 @@ type reproduction struct {
 	plan    *plan
 	symptom *symptom
 	name    string
-	file    []byte
+	file    findingFile
 	// failed counts the replays that failed, of ran. Run is one of them.
 	failed, ran int
 	run         runner.Result
@@ -47,7 +48,7 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 	if e.replayOnce && !mayBeRandom {
 		v.ran = 1
 	}
-	if v.file, err = d.encode(e.Out.FindingsDir(), found, p.scenario.Seed); err != nil {
+	if v.file, err = d.encode(e.Out, found, p.scenario.Seed); err != nil {
 		return nil, err
 	}
 	replay, err := reread(e.Out, v.file)
@@ -83,7 +84,7 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 	for i := range results {
 		options := p.scenario.options
 		if options.Name = v.name; i == 0 {
-			options.OnFailure = e.Pause(ctx)
+			options.OnFailure = e.Pause(ctx, p.scenario.Job)
 		}
 		runs = append(runs, func() { results[i] = e.Pool.Run(ctx, replay, options) })
 	}
@@ -129,13 +130,13 @@ func (p *plan) differsWithTime(ctx context.Context, ops []scriptOp, found *sympt
 }
 
 // reread gives the scenario that a file among the findings would.
-func reread(out *report.Directory, text []byte) (*scenario.Scenario, error) {
+func reread(out *report.Directory, file findingFile) (*scenario.Scenario, error) {
 	dir, err := filepath.EvalSymlinks(out.Path())
 	if err != nil {
 		return nil, err
 	}
 	at := source.Position{File: filepath.Join(dir, filepath.Base(out.FindingsDir()), "finding.yaml")}
-	scenarios, err := scenario.Parse(text, at, scenario.Options{})
+	scenarios, err := scenario.Parse(file.text, at, scenario.Options{Set: file.set})
 	if err != nil {
 		return nil, fmt.Errorf("read a finding back: %w", err)
 	}
@@ -148,13 +149,16 @@ func (e *explorer) publish(v *reproduction) (*report.Finding, error) {
 	if v.failed < v.ran {
 		finding.Story = append(slices.Clone(finding.Story), fmt.Sprintf("it is a race: %d of %d replays failed", v.failed, v.ran))
 	}
+	if advice := v.file.advice(); advice != "" {
+		finding.Story = append(slices.Clone(finding.Story), advice)
+	}
 	var err error
-	finding.File, finding.Run, err = save(e.Out, v.name, v.file, v.run)
+	finding.File, finding.Run, err = save(e.Out, v.plan.scenario.Job, v.name, v.file.text, v.run)
 	return &finding, err
 }
 
 // save writes a scenario among the findings, and the run of it that failed among the runs.
-func save(out *report.Directory, name string, text []byte, result runner.Result) (string, *verdict.Run, error) {
+func save(out *report.Directory, job batch.Job, name string, text []byte, result runner.Result) (string, *verdict.Run, error) {
 	file, err := out.SaveFinding(name, text)
 	if err != nil {
 		return "", nil, err
@@ -163,7 +167,7 @@ func save(out *report.Directory, name string, text []byte, result runner.Result)
 		failure.File, result.Failure = file, &failure
 	}
 	result.File, result.Warnings = file, nil
-	err = out.SaveRun(&result.Run, result.History, result.Logs)
+	err = job.Save(out, &result)
 	return file, new(result.Run), err
 }
 

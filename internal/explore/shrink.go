@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/batch"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 )
 
 // shrinker takes faults out of one failing scenario.
@@ -26,6 +28,8 @@ type shrinker struct {
 	// failure is how the scenario fails. Failing anywhere else does not count.
 	failure *verdict.Failure
 	steps   []scenario.Step
+	// secrets are those of the scenario and its first run.
+	secrets secret.Set
 	// known holds whether each set of faults that has been tried fails.
 	known map[string]bool
 }
@@ -43,7 +47,7 @@ func Shrink(ctx context.Context, b *batch.Batch, jobs []batch.Job) report.Report
 			b.Terminal.Finished(*run)
 		}
 		if err != nil {
-			result.Errors = append(result.Errors, fmt.Sprintf("%s: %v", job.Name, err))
+			result.Errors = append(result.Errors, fmt.Sprintf("%s: %s", s.job.Name, s.secrets.Hide(err.Error())))
 		}
 	}
 	result.Interrupted = ctx.Err() != nil
@@ -51,14 +55,18 @@ func Shrink(ctx context.Context, b *batch.Batch, jobs []batch.Job) report.Report
 }
 
 func (s *shrinker) shrink(ctx context.Context) (*verdict.Run, error) {
-	s.Terminal.Began(s.job.Name)
+	liveName := s.job.LiveName()
+	s.Terminal.Began(liveName)
 	first := s.Pool.Run(ctx, s.job.Scenario, s.options)
 	if first.Interrupted {
 		return nil, nil
 	}
-	first.Replay = s.job.Replay
+	first.Replay, s.job.Earlier = s.job.Replay, [][]history.Entry{first.History}
+	s.secrets = s.job.Redactor().Secrets()
+	s.job.Name = s.job.Scenario.HideIn(s.job.Name, s.secrets)
+	s.Terminal.Renamed(liveName, s.job.Name)
 	unshrunk := func(why error) (*verdict.Run, error) {
-		return &first.Run, cmp.Or(s.Out.SaveRun(&first.Run, first.History, first.Logs), why)
+		return &first.Run, cmp.Or(s.job.Save(s.Out, &first), why)
 	}
 	if first.Verdict != verdict.Fail {
 		return unshrunk(fmt.Errorf("it did not fail with --seed %d, so there is nothing to shrink", s.job.Seed))
@@ -162,36 +170,37 @@ func (s *shrinker) write(ctx context.Context, kept []int, of int) (*verdict.Run,
 	if err != nil {
 		return nil, err
 	}
-	smaller.Name += " shrunk"
-	text, err := smaller.Encode(s.Out.FindingsDir())
+	smaller.Name = smaller.HideIn(smaller.Name, s.secrets) + " shrunk"
+	heading := fmt.Sprintf("Shrunk from %s with --seed %d: it fails with %d of %s.", smaller.File, s.job.Seed, len(kept), phrase.Count(of, "fault"))
+	encoded, err := encodeFinding(s.Out, smaller, s.secrets, []string{heading})
 	if err != nil {
 		return nil, err
 	}
-	text = append([]byte(comment([]string{fmt.Sprintf("Shrunk from %s with --seed %d: it fails with %d of %s.", smaller.File, s.job.Seed, len(kept), phrase.Count(of, "fault"))})), text...)
-	replay, err := reread(s.Out, text)
+	replay, err := reread(s.Out, encoded)
 	if err != nil {
 		return nil, err
 	}
 	options := s.options
-	options.OnFailure = s.Pause(ctx)
+	options.OnFailure = s.Pause(ctx, s.job)
 	result := s.Pool.Run(ctx, replay, options)
 	if result.Interrupted {
-		file, err := s.Out.SaveFinding(smaller.Name, text)
+		file, err := s.Out.SaveFinding(smaller.Name, encoded.text)
 		fmt.Fprintf(s.Terminal, "interrupted at %d of %s: %s\n", len(kept), phrase.Count(of, "fault"), file)
 		return nil, err
 	}
 	if result.Verdict != verdict.Fail {
 		return nil, nil
 	}
-	file, run, err := save(s.Out, smaller.Name, text, result)
+	file, run, err := save(s.Out, s.job, smaller.Name, encoded.text, result)
 	if err != nil {
 		return nil, err
 	}
 	lines := []string{fmt.Sprintf("kept %d of %s: %s", len(kept), phrase.Count(of, "fault"), file)}
 	for _, i := range kept {
-		lines = append(lines, fmt.Sprintf("  %s (line %d)", s.steps[i].Action.Preview(), s.steps[i].Position.Line))
+		lines = append(lines, fmt.Sprintf("  %s (line %d)", s.secrets.Hide(s.steps[i].Action.Preview().String()), s.steps[i].Position.Line))
 	}
 	fmt.Fprintln(s.Terminal, strings.Join(lines, "\n"))
-	run.Replay = batch.Plan{}.Replay(&scenario.Scenario{File: file}, s.job.Seed)
+	replay.File = file
+	run.Replay = batch.Plan{Set: encoded.set}.Replay(replay, s.job.Seed)
 	return run, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/report/redact"
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 )
 
 const (
@@ -28,6 +28,8 @@ type symptom struct {
 	causes  []string
 	summary string
 	story   []string
+	// secrets are those of the scenario, its baselines and the trial. Its differences may hold them.
+	secrets secret.Set
 
 	// at is the op at which it showed, and from the last checkpoint before that, or -1.
 	at, from int
@@ -109,7 +111,8 @@ func (t *trial) describe(s *symptom, ending []string) *symptom {
 	if gaveUp(entries, t.plan) {
 		s.causes, story = append(s.causes, notRetried), append(story, "it wrote nothing after that failure")
 	}
-	redactor := redact.For(entries)
+	redactor := t.scenario.Redactor(entries)
+	s.secrets = redactor.Secrets()
 	s.summary, s.story = redactor.String(s.summary), redactor.Strings(append(story, ending...))
 	s.at, s.from, s.lasted, s.waited = t.at, t.from, time.Since(t.armed), maps.Clone(t.waited)
 	s.waited[t.at] = min(max(0, t.lastProgress.Sub(t.began)), stuckAfter)

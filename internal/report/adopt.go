@@ -75,7 +75,7 @@ func moved(file, dir string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded, unloadable := scenario.Load([]string{file}, scenario.Options{})
+	loaded, unloadable := scenario.Load([]string{file}, scenario.Options{AllowMissing: true})
 	if unloadable != nil || len(loaded) != 1 {
 		return text, nil
 	}

@@ -43,6 +43,16 @@ func (p *progress) find(name string) int {
 	return slices.IndexFunc(p.running, func(r running) bool { return r.name == name })
 }
 
+// Renamed says that a run which has begun is going to finish under another name.
+func (t *Terminal) Renamed(from, to string) {
+	t.update(func() string {
+		if i := t.progress.find(from); i >= 0 {
+			t.progress.running[i].name = to
+		}
+		return ""
+	})
+}
+
 // line says how much is done, how long the rest may take, and what the run that
 // has been going longest is waiting for.
 func (p *progress) line() string {

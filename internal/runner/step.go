@@ -33,6 +33,10 @@ func (r *Run) do(written scenario.Step) error {
 	r.recordStep(record)
 	if err = r.env.Run(r.ctx, s); err != nil {
 		err = step.Locate(err, s.Position, record.Summary)
+		if s.Verb == "run" {
+			// A Secret that the command made must be in the history, for its value to be redacted.
+			_, _ = r.env.Objects.CatchUp(r.ctx)
+		}
 	}
 	record.Phase, record.Failed = history.Ended, err != nil
 	r.recordStep(record)

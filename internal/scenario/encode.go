@@ -6,14 +6,22 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // Encode writes s, as it now is, as a file that stands alone in dir: nothing is
 // extended, the vars are those of this run, and paths lead from dir to the same
-// files. Parts that were made with Fixed cannot be written.
+// files. Parts that were made with Fixed cannot be written. The values of its Secrets are withheld.
 func (s *Scenario) Encode(dir string) ([]byte, error) {
+	text, _, err := s.EncodeWithout(s.Secrets(), dir)
+	return text, err
+}
+
+// EncodeWithout is Encode for the given secrets. It also returns the values that
+// the file cannot be loaded without, as Options.Set takes them.
+func (s *Scenario) EncodeWithout(secrets secret.Set, dir string) (text []byte, set map[string]string, err error) {
 	e := &encoder{reader: newLoader(Options{}).reader(s.Vars, true), dir: yamlfile.Physical(dir)}
 	file := &yamlfile.Node{Kind: yamlfile.Map}
 	put := func(name string, n *yamlfile.Node) {
@@ -28,7 +36,7 @@ func (s *Scenario) Encode(dir string) ([]byte, error) {
 	put("tags", listNode(s.Tags, literal))
 	vars, err := yamlfile.From(s.Vars, source.Position{})
 	if err != nil {
-		return nil, fmt.Errorf("encode the vars of %s: %w", s.Name, err)
+		return nil, nil, fmt.Errorf("encode the vars of %s: %w", s.Name, err)
 	}
 	put("vars", vars)
 	if s.Timeout > 0 {
@@ -62,9 +70,11 @@ func (s *Scenario) Encode(dir string) ([]byte, error) {
 	put("never", listNode(s.Never, condition))
 	put("steps", listNode(s.Steps, e.step))
 	if len(e.errs) > 0 {
-		return nil, join(e.errs)
+		return nil, nil, join(e.errs)
 	}
-	return yamlfile.Format(file)
+	file, set = e.withhold(s, file, secrets)
+	text, err = yamlfile.Format(file)
+	return text, set, err
 }
 
 // encoder rewrites nodes for a file in dir.
@@ -132,7 +142,7 @@ func (e *encoder) step(step Step) *yamlfile.Node {
 	}
 	if step.Name == "" {
 		n = n.Without("name")
-	} else {
+	} else if e.stepName(n.Get("name")) != step.Name {
 		n = n.With("name", literal(step.Name))
 	}
 	verb := verbNamed(step.Verb)

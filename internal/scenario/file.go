@@ -36,6 +36,7 @@ func (s *Scenario) keys() []key {
 		elsewhere("extends", paths.noun, paths.schema, "The Setups that this file builds on."),
 		elsewhere("vars", "map", &schema{Type: []string{"object"}}, "Values for expressions, as `vars.NAME`. `--set NAME=VALUE` overrides one."),
 		elsewhere("matrix", "map of lists", &schema{Type: []string{"object"}, AdditionalProperties: &schema{Type: []string{"array"}}}, "Vars with several values. There is one run for each combination."),
+		elsewhere("withheld", "map", &schema{Type: []string{"object"}}, "In a finding, the [values of Secrets](reports.md#secrets) that it leaves out, and where to get them."),
 		someText.key("name", &s.Name, "What reports and `--run` call the scenario. The default is the file's name without its extension."),
 		anyText.key("description", &s.Description, "What the scenario shows."),
 		listOf("list of text", someText).key("tags", &s.Tags, "Words by which `--tags` chooses scenarios."),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
@@ -19,6 +20,8 @@ type Options struct {
 	// Lint is for a load that no run follows. It is no error to find only Setups,
 	// and mistyped kinds, which a run leaves to the API server, are reported.
 	Lint bool
+	// AllowMissing is for a load that only writes the file again. A withheld value that cannot be had stays a marker.
+	AllowMissing bool
 }
 
 // Load reads the scenarios in files and directories, one for each combination of
@@ -26,6 +29,9 @@ type Options struct {
 // mistake at once, joined; each is a *source.Error.
 func Load(paths []string, options Options) ([]*Scenario, error) {
 	l := newLoader(options)
+	if l.refuseRedacted(); len(l.errs) > 0 {
+		return nil, join(l.errs)
+	}
 	// ours says, of each file that has been read, whether it is a scenario or a Setup.
 	ours := map[string]bool{}
 	for _, path := range paths {
@@ -98,7 +104,9 @@ func ParseSteps(text []byte, at source.Position) ([]Step, error) {
 		r.report(at.Errorf("there are no steps"))
 	}
 	if len(r.errs) > 0 {
-		return nil, join(r.errs)
+		f := finder{manifests: r.manifests}
+		f.walk(&yamlfile.Node{Items: slices.Concat(documents, r.outline.manifests)})
+		return nil, hideInErrors(join(r.errs), secret.Set{}.With(f.found()...))
 	}
 	return steps, nil
 }
@@ -113,6 +121,7 @@ type loader struct {
 	scenarios []*Scenario
 	setups    []*yamlfile.Node
 	errs      []error
+	secrets   *commonSecrets
 	// spending is that of the file being read.
 	spending *spending
 }
@@ -127,7 +136,7 @@ type spending struct {
 }
 
 func newLoader(options Options) *loader {
-	return &loader{options: options, manifests: new(manifestCache), extended: set{}, vars: set{}, spending: new(spending)}
+	return &loader{options: options, manifests: new(manifestCache), extended: set{}, vars: set{}, secrets: new(commonSecrets), spending: new(spending)}
 }
 
 func (l *loader) reader(vars map[string]any, open bool) *reader {
@@ -147,8 +156,9 @@ func (l *loader) report(errs ...error) {
 }
 
 func (l *loader) result() ([]*Scenario, error) {
+	secrets := l.hideSecrets()
 	if len(l.errs) > 0 {
-		return nil, join(l.errs)
+		return nil, hideInErrors(join(l.errs), secrets)
 	}
 	return l.scenarios, nil
 }
@@ -226,6 +236,10 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 	if l.spending.exhausted {
 		return nil
 	}
+	n, withheld := l.restore(n)
+	if n == nil {
+		return nil
+	}
 	merged, whole := l.flatten(n)
 	var matrix reader
 	combinations := matrix.combinations(merged, l.options.Set)
@@ -243,12 +257,15 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 	}
 	var scenarios []*Scenario
 	for _, c := range combinations {
-		s := &Scenario{File: n.Position.File, Name: name, Vars: c.vars}
+		s := &Scenario{File: n.Position.File, Name: name, Vars: c.vars, matrix: c.matrix, withheld: withheld}
 		r := l.reader(c.vars, open)
 		r.weight = l.spending.expanded
 		s.read(r, merged)
 		l.spending.expanded, l.spending.exhausted = r.weight, r.exhausted()
-		s.Name += c.suffix()
+		if merged.Get("name") != nil {
+			s.title = s.Name
+		}
+		s.Name += suffix(s.matrix, isHidden)
 		for name := range c.vars {
 			if merged.Get("vars").Get(name) != nil || merged.Get("matrix").Get(name) != nil || r.outline.mentioned[name] {
 				l.vars[name] = true
@@ -256,6 +273,7 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 				delete(c.vars, name)
 			}
 		}
+		l.findSecrets(s, merged, r.outline.manifests)
 		scenarios = append(scenarios, s)
 		if l.report(r.errs...); r.exhausted() {
 			break

@@ -80,6 +80,9 @@ func hasPendingObjects(n *yamlfile.Node) bool {
 }
 
 func (r *reader) decode(n *yamlfile.Node) Manifests {
+	if r.outline != nil {
+		r.outline.manifests = append(r.outline.manifests, n)
+	}
 	n = r.expandAll(n)
 	if hasPendingObjects(n) || r.exhausted() {
 		return nil

@@ -29,6 +29,8 @@ type outline struct {
 	mentioned set
 	// kinds holds the words for custom kinds; nil unless kinds are checked.
 	kinds set
+	// manifests are the documents that are applied, as they were written.
+	manifests []*yamlfile.Node
 	// leavesNamespace is set once a reference has named another namespace.
 	leavesNamespace bool
 }

@@ -11,7 +11,7 @@ import (
 type Scenario struct {
 	// File is the path as the user gave it.
 	File string
-	// Name includes the matrix values: "failover[size=3]".
+	// Name includes the matrix values: "failover[size=3]". One that is a Secret's is there by its number.
 	Name        string
 	Description string
 	Tags        []string
@@ -39,6 +39,12 @@ type Scenario struct {
 	Isolated bool
 	// Masks are the fields that exploration leaves out of its comparisons, as "Kind:field.path".
 	Masks []string
+
+	// title is the part of Name that the key `name` gave, if any, and matrix the values with which it ends.
+	title    string
+	matrix   []matrixValue
+	secrecy  *secrecy
+	withheld []*withheld
 }
 
 // Path is a file or directory that a scenario names.

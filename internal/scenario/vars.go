@@ -21,16 +21,8 @@ const (
 
 // combination is the vars of one run.
 type combination struct {
-	vars map[string]any
-	// labels name the matrix's values: "size=3".
-	labels []string
-}
-
-func (c combination) suffix() string {
-	if len(c.labels) == 0 {
-		return ""
-	}
-	return "[" + strings.Join(c.labels, ",") + "]"
+	vars   map[string]any
+	matrix []matrixValue
 }
 
 // combinations gives the vars of each run of a file. The last key of the matrix varies fastest.
@@ -74,10 +66,10 @@ func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) 
 		}
 		var next []combination
 		for _, c := range all {
-			for _, value := range values {
+			for i, value := range values {
 				vars := maps.Clone(c.vars)
 				vars[name] = value
-				next = append(next, combination{vars, append(slices.Clone(c.labels), name+"="+expr.Text(value))})
+				next = append(next, combination{vars, append(slices.Clone(c.matrix), matrixValue{key: name, text: expr.Text(value), number: i + 1})})
 			}
 		}
 		all = next

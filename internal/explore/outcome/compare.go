@@ -212,8 +212,13 @@ func (c *comparison) reportField(of class, p path, want, got string, random bool
 	if at == "metadata.deletionTimestamp" && want == "" {
 		d.Text = of.String() + " is stuck terminating"
 	}
-	if random {
+	// That a Secret has a key, or lacks it, can be expected without its value.
+	secret := c.after.classes[of][0].isSecret(at)
+	if random || secret && got == "" {
 		want = strconv.Quote(uidToken)
+	}
+	if secret && got != "" {
+		got = strconv.Quote(uidToken)
 	}
 	if step, ok := fieldStep(of, p, want, got); ok {
 		d.After = []Step{step}

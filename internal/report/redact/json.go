@@ -3,6 +3,8 @@ package redact
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 )
 
 // lastApplied holds a copy of the manifest that kubectl applied, values included.
@@ -20,7 +22,7 @@ func (r *Redactor) secret(object json.RawMessage) json.RawMessage {
 		_ = json.Unmarshal(raw, &data)
 		tokens := make(map[string]string, len(data))
 		for key, value := range data {
-			tokens[key] = r.tokens[string(value)]
+			tokens[key] = r.secrets.Token(string(value))
 		}
 		fields["data"] = encode(tokens)
 	}
@@ -28,7 +30,7 @@ func (r *Redactor) secret(object json.RawMessage) json.RawMessage {
 	var annotations map[string]string
 	if json.Unmarshal(fields["metadata"], &metadata) == nil &&
 		json.Unmarshal(metadata["annotations"], &annotations) == nil && annotations[lastApplied] != "" {
-		annotations[lastApplied] = "[redacted]"
+		annotations[lastApplied] = secret.Blank
 		metadata["annotations"] = encode(annotations)
 		fields["metadata"] = encode(metadata)
 	}
@@ -92,8 +94,7 @@ func unescape(literal []byte) string {
 // key redacts a map's key, unless it is a plain word: a Secret that holds the
 // value "status" or "password" must not rename the fields that are called so.
 func (r *Redactor) key(key string) string {
-	word := strings.TrimPrefix(key, "f:") // As managedFields spell a field.
-	if len(word) < shortestLine && !strings.ContainsFunc(word, func(c rune) bool { return c < 'a' || c > 'z' }) {
+	if secret.IsWord(strings.TrimPrefix(key, "f:")) { // As managedFields spell a field.
 		return key
 	}
 	return r.String(key)

@@ -4,7 +4,7 @@
 // reader still sees that a password changed, or where it was copied to.
 //
 // In its own Secret every value is replaced. Elsewhere a value is looked for in
-// all the spellings of spellings.go, except where that would hide nothing and
+// all the spellings that package secret knows, except where that would hide nothing and
 // make the record unreadable: a value of under four bytes, "true", "false", the
 // name or namespace of one of the run's objects, and a part of one's kind or group.
 package redact
@@ -13,26 +13,25 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 )
 
-const tokenPrefix = "[redacted:"
-
 // Redactor replaces the values of a set of Secrets. It is safe for concurrent use.
-type Redactor struct {
-	tokens  map[string]string // by value
-	matcher matcher
-}
+type Redactor struct{ secrets secret.Set }
 
 // For returns a Redactor of every value that any Secret ever held in the given histories.
-func For(histories ...[]history.Entry) *Redactor {
-	r := &Redactor{tokens: map[string]string{}}
+func For(histories ...[]history.Entry) *Redactor { return Of(nil, histories...) }
+
+// Of is For with the values that are known from a scenario too, which its run
+// may not have put in a Secret yet, or ever.
+func Of(s *scenario.Scenario, histories ...[]history.Entry) *Redactor {
 	var values []string
 	public, kinds := map[string]bool{}, map[schema.GroupKind]bool{}
 	for _, entries := range histories {
@@ -42,15 +41,10 @@ func For(histories ...[]history.Entry) *Redactor {
 				continue
 			}
 			public[change.Name], public[change.Namespace] = true, true
-			if !isSecret(change) {
+			if isSecret(change) {
+				values = append(values, secretValues(change.Object)...)
+			} else {
 				kinds[change.GroupKind()] = true
-				continue
-			}
-			for _, value := range secretValues(change.Object) {
-				if _, known := r.tokens[value]; !known && value != "" {
-					values = append(values, value)
-					r.tokens[value] = tokenPrefix + strconv.Itoa(len(values)) + "]"
-				}
 			}
 		}
 	}
@@ -58,36 +52,31 @@ func For(histories ...[]history.Entry) *Redactor {
 	for kind := range kinds {
 		kindNames += strings.ToLower(kind.String()) + "\x00"
 	}
-	for _, value := range values {
-		if public[value] || strings.Contains(kindNames, value) || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
-			continue
-		}
-		for _, spelling := range spellings(value) {
-			r.matcher.add(spelling, r.tokens[value])
-		}
-	}
-	return r
+	return &Redactor{s.Secrets(values...).Except(func(value string) bool { return public[value] || strings.Contains(kindNames, value) })}
 }
+
+// Secrets are the values that r replaces.
+func (r *Redactor) Secrets() secret.Set { return r.secrets }
 
 func isSecret(change *history.Change) bool { return change.Group == "" && change.Kind == "Secret" }
 
 // secretValues returns the decoded values of a stored Secret, in the order of their keys.
 func secretValues(object json.RawMessage) []string {
-	var secret struct {
+	var stored struct {
 		Data map[string][]byte `json:"data"`
 	}
 	// What cannot be decoded is dropped whole by Redactor.secret.
-	_ = json.Unmarshal(object, &secret)
-	values := make([]string, 0, len(secret.Data))
-	for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
-		values = append(values, string(secret.Data[key]))
+	_ = json.Unmarshal(object, &stored)
+	values := make([]string, 0, len(stored.Data))
+	for _, key := range slices.Sorted(maps.Keys(stored.Data)) {
+		values = append(values, string(stored.Data[key]))
 	}
 	return values
 }
 
-// String redacts text. Redacting it again changes nothing. Text must be
-// redacted before it is shortened, since part of a value is not recognised.
-func (r *Redactor) String(text string) string { return r.matcher.replace(text) }
+// String redacts text. Redacting it again changes nothing. Part of a value
+// is recognised only where "..." shows that the rest was cut off.
+func (r *Redactor) String(text string) string { return r.secrets.Hide(text) }
 
 // Strings returns a redacted copy of texts.
 func (r *Redactor) Strings(texts []string) []string {
@@ -102,10 +91,12 @@ func (r *Redactor) Strings(texts []string) []string {
 // as they are how the reader finds it.
 func (r *Redactor) Run(run verdict.Run) verdict.Run {
 	run.Description = r.String(run.Description)
+	// A plain word in a replay line is a flag or a var's name, without which it would not work.
+	inReplay := r.secrets.Except(secret.IsWord).Hide
 	if before, after, found := strings.Cut(run.Replay, run.File); found {
-		run.Replay = r.String(before) + run.File + r.String(after)
+		run.Replay = inReplay(before) + run.File + inReplay(after)
 	} else {
-		run.Replay = r.String(run.Replay)
+		run.Replay = inReplay(run.Replay)
 	}
 	if run.Failure != nil {
 		failure := *run.Failure
@@ -129,7 +120,7 @@ func (r *Redactor) Entry(entry history.Entry) history.Entry {
 	case entry.Request != nil:
 		request := *entry.Request
 		request.Name, request.GenerateName = r.String(request.Name), r.String(request.GenerateName)
-		request.Refusal = r.String(request.Refusal)
+		request.Refusal, request.LabelSelector = r.String(request.Refusal), r.String(request.LabelSelector)
 		entry.Request = &request
 	case entry.Step != nil:
 		step := *entry.Step
@@ -163,7 +154,7 @@ func (r *Redactor) change(change history.Change) *history.Change {
 	if isSecret(&change) {
 		change.Object = r.secret(change.Object)
 	}
-	if r.matcher.empty() {
+	if r.secrets.Empty() {
 		return &change
 	}
 	change.Object = r.json(change.Object)

@@ -71,6 +71,8 @@ func TestTextStaysReadableAndHidesWhatMatters(t *testing.T) {
 		"after a one-letter flag":    {[]string{"sesame"}, "mysql -psesame", "mysql -p[redacted:1]"},
 		"a long value inside a word": {[]string{"12345678"}, "x12345678y", "x[redacted:1]y"},
 		"values that overlap":        {[]string{"abcdefgh", "efghijkl"}, "abcdefghijkl!", "[redacted:1]!"},
+		"cut short":                  {[]string{"open-sesame"}, "open-ses... and open-ses", "[redacted:1]... and open-ses"},
+		"quoted for a shell":         {[]string{"it's $5 now"}, `'it'\''s $5 now' "it's \$5 now" it\'s\ \$5\ now`, `'[redacted:1]' "[redacted:1]" [redacted:1]`},
 		"a trailing newline":         {[]string{"hunter22\n"}, "is hunter22?", "is [redacted:1]?"},
 		"one line of a key":          {[]string{key}, "-----BEGIN KEY----- hkiG9w0BAQEFAASC", "-----BEGIN KEY----- [redacted:1]"},
 		"names, booleans and digits": {[]string{"database", "run-1", "true", "1"}, "database in run-1: true, 1", "database in run-1: true, 1"},

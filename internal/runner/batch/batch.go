@@ -10,7 +10,6 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/report/redact"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -65,7 +64,7 @@ func (b *Batch) Run(ctx context.Context, jobs []Job) report.Report {
 }
 
 // Pause gives a run's OnFailure, which hands it to the batch's when its turn comes. It is nil if the batch has none.
-func (b *Batch) Pause(ctx context.Context) func(*runner.Run, verdict.Run) {
+func (b *Batch) Pause(ctx context.Context, job Job) func(*runner.Run, verdict.Run) {
 	if b.OnFailure == nil {
 		return nil
 	}
@@ -73,21 +72,21 @@ func (b *Batch) Pause(ctx context.Context) func(*runner.Run, verdict.Run) {
 		b.failing.Lock()
 		defer b.failing.Unlock()
 		if ctx.Err() == nil {
-			b.OnFailure(failed, redact.For(failed.History()).Run(outcome))
+			b.OnFailure(failed, job.Redact(outcome, job.Redactor(failed.History())))
 		}
 	}
 }
 
 // runOne returns no run if it was interrupted, and an error if it could not be saved.
 func (b *Batch) runOne(ctx context.Context, job Job) (*verdict.Run, error) {
-	b.Terminal.Began(job.Name)
+	name, shown := job.LiveName(), live{job: job}
+	b.Terminal.Began(name)
 	var run *runner.Run
-	var secrets secrets
 	options := runner.RunOptions{
-		Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs, OnFailure: b.Pause(ctx),
+		Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs, OnFailure: b.Pause(ctx, job),
 		OnStep: func(step history.Step) {
-			step.Summary = secrets.hide(run.History(), step.Summary)
-			b.Terminal.Step(job.Name, step)
+			step.Summary = shown.summary(run.History(), step)
+			b.Terminal.Step(name, step)
 		},
 	}
 	run = b.Pool.Open(ctx, job.Scenario, options)
@@ -97,7 +96,8 @@ func (b *Batch) runOne(ctx context.Context, job Job) (*verdict.Run, error) {
 		return nil, nil
 	}
 	result.Replay = job.Replay
-	err := b.Out.SaveRun(&result.Run, result.History, result.Logs)
+	err := job.Save(b.Out, &result)
+	b.Terminal.Renamed(name, result.Name)
 	b.Terminal.Finished(result.Run)
 	return &result.Run, err
 }

@@ -27,7 +27,11 @@ func Choose(scenarios []*scenario.Scenario, filter Filter) ([]*scenario.Scenario
 	}
 	var wants []string
 	if filter.Name != nil {
-		wants = append(wants, fmt.Sprintf("a name that matches /%s/", filter.Name))
+		pattern := filter.Name.String()
+		if len(scenarios) > 0 {
+			pattern = scenarios[0].Secrets().Hide(pattern)
+		}
+		wants = append(wants, fmt.Sprintf("a name that matches /%s/", pattern))
 	}
 	if len(filter.Tags) > 0 {
 		wants = append(wants, fmt.Sprintf("the tags %s (%s)", strings.Join(filter.Tags, ","), tagsInUse(scenarios)))
@@ -45,7 +49,7 @@ func (f Filter) passes(s *scenario.Scenario) bool {
 		}
 		wanted, met = wanted || !negated, met || has
 	}
-	return (met || !wanted) && (f.Name == nil || f.Name.MatchString(s.Name))
+	return (met || !wanted) && (f.Name == nil || s.Matches(f.Name))
 }
 
 func tagsInUse(scenarios []*scenario.Scenario) string {

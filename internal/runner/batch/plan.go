@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/secret"
 )
 
 // Job is one run that is to be made.
@@ -19,6 +22,11 @@ type Job struct {
 	Seed     int64
 	// Replay is the command line that makes the same run.
 	Replay string
+	// Earlier are the histories of other runs of it, whose Secrets its outputs must not show either.
+	Earlier [][]history.Entry
+
+	// plan is nil if Replay is not a plan's.
+	plan *Plan
 }
 
 // Plan says how often, and which of, the chosen scenarios are run.
@@ -46,25 +54,37 @@ func (p Plan) Jobs(scenarios []*scenario.Scenario) []Job {
 			continue
 		}
 		s, repetition := scenarios[i%len(scenarios)], i/len(scenarios)
-		job := Job{Scenario: s, Name: s.Name, Seed: p.Seed + int64(repetition)}
+		job := p.Job(s, p.Seed+int64(repetition))
 		if p.Repeat > 1 {
 			job.Name += fmt.Sprintf("#%d", repetition+1)
 		}
-		job.Replay = p.Replay(s, job.Seed)
 		jobs = append(jobs, job)
 	}
 	return jobs
 }
 
-// Replay gives the command line that runs one scenario with one seed.
-func (p Plan) Replay(s *scenario.Scenario, seed int64) string {
+// Job is the run of one scenario with one seed.
+func (p Plan) Job(s *scenario.Scenario, seed int64) Job {
+	return Job{Scenario: s, Name: s.Name, Seed: seed, Replay: p.Replay(s, seed), plan: &p}
+}
+
+// Replay gives the command line that runs one scenario with one seed. Where a
+// --set is a Secret's value it has secret.Blank, which the loader asks to have replaced.
+func (p Plan) Replay(s *scenario.Scenario, seed int64) string { return p.replay(s, seed, s.Secrets()) }
+
+func (p Plan) replay(s *scenario.Scenario, seed int64, secrets secret.Set) string {
 	words := []string{"seatrial", "run", s.File}
-	if start := strings.IndexByte(s.Name, '['); start >= 0 && strings.HasSuffix(s.Name, "]") {
+	if suffix := s.Suffix(secrets); suffix != "" {
+		words = append(words, "--run", regexp.QuoteMeta(suffix))
+	} else if start := strings.IndexByte(s.Name, '['); start >= 0 && strings.HasSuffix(s.Name, "]") && !strings.Contains(s.HideIn(s.Name, secrets), secret.Blank) {
 		words = append(words, "--run", regexp.QuoteMeta(s.Name[start:]))
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Set)) {
 		// --set refuses a name that no scenario has, and another file may be the one that has it.
-		if _, used := s.Vars[name]; used {
+		switch value, used := s.Vars[name]; {
+		case s.Withholds(name), used && (secrets.In(p.Set[name]) || secrets.In(expr.Text(value))):
+			words = append(words, "--set", name+"="+secret.Blank)
+		case used:
 			words = append(words, "--set", name+"="+p.Set[name])
 		}
 	}

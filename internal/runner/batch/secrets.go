@@ -3,22 +3,30 @@ package batch
 import (
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/report/redact"
+	"github.com/seatrial/seatrial/internal/runner"
 )
 
-// secrets redacts what is shown of a run that is still under way.
-type secrets struct {
-	redactor *redact.Redactor
-	seen     int
+// Redactor knows the Secrets of the job's scenario, of its earlier runs and of the given histories.
+func (j Job) Redactor(histories ...[]history.Entry) *redact.Redactor {
+	return redact.Of(j.Scenario, slices.Concat(histories, j.Earlier)...)
 }
 
-// hide goes through the whole history again only if a Secret has changed.
-func (s *secrets) hide(entries []history.Entry, text string) string {
-	isSecret := func(e history.Entry) bool { return e.Change != nil && e.Change.Kind == "Secret" }
-	if s.redactor == nil || slices.ContainsFunc(entries[s.seen:], isSecret) {
-		s.redactor = redact.For(entries)
+// Redact redacts the outcome of one of the job's runs, its name and its replay line too.
+func (j Job) Redact(run verdict.Run, redactor *redact.Redactor) verdict.Run {
+	run.Name = j.Scenario.HideIn(run.Name, redactor.Secrets())
+	if j.plan != nil && run.Replay == j.Replay {
+		run.Replay = j.plan.replay(j.Scenario, j.Seed, redactor.Secrets())
 	}
-	s.seen = len(entries)
-	return s.redactor.String(text)
+	return redactor.Run(run)
+}
+
+// Save redacts one of the job's runs, and saves it.
+func (j Job) Save(out *report.Directory, result *runner.Result) error {
+	redactor := j.Redactor(result.History)
+	result.Run = j.Redact(result.Run, redactor)
+	return out.SaveRunWith(redactor, &result.Run, result.History, result.Logs)
 }

@@ -1,10 +1,11 @@
-package redact
+package secret
 
 import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -12,9 +13,12 @@ import (
 // shortestLine is the least length at which one line of a value is looked for by itself.
 const shortestLine = 12
 
+// longestTyped is the length of the longest value that is taken to be written in a command.
+const longestTyped = 1024
+
 // spellings lists the ways in which a value turns up outside its Secret: as it
-// is, in base64, escaped for JSON, Go or a URL, printed as a Go byte slice, and
-// line by line, which is how a log or an indented document holds a key.
+// is, in base64, escaped for JSON, Go, a shell or a URL, printed as a Go byte slice,
+// and line by line, which is how a log or an indented document holds a key.
 func spellings(value string) []string {
 	all := []string{base64.StdEncoding.EncodeToString([]byte(value))}
 	trimmed := strings.TrimSpace(value)
@@ -36,11 +40,40 @@ func spellings(value string) []string {
 		all = append(all, encoding.EncodeToString([]byte(trimmed)))
 	}
 	all = append(all, insideBase64(trimmed)...)
+	// A step's summary is on one line.
+	all = append(all, strings.Join(strings.Fields(trimmed), " "))
+	if len(trimmed) <= longestTyped {
+		all = append(all, quoted(trimmed)...)
+	}
 	for line := range strings.Lines(trimmed) {
 		// The lines that frame a PEM block are the same in every one.
 		if line = strings.TrimSpace(line); len(line) >= shortestLine && !strings.HasPrefix(line, "-----") {
 			all = append(all, line)
 		}
+	}
+	return all
+}
+
+var (
+	specialInQuotes = regexp.MustCompile("[\"$`\\\\]")
+	specialInShell  = regexp.MustCompile(`[^\w@%+=:,./-]`)
+)
+
+// quoted gives a value as it stands in a shell's word, a string of YAML or SQL, and a
+// regular expression, and as a message quotes one of those or a string of Go.
+func quoted(value string) []string {
+	inGo := func(text string) string { return strings.TrimSuffix(strconv.Quote(text)[1:], `"`) }
+	all := []string{
+		strings.ReplaceAll(value, "'", `'\''`),
+		strings.ReplaceAll(value, "'", `'"'"'`),
+		strings.ReplaceAll(value, "'", "''"),
+		specialInQuotes.ReplaceAllString(value, `\$0`),
+		specialInShell.ReplaceAllString(value, `\$0`),
+		regexp.QuoteMeta(value),
+		inGo(value),
+	}
+	for _, spelling := range all {
+		all = append(all, inGo(spelling))
 	}
 	return all
 }
