@@ -78,7 +78,8 @@ func exploreKeys(masks *[]string) []key {
 
 // read fills s from a file that has been merged with all that it extends.
 func (s *Scenario) read(r *reader, n *yamlfile.Node) {
-	keys := s.keys()
+	// Only the file that is run can withhold values, and they have been restored.
+	keys := slices.DeleteFunc(s.keys(), func(k key) bool { return k.name == "withheld" })
 	r.fill(withoutNulls(n, keys), "a scenario", keys)
 	// A run that shares its control plane sees no other namespace, so all would be absent there.
 	s.Isolated = s.Isolated || r.outline.leavesNamespace

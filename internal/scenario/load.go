@@ -245,7 +245,7 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 	combinations := matrix.combinations(merged, l.options.Set)
 	l.report(matrix.errs...)
 	// Names that a broken part may have declared are not worth an error each.
-	open = open || !whole || len(matrix.errs) > 0
+	open = open || !whole || len(matrix.errs) > 0 || l.options.AllowMissing && len(withheld) > 0
 	if len(combinations) == 0 {
 		combinations = []combination{{vars: map[string]any{}}}
 	}
