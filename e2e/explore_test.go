@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
+	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/sim"
 	"github.com/seatrial/seatrial/sim/simtest"
@@ -54,6 +56,7 @@ func wantFound(t *testing.T, file string, bug classicBug, replays int) {
 		t.Fatalf("no finding says %q:\n%v", bug.summary, exploration)
 	}
 	t.Log(exploration)
+	wantStoriesOfTheSavedRuns(t, cli.Outcome{Out: filepath.Dir(filepath.Dir(exploration.Findings[0].File))})
 	for _, finding := range exploration.Findings {
 		sideBySide(t, append(slices.Repeat([]string{bug.name}, replays), "none"), strings.Clone, func(t *testing.T, with string) {
 			results, err := sim.Run(t.Context(), sim.Options{Set: map[string]string{"bug": with}}, finding.File)
@@ -65,6 +68,38 @@ func wantFound(t *testing.T, file string, bug classicBug, replays int) {
 				t.Errorf("want %s, got %v\n%s", want, results[0], text)
 			}
 		})
+	}
+}
+
+var (
+	storyStep  = regexp.MustCompile(`^line (\d+: .*?)(?: \(\d+ times\))?$`)
+	storyWrite = regexp.MustCompile(`^[> ] \S+: ((?:create|update|patch|delete) \S+ [^\s:]+)`)
+)
+
+// wantStoriesOfTheSavedRuns requires that the history behind each finding's timeline has the steps and the
+// writes that its story tells of. No other run has the same line numbers and the same generated names.
+func wantStoriesOfTheSavedRuns(t *testing.T, outcome cli.Outcome) {
+	t.Helper()
+	for _, finding := range outcome.Report(t).Exploration.Findings {
+		var happened []string
+		for _, entry := range outcome.History(t, *finding.Run) {
+			if entry.Step != nil {
+				happened = append(happened, fmt.Sprintf("%d: %s", entry.Step.Position.Line, entry.Step.Summary))
+			} else if entry.Request != nil {
+				happened = append(happened, apiproxy.Describe(entry.Request))
+			}
+		}
+		told := 0
+		for _, line := range finding.Story {
+			for _, match := range slices.Concat(storyStep.FindAllStringSubmatch(line, 1), storyWrite.FindAllStringSubmatch(line, 1)) {
+				if told++; !slices.Contains(happened, match[1]) {
+					t.Errorf("the story of %s tells of %q, which is not in its run", finding.Fault, match[1])
+				}
+			}
+		}
+		if told == 0 {
+			t.Errorf("the story of %s has no step and no write: %q", finding.Fault, finding.Story)
+		}
 	}
 }
 

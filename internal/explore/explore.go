@@ -33,6 +33,9 @@ type explorer struct {
 	// replayOnce is set if runs cost too much for a finding to be replayed more often.
 	replayOnce bool
 
+	// publishing has findings of one name number their files and their runs' directories alike.
+	publishing sync.Mutex
+
 	mu       sync.Mutex
 	report   report.Report
 	progress report.ExplorationProgress

@@ -101,7 +101,10 @@ func (e *explorer) triage(ctx context.Context, p *plan, found *symptom, omit map
 }
 
 func (e *explorer) confirm(g *group, v *reproduction) {
+	v.run = v.symptom.run.as(v.run.Run)
+	e.publishing.Lock()
 	finding, err := e.publish(v)
+	e.publishing.Unlock()
 	e.fail(err)
 	e.Terminal.Found(*finding)
 	e.update(func() { g.finding, g.racy, e.progress.Findings = finding, nil, e.progress.Findings+1 })

@@ -45,6 +45,8 @@ type symptom struct {
 	waited map[int]time.Duration
 	// writesPeriodically is set if the run writes in its steady state, so that `settle` would not end.
 	writesPeriodically bool
+
+	run evidence
 }
 
 // diverged is the symptom of a run that does not come to the expected state.
@@ -106,7 +108,8 @@ func listDifferences(differences []outcome.Difference) []string {
 
 // describe completes a symptom with what any has.
 func (t *trial) describe(s *symptom, ending []string) *symptom {
-	entries := t.run.History()
+	s.run = t.gather(s, ending)
+	entries := s.run.History
 	story := narrate(entries, t.planted)
 	if gaveUp(entries, t.plan) {
 		s.causes, story = append(s.causes, notRetried), append(story, "it wrote nothing after that failure")

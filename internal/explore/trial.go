@@ -47,6 +47,10 @@ type trial struct {
 	cancelStuck context.CancelFunc
 	// ignored holds the causes of the run's differences from the baselines that no fault is to blame for.
 	ignored []string
+	// compared is how many entries the history had at the latest comparison with the baselines.
+	compared int
+	// result is set once the run is over.
+	result *runner.Result
 }
 
 // trialResult is how a trial came out.
@@ -86,6 +90,7 @@ func (t *trial) perform(ctx context.Context, p *plan) trialResult {
 		t.end(errJudged)
 	}
 	result := t.finish()
+	t.result = &result
 	if result.Verdict == verdict.Fail {
 		found = t.failed(result.Failure)
 	}
@@ -124,6 +129,7 @@ func (t *trial) holding() bool { return t.inForce && t.fired }
 
 // compare sets the run as it is beside the baselines at a checkpoint.
 func (t *trial) compare(checkpoint scriptOp) []outcome.Difference {
+	t.compared = t.next
 	return slices.DeleteFunc(t.scenario.oracle.Compare(*checkpoint.span, t.before, t.Snapshot()), func(d outcome.Difference) bool {
 		return slices.Contains(t.ignored, d.Cause)
 	})

@@ -85,6 +85,16 @@ type Step struct {
 	Summary  string          `json:"summary"`
 	Position source.Position `json:"position"`
 	Failed   bool            `json:"failed,omitempty"`
+	// Wrote is set at its end.
+	Wrote Writes `json:"wrote,omitzero"`
+}
+
+// Writes are what a step asked of the API server itself, and so through no proxy.
+type Writes struct {
+	// Revisions are those in the replies to its creates and updates.
+	Revisions []int64 `json:"revisions,omitempty"`
+	// Deletions are the UIDs of the objects that it was allowed to delete.
+	Deletions []string `json:"deletions,omitempty"`
 }
 
 // Mark names a point in the history.

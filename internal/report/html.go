@@ -23,19 +23,28 @@ func pageOf(r Report, dir string) page.Page {
 		item := runItem(run, dir)
 		// The page has figures of its own for traffic.
 		run.Traffic = nil
-		item.Text = outdent(words.runBody(run))
+		item.Text, _ = cutReplay(words.runBody(run))
 		items = append(items, item)
 	}
 	for i, finding := range r.everyFinding() {
-		item := runItem(*cmp.Or(finding.Run, &verdict.Run{}), dir)
-		item.Status, item.Name, item.Text = page.Found, finding.Fault, outdent(words.findingBody(*finding))
+		run := *cmp.Or(finding.Run, &verdict.Run{})
+		// A merge may have renamed the file, and given its old name to another finding.
+		if run.File != "" {
+			run.File = cmp.Or(finding.File, run.File)
+		}
+		item := runItem(run, dir)
+		item.Status, item.Name, item.Summary, item.Description = page.Found, finding.Fault, finding.Summary, ""
+		item.Text, item.Replay = cutReplay(words.findingBody(*finding))
 		if i >= len(r.findings()) {
 			item.Status = page.Unrepeated
 		}
 		items = append(items, item)
 	}
-	order := []page.Status{page.Found, page.Failed, page.Errored, page.Unrepeated, page.Passed}
-	slices.SortStableFunc(items, func(a, b page.Item) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+	sections := sectionsOf(r)
+	rank := func(item page.Item) int {
+		return slices.IndexFunc(sections, func(s page.Section) bool { return s.Status == item.Status })
+	}
+	slices.SortStableFunc(items, func(a, b page.Item) int { return cmp.Or(rank(a)-rank(b), min(b.Warnings, 1)-min(a.Warnings, 1)) })
 
 	// A saved run keeps the name of its directory, which is what the terminal links to.
 	taken := map[string]bool{}
@@ -54,19 +63,51 @@ func pageOf(r Report, dir string) page.Page {
 		}
 	}
 
-	p := page.Page{Totals: r.totals(), Errors: r.problems(), Items: items}
+	p := page.Page{Totals: pageTotals(r), Errors: r.problems(), Sections: sections, Items: items}
 	if left := r.remainder(); left != "" {
 		p.Notes = append(p.Notes, left)
 	}
 	return p
 }
 
+func sectionsOf(r Report) []page.Section {
+	var baseline string
+	if r.Exploration != nil {
+		baseline = " without a fault"
+	}
+	return []page.Section{
+		{Status: page.Found, Title: "Findings"},
+		{Status: page.Failed, Title: "Failed" + baseline},
+		{Status: page.Invalid, Title: "Invalid"},
+		{Status: page.Errored, Title: "Inconclusive"},
+		{Status: page.Unrepeated, Title: "Did not repeat"},
+		{Status: page.Passed, Title: "Passed" + baseline},
+	}
+}
+
+// pageTotals adds to the terminal's what only the page lists.
+func pageTotals(r Report) string {
+	totals := r.totals()
+	if r.Exploration == nil {
+		return totals
+	}
+	if n := len(r.Exploration.Unrepeated); n > 0 {
+		totals += fmt.Sprintf(", %d did not repeat", n)
+	}
+	if n := r.tally().passed; n > 0 {
+		totals += fmt.Sprintf(", %d passed without a fault", n)
+	}
+	return totals
+}
+
 func runItem(run verdict.Run, dir string) page.Item {
-	item := page.Item{Status: page.Errored, Name: run.Name, Description: run.Description, Traffic: run.Traffic}
-	switch run.Verdict {
-	case verdict.Pass:
+	item := page.Item{Status: page.Errored, Name: run.Name, Description: run.Description, Traffic: run.Traffic, Warnings: len(run.Warnings), Replay: run.Replay}
+	switch {
+	case run.Failure != nil && run.Failure.Invalid:
+		item.Status = page.Invalid
+	case run.Verdict == verdict.Pass:
 		item.Status = page.Passed
-	case verdict.Fail:
+	case run.Verdict == verdict.Fail:
 		item.Status = page.Failed
 	}
 	if run.File != "" {
@@ -78,6 +119,12 @@ func runItem(run verdict.Run, dir string) page.Item {
 		item.Timeline = func() (*timeline.Timeline, error) { return loadTimeline(filepath.Join(dir, run.Dir), run.Failure) }
 	}
 	return item
+}
+
+// cutReplay takes the command from the end of a body, since the page keeps it in sight however long the rest is.
+func cutReplay(body string) (text, replay string) {
+	text, replay, _ = strings.Cut("\n"+outdent(body), "\nreplay: ")
+	return strings.TrimPrefix(text, "\n"), strings.TrimSpace(replay)
 }
 
 func outdent(text string) string {

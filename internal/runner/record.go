@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 )
 
 // concerns says whether a change belongs in the run's history.
@@ -45,6 +46,9 @@ func isMachinery(change *history.Change) bool {
 	}
 	return false
 }
+
+// Record is the history and the logs so far, as a Result has them. Unlike SoFar, it may be called while a step runs.
+func (r *Run) Record() ([]history.Entry, *logbook.Book) { return r.abridged(), r.logs }
 
 // abridged is the history without the content of what is no part of the run's story:
 // objects outside its namespace, such as CRDs, that were there before it and never changed.

@@ -38,7 +38,7 @@ func (r *Run) do(written scenario.Step) error {
 			_, _ = r.env.Objects.CatchUp(r.ctx)
 		}
 	}
-	record.Phase, record.Failed = history.Ended, err != nil
+	record.Phase, record.Failed, record.Wrote = history.Ended, err != nil, s.Wrote
 	r.recordStep(record)
 	return err
 }

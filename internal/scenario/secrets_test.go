@@ -17,11 +17,11 @@ func TestWhatIsBoundForASecretIsKnownAtLoad(t *testing.T) {
 	const vars = "vars: {pw: from-a-var, mode: graceful, db: {name: warehouse, pw: in-a-map}, kind: Secret}\n"
 	const others = "from-a-var graceful warehouse in-a-map open-sesame its-name"
 	for step, want := range map[string]string{
-		fmt.Sprintf(applySecret, `"${{ vars.pw.upperAscii() }}"`):                                                          "from-a-var FROM-A-VAR",
-		fmt.Sprintf(applySecret, `"${{ vars.db.pw }}"`):                                                                    "in-a-map",
-		fmt.Sprintf(applySecret, `"${{ vars.mode == 'graceful' ? 'open-sesame' : 'x' }}"`):                                 "open-sesame",
-		fmt.Sprintf(applySecret, `"${{ vars.pw + object('cm/its-name').data.salt }}"`):                                     "from-a-var",
-		fmt.Sprintf(applySecret, `"mysql://${{ vars.pw }}@${{ ns }}"`):                                                     "from-a-var",
+		fmt.Sprintf(applySecret, `"${{ vars.pw.upperAscii() }}"`):                                                      "from-a-var FROM-A-VAR",
+		fmt.Sprintf(applySecret, `"${{ vars.db.pw }}"`):                                                                "in-a-map",
+		fmt.Sprintf(applySecret, `"${{ vars.mode == 'graceful' ? 'open-sesame' : 'x' }}"`):                             "open-sesame",
+		fmt.Sprintf(applySecret, `"${{ vars.pw + object('cm/its-name').data.salt }}"`):                                 "from-a-var",
+		fmt.Sprintf(applySecret, `"mysql://${{ vars.pw }}@${{ ns }}"`):                                                 "from-a-var",
 		`  - apply: {apiVersion: v1, kind: "${{ vars.kind }}", metadata: {name: a}, data: {k: open-sesame}}`:           "open-sesame",
 		`  - apply: {apiVersion: v1, kind: SecretList, items: [{metadata: {name: a}, stringData: {k: open-sesame}}]}`:  "open-sesame",
 		`  - apply: "${{ {'apiVersion': 'v1', 'kind': 'Secret', 'metadata': {'name': ns}, 'stringData': vars.db} }}"`:  "warehouse in-a-map",

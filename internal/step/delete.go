@@ -15,7 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-func runDelete(ctx context.Context, env *Env, _ *Step, action *scenario.Delete) error {
+func runDelete(ctx context.Context, env *Env, s *Step, action *scenario.Delete) error {
 	objects, client, err := env.Writer.writable(action.Ref)
 	if err != nil {
 		return err
@@ -32,8 +32,12 @@ func runDelete(ctx context.Context, env *Env, _ *Step, action *scenario.Delete) 
 	for _, object := range objects {
 		remaining[object.UID] = object.Key
 		err := env.Writer.write(ctx, object.Key, action.Rejected, within, func(ctx context.Context) error {
+			err := client.Delete(ctx, object.Name, options)
+			if err == nil {
+				s.Wrote.Deletions = append(s.Wrote.Deletions, object.UID)
+			}
 			// Deleting one of the chosen may well have taken the next with it.
-			if err := client.Delete(ctx, object.Name, options); !apierrors.IsNotFound(err) {
+			if !apierrors.IsNotFound(err) {
 				return err
 			}
 			return nil

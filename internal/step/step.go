@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -15,6 +16,10 @@ type Step struct {
 	revision int64
 	// faults are those that it has begun, guarded by Ledger.mu.
 	faults []*fault
+	// fromChaos marks a fault that `chaos` chose.
+	fromChaos bool
+	// Wrote grows as its writes are accepted.
+	Wrote history.Writes
 }
 
 // String sums the step up, with its ${{ }} expanded.

@@ -62,6 +62,7 @@ func (w *Writer) wrote(s *Step, binding scenario.Binding, results []*unstructure
 		}
 		objects[i] = &check.Object{Change: &history.Change{Revision: revision, Key: history.Key{Name: result.GetName()}, Object: encoded}}
 	}
+	s.Wrote.Revisions = own
 	first := s.revision
 	if len(own) > 0 {
 		first = own[0]

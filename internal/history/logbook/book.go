@@ -93,6 +93,19 @@ func (b *Book) Since(source string, at time.Time) []Line {
 	return lines[sort.Search(len(lines), func(i int) bool { return !lines[i].At.Before(at) }):]
 }
 
+// Before returns a book of the lines that were written before a time. It does not grow with b.
+func (b *Book) Before(at time.Time) *Book {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	earlier := &Book{logs: map[string]*log{}}
+	for source, l := range b.logs {
+		if n := sort.Search(len(l.lines), func(i int) bool { return !l.lines[i].At.Before(at) }); n > 0 {
+			earlier.logs[source] = &log{lines: l.lines[:n:n], dropped: l.dropped}
+		}
+	}
+	return earlier
+}
+
 // Tail returns the last n lines of a source.
 func (b *Book) Tail(source string, n int) []Line {
 	lines := b.Since(source, time.Time{})

@@ -42,6 +42,16 @@ func TestAnEndlessLineIsBrokenAndALastOneIsFlushed(t *testing.T) {
 	g.Expect(texts(book, "s")[2:]).To(Equal([]string{"xxx"}))
 }
 
+func TestABookOfWhatCameBeforeDoesNotGrow(t *testing.T) {
+	g, book := NewWithT(t), &logbook.Book{}
+	fmt.Fprintln(book.Writer("s"), "early")
+	at := book.Tail("s", 1)[0].At
+	earlier := book.Before(at.Add(time.Hour))
+	fmt.Fprintln(book.Writer("s"), "late")
+	g.Expect(texts(earlier, "s")).To(Equal([]string{"early"}))
+	g.Expect(book.Before(at).Sources()).To(BeEmpty())
+}
+
 func TestAFloodCostsItsOwnOldestLinesAndKeepsTheNumbering(t *testing.T) {
 	g, book := NewWithT(t), &logbook.Book{}
 	fmt.Fprintln(book.Writer("quiet"), "only")

@@ -59,6 +59,11 @@ type tab struct {
 
 func open(t testing.TB, dir, fragment string) tab {
 	t.Helper()
+	return openAt(t, dir, fragment, 1440, 900)
+}
+
+func openAt(t testing.TB, dir, fragment string, width, height int64) tab {
+	t.Helper()
 	if browser == nil && os.Getenv("CI") == "" {
 		t.Skip("no chromium on PATH")
 	} else if browser == nil {
@@ -85,7 +90,7 @@ func open(t testing.TB, dir, fragment string) tab {
 	})
 	address := url.URL{Scheme: "file", Path: filepath.Join(dir, "index.html")}
 	b := tab{t, ctx}
-	b.do(chromedp.Navigate(address.String() + fragment))
+	b.do(chromedp.EmulateViewport(width, height), chromedp.Navigate(address.String()+fragment))
 	b.await(`document.getElementById("main").ariaBusy === "false"`)
 	return b
 }
@@ -120,6 +125,30 @@ func (b tab) click(selector string) {
 	b.t.Helper()
 	box := b.box(selector)
 	b.do(chromedp.MouseClickXY(box.X+box.Width/2, box.Y+box.Height/2))
+}
+
+// navigate does what changes the address, and returns once the page shows what that names.
+func (b tab) navigate(action func()) {
+	b.t.Helper()
+	eval[bool](b, `window.moved = false, addEventListener("hashchange", () => moved = true, {once: true}), true`)
+	action()
+	b.await(`moved && document.getElementById("main").ariaBusy === "false"`)
+}
+
+func (b tab) back() {
+	b.t.Helper()
+	b.navigate(func() { eval[bool](b, `history.back(), true`) })
+}
+
+// inSight requires that an element is there, and that nothing clips or covers its corners.
+func (b tab) inSight(selector string) {
+	b.t.Helper()
+	if !eval[bool](b, `((e) => {
+		const r = e?.getBoundingClientRect();
+		return !!e && [r.left + 4, r.right - 4].every((x) => [r.top + 3, r.bottom - 3].every((y) => e.contains(document.elementFromPoint(x, y))));
+	})(document.querySelector(%q))`, selector) {
+		b.t.Errorf("%s is not in sight", selector)
+	}
 }
 
 type rectangle struct {

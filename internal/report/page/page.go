@@ -31,8 +31,15 @@ type Page struct {
 	// Errors and Notes are about the report as a whole.
 	Errors []string `json:"errors,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
-	// Items are listed in this order.
-	Items []Item `json:"items"`
+	// Sections and their Items are listed in this order.
+	Sections []Section `json:"sections"`
+	Items    []Item    `json:"items"`
+}
+
+// Section heads the items of one status, in the words of the totals.
+type Section struct {
+	Status Status `json:"status"`
+	Title  string `json:"title"`
 }
 
 // Status is what became of an item.
@@ -42,7 +49,8 @@ type Status string
 const (
 	Found      Status = "found"
 	Failed     Status = "fail"
-	Errored    Status = "error"
+	Invalid    Status = "invalid"
+	Errored    Status = "inconclusive"
 	Unrepeated Status = "unrepeated"
 	Passed     Status = "pass"
 )
@@ -54,11 +62,15 @@ type Item struct {
 	Status      Status `json:"status"`
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
+	// Summary tells apart, in the list, findings of the same name.
+	Summary  string `json:"summary,omitempty"`
+	Warnings int    `json:"warnings,omitempty"`
 	// Took and Facts are shown beside the name and below it.
 	Took  string   `json:"took,omitempty"`
 	Facts []string `json:"facts,omitempty"`
-	// Text is the failure or the story, as a terminal shows it.
+	// Text is the failure or the story, as a terminal shows it, and Replay the command that repeats it.
 	Text    string            `json:"text,omitempty"`
+	Replay  string            `json:"replay,omitempty"`
 	Traffic []verdict.Traffic `json:"traffic,omitempty"`
 	// Absence says why the item has no timeline.
 	Absence string `json:"absence,omitempty"`

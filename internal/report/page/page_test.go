@@ -112,7 +112,7 @@ func TestAZoomedViewHasALinkThatOpensIt(t *testing.T) {
 	linked.shows(".event .time", "2.000s", "2.001s")
 	linked.shows("#detail h2", "pod/db-1")
 	linked.press("0")
-	linked.shows("#count", "16 of 18 events")
+	linked.shows("#count", "19 of 21 events")
 	open(t, dir, "#gone").shows("#absence", "This report has no run called gone.")
 }
 
@@ -139,7 +139,7 @@ func TestUsersTextStaysTextAndThePageLoadsNothing(t *testing.T) {
 		[]history.Entry{{At: time.Now(), Change: &history.Change{Type: history.Created, Key: history.Key{Kind: "Pod", Name: text}, Object: object}}},
 		&logs), "")
 	b.press("f")
-	b.shows("#items .name, #heading pre, #heading .title p:first-of-type", text, text, text)
+	b.shows("#items .name, #story, #heading .title p:first-of-type", text, text, text)
 	b.shows("#detail h2", "pod/"+text)
 	if got := eval[[]int](b, `[document.images.length, performance.getEntriesByType("resource").length, document.querySelectorAll(".logs pre").length]`); fmt.Sprint(got) != "[0 0 2]" {
 		t.Errorf("images, loads and log lines: %v", got)

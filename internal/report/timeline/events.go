@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/seatrial/seatrial/internal/history"
 )
 
@@ -22,9 +24,19 @@ func (b *builder) addEvents() {
 			b.Objects = append(b.Objects, change.Object)
 		}
 	}
+	writers := b.findWriters()
 	effects := map[int]int{}
 	for change, request := range b.causes {
 		effects[request.Seq] = max(effects[request.Seq], change)
+	}
+
+	kinds, marked := map[schema.GroupResource]string{}, map[string]bool{}
+	for _, entry := range b.entries {
+		if change := entry.Change; change != nil {
+			kinds[schema.GroupResource{Group: change.Group, Resource: change.Resource}] = change.Kind
+		} else if entry.Request != nil {
+			marked[entry.Request.Fault] = true
+		}
 	}
 
 	for _, entry := range b.entries {
@@ -32,7 +44,17 @@ func (b *builder) addEvents() {
 		if !shown {
 			continue
 		}
-		event.Seq, event.At, event.Change = entry.Seq, b.at(entry), versions[entry.Seq]
+		event.Seq, event.At, event.Change, event.Writer = entry.Seq, b.at(entry), versions[entry.Seq], writers[entry.Seq]
+		if request := entry.Request; request != nil && request.Name != "" {
+			if kind, ok := kinds[schema.GroupResource{Group: request.Group, Resource: request.Resource}]; ok {
+				key := history.Key{Group: request.Group, Kind: kind, Namespace: request.Namespace, Name: request.Name}
+				event.About = cmp.Or(b.laneOf[key], key.String())
+			}
+		}
+		// A fault of a watch leaves its mark on no request.
+		if fault := entry.Fault; fault != nil && fault.Phase == history.Fired && !marked[fault.Kind] {
+			event.Category = HitEvent
+		}
 		if request, ok := b.causes[entry.Seq]; ok {
 			event.Cause = &request.Seq
 		}
@@ -44,7 +66,7 @@ func (b *builder) addEvents() {
 	}
 }
 
-// describe leaves out what spans and the plot show better: steps that ended well, and acknowledged operations.
+// describe leaves out what spans and the plot show better: steps that ended well, and acknowledged operations that begin no span.
 func (b *builder) describe(entry history.Entry) (_ Event, shown bool) {
 	switch {
 	case entry.Change != nil:
@@ -70,6 +92,10 @@ func (b *builder) describe(entry history.Entry) (_ Event, shown bool) {
 		return describeProcess(entry.Process), true
 	case entry.Operation != nil && entry.Operation.Outcome != history.Acknowledged:
 		return describeOperation(entry.Operation), true
+	case b.milestones[entry.Seq] != nil:
+		event := describeOperation(entry.Operation)
+		event.Text += ": " + strings.Join(b.milestones[entry.Seq], ", and ")
+		return event, true
 	case entry.Traffic != nil:
 		return Event{Lane: trafficLane, Category: ClientEvent, Text: "clients " + string(entry.Traffic.Phase)}, true
 	case entry.Audit != nil:
@@ -123,6 +149,7 @@ func describeRequest(request *history.Request) Event {
 	event.Text = request.Verb + " " + target + ": " + answer
 	if request.Fault != "" {
 		event.Text += " (injected " + request.Fault + ")"
+		event.Category = HitEvent
 	}
 	return event
 }
@@ -153,5 +180,5 @@ func describeOperation(operation *history.Operation) Event {
 	if operation.Error != "" {
 		text += ": " + operation.Error
 	}
-	return Event{Lane: trafficLane, Category: ClientEvent, Text: text, Took: micros(operation.Took), Bad: true}
+	return Event{Lane: trafficLane, Category: ClientEvent, Text: text, Took: micros(operation.Took), Bad: operation.Outcome != history.Acknowledged}
 }

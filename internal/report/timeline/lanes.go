@@ -16,9 +16,10 @@ const (
 	eventsLane = "events"
 )
 
-func isPod(key history.Key) bool   { return key.Group == "" && key.Kind == "Pod" }
-func isEvent(key history.Key) bool { return key.Group == "" && key.Kind == "Event" }
-func isLease(key history.Key) bool { return key.Group == "coordination.k8s.io" && key.Kind == "Lease" }
+func isPod(key history.Key) bool       { return key.Group == "" && key.Kind == "Pod" }
+func isEvent(key history.Key) bool     { return key.Group == "" && key.Kind == "Event" }
+func isNamespace(key history.Key) bool { return key.Group == "" && key.Kind == "Namespace" }
+func isLease(key history.Key) bool     { return key.Group == "coordination.k8s.io" && key.Kind == "Lease" }
 
 // lane returns the lane of that name, which it makes if need be.
 func (b *builder) lane(name string) *Lane {
@@ -49,6 +50,9 @@ func (b *builder) addObjectLanes() {
 		}
 		b.laneOf[key] = name
 		lane := b.lane(name)
+		if resource := b.versions[key][0].Change.Resource; resource != "" && name == key.String() {
+			lane.Alias = resource + "/" + key.Name
+		}
 		lane.Spans = b.spansOf(b.versions[key], func(entry history.Entry) (Tone, string) {
 			if !isPod(key) {
 				return PlainTone, ""

@@ -83,7 +83,9 @@ const (
 
 // Lane is a party or an object.
 type Lane struct {
-	Name  string `json:"name"`
+	Name string `json:"name"`
+	// Alias is an object's name as requests have it: "pods/db-0".
+	Alias string `json:"alias,omitempty"`
 	Group Group  `json:"group"`
 	Spans []Span `json:"spans,omitempty"`
 }
@@ -92,8 +94,10 @@ type Lane struct {
 type Category string
 
 // The categories. Routine is what goes on whatever the scenario does: lease
-// renewals, and the objects that the harness made for itself.
+// renewals, and the objects that the harness made for itself. A hit is a request,
+// of any verb, or a watch that an API fault took effect on.
 const (
+	HitEvent      Category = "hit"
 	ChangeEvent   Category = "change"
 	WriteEvent    Category = "write"
 	ReadEvent     Category = "read"
@@ -110,12 +114,15 @@ type Event struct {
 	Lane     string   `json:"lane"`
 	Category Category `json:"category"`
 	Text     string   `json:"text"`
+	// About is the object that a request names, as its lane is called.
+	About string `json:"about,omitempty"`
 	// Bad marks a fault, an error or an exit.
 	Bad bool `json:"bad,omitempty"`
 	// Place is the line of the scenario that it comes from.
 	Place  string   `json:"place,omitempty"`
 	Took   Micros   `json:"took,omitempty"`
 	Change *Version `json:"change,omitempty"`
+	Writer *Writer  `json:"writer,omitempty"`
 	// Cause is the request that made a change, and Effect the change that a request made.
 	Cause  *int `json:"cause,omitempty"`
 	Effect *int `json:"effect,omitempty"`
@@ -148,8 +155,11 @@ type builder struct {
 	// versions lists the changes of each object, and keys the objects as they first appeared.
 	versions map[history.Key][]history.Entry
 	keys     []history.Key
-	// causes gives, by a change's Seq, the request that made it.
-	causes map[int]history.Entry
+	// previous gives, by a change's Seq, the one before it of the same object, and causes the request that made it.
+	previous map[int]history.Entry
+	causes   map[int]cause
+	// milestones says, by Seq, why an acknowledged write is shown: a span begins with it.
+	milestones map[int][]string
 }
 
 // Build arranges a history. Failure is nil for a run that passed.
@@ -160,6 +170,8 @@ func Build(entries []history.Entry, logs *logbook.Book, failure *verdict.Failure
 		lanes:    map[string]*Lane{},
 		laneOf:   map[history.Key]string{},
 		versions: map[history.Key][]history.Entry{},
+
+		previous: map[int]history.Entry{}, causes: map[int]cause{}, milestones: map[int][]string{},
 	}
 	if len(entries) == 0 {
 		return &b.Timeline
@@ -167,8 +179,10 @@ func Build(entries []history.Entry, logs *logbook.Book, failure *verdict.Failure
 	b.End = max(1, b.at(entries[len(entries)-1]))
 	for _, entry := range entries {
 		if change := entry.Change; change != nil {
-			if b.versions[change.Key] == nil {
+			if earlier := b.versions[change.Key]; earlier == nil {
 				b.keys = append(b.keys, change.Key)
+			} else if change.Type != history.Created {
+				b.previous[entry.Seq] = earlier[len(earlier)-1]
 			}
 			b.versions[change.Key] = append(b.versions[change.Key], entry)
 		}
@@ -177,17 +191,18 @@ func Build(entries []history.Entry, logs *logbook.Book, failure *verdict.Failure
 	b.keys = slices.DeleteFunc(b.keys, func(key history.Key) bool {
 		return len(b.versions[key]) == 1 && b.versions[key][0].Change.Type == history.Existing
 	})
-	b.causes = causes(entries)
+	b.findCauses()
 	b.addObjectLanes()
+	b.addTraffic()
+	tookWrites := b.tookWrites()
 	b.addEvents()
 	b.addProcessSpans()
-	b.addTraffic()
 	b.sortLanes()
 	b.addTrack("steps", b.steps())
 	b.addTrack("faults", b.faults())
 	b.addLeaders()
 	b.addTrack("labelled primary", b.labelledPrimaries())
-	b.addTrack("took writes", b.writers())
+	b.addTrack("took writes", tookWrites)
 	b.addLogs(logs)
 	if failure != nil {
 		b.markFailure(failure.Seq)

@@ -2,6 +2,7 @@ package timeline_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -88,15 +89,38 @@ func TestAChangeIsPutDownToTheRequestThatMadeIt(t *testing.T) {
 		"not a later write that changed nothing": {[]history.Entry{change(10, history.Updated), request(20, 21, "patch", 5)}, nil},
 		"the first of two":                       {[]history.Entry{change(10, history.Updated), request(9, 11, "patch", 5), request(8, 12, "patch", 5)}, new(2)},
 		"not a read":                             {[]history.Entry{change(10, history.Updated), request(8, 11, "get", 5)}, nil},
+		"a deletion is not put down to a patch":  {[]history.Entry{request(2, 3, "patch", 4), change(10, history.Deleted)}, nil},
 		"a deletion without a revision":          {[]history.Entry{change(10, history.Deleted), request(8, 11, "delete", 0)}, new(1)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i := range c.entries {
 				c.entries[i].Seq = i
 			}
-			same(t, c.cause, timeline.Build(c.entries, new(logbook.Book), nil).Events[0].Cause)
+			changed := slices.IndexFunc(c.entries, func(entry history.Entry) bool { return entry.Change != nil })
+			same(t, c.cause, timeline.Build(c.entries, new(logbook.Book), nil).Events[changed].Cause)
 		})
 	}
+}
+
+func TestEveryChangeInAHistoryOfTheReleaseHasAWriter(t *testing.T) {
+	entries, err := history.ReadFile("../../../e2e/testdata/release/out/runs/lifecycle-lose-reply-create-secrets-a-key/history.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string][]string{}
+	for _, event := range timeline.Build(entries, new(logbook.Book), nil).Events {
+		if event.Change == nil {
+			continue
+		}
+		if event.Writer == nil {
+			t.Fatalf("entry %d has no writer", event.Seq)
+		}
+		same(t, event.Cause == nil, event.Writer.Inference != "")
+		got[event.Lane] = slices.Compact(append(got[event.Lane], event.Writer.Name))
+	}
+	same(t, []string{"the step apply widget/a", "controller/operator/0"}, got["widget/a"])
+	same(t, []string{"controller/operator/0", "the StatefulSet controller"}, got["statefulset/a"])
+	same(t, []string{"the StatefulSet controller", "the node's scheduler", "the node's kubelet"}, got["pod/a-0"])
 }
 
 func TestThePrimaryIsReadFromAnyOperatorsLabels(t *testing.T) {

@@ -29,6 +29,7 @@ func (b *builder) addTraffic() {
 	outage := func(s *stream) {
 		if s.last-s.acknowledged >= pause {
 			b.Traffic.Outages = append(b.Traffic.Outages, Span{From: s.acknowledged, To: s.last, Tone: FailedTone, Event: s.seq})
+			b.milestones[s.seq] = append(b.milestones[s.seq], "the last before an outage")
 		}
 	}
 	for _, entry := range b.entries {
@@ -75,8 +76,8 @@ func (b *builder) addMember(server history.Party) {
 	}
 }
 
-// writers shows which server acknowledged writes when. Two at once overlap, as they should.
-func (b *builder) writers() []Span {
+// tookWrites shows which server acknowledged writes when. Two at once overlap, as they should.
+func (b *builder) tookWrites() []Span {
 	var spans []Span
 	latest := map[history.Party]int{}
 	for _, entry := range b.entries {
@@ -89,6 +90,7 @@ func (b *builder) writers() []Span {
 			continue
 		}
 		latest[server] = len(spans)
+		b.milestones[entry.Seq] = append(b.milestones[entry.Seq], "the first of a stretch that it took")
 		spans = append(spans, Span{From: at, To: at, Tone: HolderTone, Label: server.String(), Event: entry.Seq})
 	}
 	return spans

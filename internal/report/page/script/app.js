@@ -12,12 +12,12 @@ class App {
     this.open = undefined;
     /** @type {View | undefined} */
     this.view = undefined;
-    this.addressTimer = 0;
+    this.address = new Address();
   }
 
   /** Shows what the address names: by default the first item, which is the worst. */
   async navigate() {
-    clearTimeout(this.addressTimer);
+    this.address.discard();
     const [name, query] = location.hash.slice(1).split(/\?(.*)/);
     const wanted = new URLSearchParams("name=" + name.replace(/[+&]/g, encodeURIComponent)).get("name");
     const items = this.page.items, absence = byId("absence"), main = byId("main");
@@ -29,7 +29,7 @@ class App {
     }
     const open = this.open;
     if (!open) {
-      byId("heading").replaceChildren();
+      showHeading(undefined);
       absence.textContent = wanted ? `This report has no run called ${wanted}.` : "Nothing ran.";
       main.ariaBusy = "false";
       return;
@@ -42,29 +42,29 @@ class App {
       absence.textContent = `This run's timeline cannot be unpacked: ${error}`;
     });
     if (open !== this.open) return;
-    if (run && run.timeline.events.length > 0) this.view = new View(run, new URLSearchParams(query), () => this.viewChanged());
+    if (run && run.timeline.events.length > 0) this.view = new View(run, new URLSearchParams(query), (zoomed) => this.viewChanged(zoomed));
     else if (run) absence.textContent = "Nothing happened in this run.";
     this.render();
     main.ariaBusy = "false";
   }
 
-  viewChanged() {
+  viewChanged(zoomed = false) {
     this.render();
-    // Browsers limit how often the address may be replaced.
-    clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => {
-      const query = this.view?.query();
-      if (this.open) history.replaceState(null, "", "#" + encodeURIComponent(this.open.item.id) + (query ? "?" + query : ""));
-    }, 100);
+    const query = this.view?.query();
+    if (this.open) this.address.set("#" + encodeURIComponent(this.open.item.id) + (query ? "?" + query : ""), zoomed);
   }
 
   render() {
     byId("timeline").hidden = !this.view;
     this.detail.render(this.view);
     if (!this.view) return;
+    // The lines of text come first, since the chart and the list share the room that they leave.
     renderToolbar(this.view);
+    renderTally(this.view);
+    if (this.view !== this.chart.view) renderHits(this.view);
+    this.events.resize(this.view);
     this.chart.render(this.view);
-    this.events.render(this.view);
+    this.events.render(this.view, this.open?.item.status === "found");
   }
 }
 
@@ -73,6 +73,7 @@ function start() {
   const app = new App(JSON.parse(byId("report").textContent ?? ""));
   bindControls(app);
   addEventListener("hashchange", () => app.navigate());
+  byId("items").addEventListener("click", () => app.address.flush());
   addEventListener("resize", () => app.render());
   app.navigate();
 }

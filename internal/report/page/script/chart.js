@@ -31,8 +31,10 @@ class Chart {
   /** @param {View} view */
   render(view) {
     this.view = view;
+    // The lanes get the height that the tracks leave.
+    byId("lane-extent").style.height = `${view.lanes.length * ROW}px`;
+    drawTracks(this.tracks, view, this.scroller.clientWidth);
     drawLanes(this.lanes, view, this.scroller);
-    drawTracks(this.tracks, view, this.lanes.width);
     if (view.selected !== this.revealed) {
       this.revealed = view.selected;
       const row = view.lanes.findIndex(({lane}) => lane.name === view.selected?.lane);
@@ -79,7 +81,7 @@ class Chart {
     const target = surface.targetAt(pointer.offsetX, pointer.offsetY);
     if (edges) {
       if (edges[1] > edges[0]) view.show(surface.time(edges[0]), surface.time(edges[1]));
-    } else if (target?.lane) view.setFilter(view.filter === target.lane ? "" : target.lane);
+    } else if (target?.lane) view.setFilter(view.filter === asTerm(target.lane) ? "" : asTerm(target.lane));
     else if (target?.event || target?.span) view.select(target.event ?? view.run.event(target.span?.event));
   }
 

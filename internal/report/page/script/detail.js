@@ -1,4 +1,4 @@
-// The selected event: what changed, which request made it, and what was logged around it.
+// The selected event: what changed, who wrote it, and what was logged around it.
 
 const LOG_LINES_AROUND = 40;
 
@@ -7,13 +7,16 @@ class Detail {
     this.panel = byId("detail");
     /** @type {RunEvent | undefined} */
     this.shown = undefined;
+    /** The view that the panel's buttons act on. @type {View | undefined} */
+    this.view = undefined;
   }
 
   /** @param {View | undefined} view */
   render(view) {
     const event = view?.selected;
-    if (event === this.shown) return;
+    if (event === this.shown && view === this.view) return;
     this.shown = event;
+    this.view = view;
     this.panel.hidden = !event;
     if (!view || !event) return;
 
@@ -52,14 +55,13 @@ function eventLink(view, event) {
  */
 function writerSection(view, event, change) {
   if (change.type === "existing") return undefined;
-  const request = view.run.event(event.cause);
-  const manager = change.type !== "deleted" &&
-    fieldManager(change.first ? undefined : view.run.object(change.object - 1), view.run.object(change.object));
-  return element("section", {class: "request"}, element("h3", {}, "Request"), request
-    ? eventLink(view, request)
-    : element("p", {class: "muted"}, manager
-      ? `None from a controller under test. The field manager is ${manager}.`
-      : "None from a controller under test: the scenario, the node or a built-in controller wrote it."));
+  const writer = event.writer, request = view.run.event(event.cause), evidence = view.run.event(writer?.event);
+  return element("section", {class: "request"}, element("h3", {}, "Writer"),
+    writer
+      ? element("p", {class: "writer"}, writer.name, writer.inference && element("span", {class: "muted"}, ` (inferred: ${writer.inference})`))
+      : element("p", {class: "writer muted"}, "Unknown: the history has no request for it, and the object bears no sign of who wrote it."),
+    request && eventLink(view, request),
+    evidence && eventLink(view, evidence));
 }
 
 /**

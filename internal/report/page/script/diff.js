@@ -65,24 +65,6 @@ function summarise(found) {
 }
 
 /**
- * Names the field manager whose record an update touched. For a write that
- * passed through no proxy, that is all that is known of the writer.
- * @param {Json | undefined} before
- * @param {Json} after
- */
-function fieldManager(before, after) {
-  /** @param {Json | undefined} object */
-  const records = (object) => {
-    const list = isMap(object) && isMap(object.metadata) && object.metadata.managedFields;
-    return Array.isArray(list) ? list.filter(isMap) : [];
-  };
-  const known = new Map(records(before).map((record) => [`${record.manager} ${record.operation} ${record.subresource}`, record]));
-  const touched = records(after).filter((record) =>
-    known.get(`${record.manager} ${record.operation} ${record.subresource}`)?.time !== record.time);
-  return touched.length === 1 ? String(touched[0].manager) : "";
-}
-
-/**
  * Writes a value the way that Kubernetes users read it.
  * @param {Json | undefined} value
  * @returns {string}

@@ -1,13 +1,16 @@
 // The list of the events in view. Only the rows that are in sight exist.
 
 const EVENT_ROW = 22;
+const LANE_COLUMN = 240;
 
 class EventList {
   constructor() {
     /** @type {View | undefined} */
     this.view = undefined;
-    /** The view's query when the list last scrolled to its selection. @type {string | undefined} */
+    /** The view's query and the list's height when the list last scrolled to its selection. @type {string | undefined} */
     this.revealed = undefined;
+    /** @type {Labels | undefined} */
+    this.labels = undefined;
     this.scroller = byId("events");
     this.extent = byId("event-extent");
     this.scroller.addEventListener("scroll", () => this.view && this.fill(this.view));
@@ -18,21 +21,29 @@ class EventList {
   }
 
   /** @param {View} view */
-  render(view) {
+  resize(view) {
     const [first, end] = view.range(view.matching);
-    byId("count").textContent = `${(end - first).toLocaleString("en")} of ${formatCount(view.run.timeline.events.length, "event")}`;
     this.extent.style.height = `${(end - first) * EVENT_ROW}px`;
-    if (view !== this.view) this.scroller.scrollTop = 0;
-    if (view !== this.view || view.query() !== this.revealed) {
-      // A failed run opens at its failure.
-      const seq = view.selected?.seq ?? (view !== this.view ? view.run.timeline.failure?.event : undefined);
-      if (seq !== undefined) {
-        scrollIntoSight(this.scroller, (firstIndex(view.matching, (event) => event.seq >= seq) - first) * EVENT_ROW, EVENT_ROW);
-      }
-    }
+  }
+
+  /**
+   * @param {View} view
+   * @param {boolean} isFinding A finding opens where its fault hit, and a failed run at its failure.
+   */
+  render(view, isFinding) {
+    const {run} = view, opened = view !== this.view, state = `${view.query()} ${this.scroller.clientHeight}`;
+    const room = Math.round(Math.min(LANE_COLUMN, this.scroller.clientWidth * 0.33));
+    this.scroller.style.setProperty("--lane-column", `${room}px`);
+    this.labels = Labels.ofLanes(this.labels, run, `12px ${getComputedStyle(this.scroller).getPropertyValue("--mono")}`, room);
+    if (opened) this.scroller.scrollTop = 0;
+    const moved = opened || state !== this.revealed;
+    const event = view.selected ?? (opened ? isFinding && run.hits[0] || run.event(run.timeline.failure?.event) : undefined);
+    if (moved && event) scrollIntoSight(this.scroller, (view.placeOf(event) - view.range(view.matching)[0]) * EVENT_ROW, EVENT_ROW);
     this.view = view;
-    this.revealed = view.query();
+    this.revealed = state;
     this.fill(view);
+    // A window may be too low for the page to fit.
+    if (moved && view.selected) document.getElementById(`event-${view.selected.seq}`)?.scrollIntoView({block: "nearest"});
   }
 
   /** @param {View} view */
@@ -41,7 +52,7 @@ class EventList {
     const from = first + Math.max(0, Math.floor(this.scroller.scrollTop / EVENT_ROW) - 2);
     const to = Math.min(end, from + Math.ceil(this.scroller.clientHeight / EVENT_ROW) + 5);
     this.extent.replaceChildren(...view.matching.slice(from, to).map((event, i) => {
-      const row = eventRow(view, event);
+      const row = eventRow(view, event, this.labels?.of(event.lane) ?? event.lane);
       Object.assign(row.style, {top: `${(from - first + i) * EVENT_ROW}px`, height: `${EVENT_ROW}px`});
       return row;
     }));
@@ -52,8 +63,9 @@ class EventList {
 /**
  * @param {View} view
  * @param {RunEvent} event
+ * @param {string} lane As much of its lane's name as fits.
  */
-function eventRow(view, event) {
+function eventRow(view, event, lane) {
   const fields = view.run.changedFields(event);
   return element("div", {
     "id": `event-${event.seq}`,
@@ -64,6 +76,6 @@ function eventRow(view, event) {
     "data-category": event.category,
   },
   element("span", {class: "time"}, formatTime(event.at)),
-  element("span", {class: "lane"}, event.lane),
+  element("span", {class: "lane", title: event.lane}, lane),
   element("span", {class: event.bad ? "text bad" : "text"}, event.text, fields && element("span", {class: "muted"}, " " + fields)));
 }

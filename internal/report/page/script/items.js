@@ -1,8 +1,5 @@
 // The list of runs and findings, and the heading of the one that is open.
 
-/** @type {Record<Item["status"], string>} */
-const SECTION_TITLES = {found: "Findings", fail: "Failed", error: "Inconclusive", unrepeated: "Did not repeat", pass: "Passed"};
-
 class ItemList {
   /** @param {Page} page */
   constructor(page) {
@@ -13,22 +10,36 @@ class ItemList {
 
     /** @type {Map<Item, HTMLAnchorElement>} */
     this.links = new Map();
-    for (const [status, title] of Object.entries(SECTION_TITLES)) {
-      const items = page.items.filter((item) => item.status === status);
-      if (items.length === 0) continue;
-      const section = element("section", {"data-status": status}, element("h2", {}, `${title} · ${items.length}`));
-      for (const item of items) {
-        const link = element("a", {href: "#" + encodeURIComponent(item.id)},
-          element("span", {class: "name"}, item.name), element("span", {class: "muted"}, item.took));
-        this.links.set(item, section.appendChild(link));
-      }
-      byId("items").append(section);
-    }
+    this.sections = page.sections.map(({status, title}) => {
+      const items = page.items.filter((item) => item.status === status), heading = element("h2", {});
+      const section = element("section", {"data-status": status}, heading);
+      for (const item of items) this.links.set(item, section.appendChild(itemLink(item)));
+      return {title, items, heading, section: byId("items").appendChild(section)};
+    });
 
     const find = inputById("find-run");
-    find.addEventListener("input", () => {
-      for (const [item, link] of this.links) link.hidden = !item.name.toLowerCase().includes(find.value.toLowerCase());
-    });
+    find.addEventListener("input", () => this.search(find.value));
+    this.search("");
+  }
+
+  /**
+   * Leaves the items that have every word in their entry, their section's title or their file's name.
+   * @param {string} query
+   */
+  search(query) {
+    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+    for (const {title, items, heading, section} of this.sections) {
+      let shown = 0;
+      for (const item of items) {
+        const text = [title, item.status, item.name, item.summary, item.warnings && "warned warnings", item.facts?.[0]].join(" ").toLowerCase();
+        const found = words.every((word) => text.includes(word));
+        this.links.get(item)?.toggleAttribute("hidden", !found);
+        if (found) shown++;
+      }
+      section.hidden = shown === 0;
+      heading.textContent = `${title} · ${shown < items.length ? `${shown} of ` : ""}${items.length}`;
+    }
+    byId("no-match").hidden = words.length === 0 || this.sections.some(({section}) => !section.hidden);
   }
 
   /** @param {Item} current */
@@ -45,6 +56,21 @@ class ItemList {
 }
 
 /** @param {Item} item */
+function warningMark({warnings}) {
+  return warnings ? element("span", {class: "warnings"}, formatCount(warnings, "warning")) : undefined;
+}
+
+/** @param {Item} item */
+function itemLink(item) {
+  return element("a", {href: "#" + encodeURIComponent(item.id), class: item.warnings ? "warned" : ""},
+    element("span", {class: "entry"},
+      element("span", {class: "name"}, item.name),
+      item.summary && element("span", {class: "summary muted"}, item.summary),
+      warningMark(item)),
+    element("span", {class: "muted"}, item.took));
+}
+
+/** @param {Item | undefined} item */
 function showHeading(item) {
   /**
    * @param {string} title
@@ -52,17 +78,22 @@ function showHeading(item) {
    */
   const figure = (title, value, bad = false) =>
     element("div", {}, element("dt", {}, title), element("dd", {class: bad ? "bad" : ""}, value));
-  const heading = byId("heading");
+  const heading = byId("heading"), story = byId("story"), replay = byId("replay");
+  story.hidden = !item?.text;
+  if (story.textContent !== (item?.text ?? "")) story.textContent = item?.text ?? "";
+  replay.hidden = !item?.replay;
+  replay.querySelector("code")?.replaceChildren(item?.replay ?? "");
+  if (!item) return heading.replaceChildren();
   heading.dataset.status = item.status;
+  story.dataset.status = item.status === "pass" && item.warnings ? "warned" : item.status;
   heading.replaceChildren(
     element("div", {class: "title"},
-      element("h1", {}, element("span", {class: "badge"}, item.status), item.name),
+      element("h1", {}, element("span", {class: "badge"}, item.status), item.name, warningMark(item)),
       element("p", {}, item.description),
       element("p", {class: "muted"}, [item.took, ...item.facts ?? []].filter(Boolean).join(" · "))),
     ...(item.traffic ?? []).map((traffic) => element("dl", {class: "figures", title: `traffic to ${traffic.service}`},
       figure("writes acknowledged", traffic.acknowledged.toLocaleString("en")),
       figure("lost", traffic.unchecked ? "not checked" : traffic.lost.toLocaleString("en"), traffic.lost > 0),
-      figure("longest outage", formatDuration(traffic.outageSeconds * 1e6)))),
-    ...item.text ? [element("pre", {tabindex: "0"}, item.text)] : []);
+      figure("longest outage", formatDuration(traffic.outageSeconds * 1e6)))));
   document.title = `${item.name} · Seatrial`;
 }

@@ -2,7 +2,7 @@
 // object. Only the lanes that are scrolled into sight are drawn.
 
 /** @type {Record<Category, string>} */
-const TICK_COLOURS = {change: "accent", write: "write", read: "muted", routine: "muted", scenario: "ink", process: "ink", client: "muted"};
+const TICK_COLOURS = {hit: "bad", change: "accent", write: "write", read: "muted", routine: "muted", scenario: "ink", process: "ink", client: "muted"};
 
 /**
  * @param {Surface} surface
@@ -10,16 +10,16 @@ const TICK_COLOURS = {change: "accent", write: "write", read: "muted", routine: 
  * @param {HTMLElement} scroller
  */
 function drawLanes(surface, view, scroller) {
-  byId("lane-extent").style.height = `${view.lanes.length * ROW}px`;
   surface.begin(view, scroller.clientWidth, scroller.clientHeight);
   surface.canvas.ariaLabel = `${formatCount(view.lanes.length, "lane")}. The events are listed below.`;
   surface.backdrop(view, 0);
+  const labels = surface.labels = Labels.ofLanes(surface.labels, view.run, surface.context.font, GUTTER - 16);
   const scrolled = scroller.scrollTop;
   for (let i = Math.floor(scrolled / ROW); i < view.lanes.length && i * ROW < scrolled + surface.height; i++) {
     const {lane, events} = view.lanes[i], top = i * ROW - scrolled;
     if (lane.name === view.selected?.lane) surface.rectangle("chosen", 0, top, surface.width, ROW);
     if (i > 0 && view.lanes[i - 1].lane.group !== lane.group) surface.rectangle("line", 0, top, surface.width, 1);
-    surface.text(lane.group === "objects" ? "muted" : "ink", lane.name, 10, top + ROW / 2, GUTTER - 16);
+    surface.text(lane.group === "objects" ? "muted" : "ink", labels.of(lane.name), 10, top + ROW / 2, GUTTER - 16);
     for (const span of lane.spans ?? []) surface.band(span, ...spanColours(span), top);
     // Where spans have labels, the ticks keep below them.
     if (lane.spans?.some((span) => span.label)) drawTicks(surface, view, events, top + ROW - 6, 6);

@@ -27,6 +27,8 @@ class Run {
     for (let end = objects.indexOf(10); end >= 0; end = objects.indexOf(10, end + 1)) this.lineStarts.push(end + 1);
     /** @type {Map<number, string>} */
     this.summaries = new Map();
+    /** What the API faults took effect on. */
+    this.hits = timeline.events.filter((event) => event.category === "hit");
   }
 
   /**

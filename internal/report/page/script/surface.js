@@ -19,6 +19,8 @@ class Surface {
     this.rows = [];
     /** @type {Map<string, string>} */
     this.colours = new Map();
+    /** @type {Labels | undefined} */
+    this.labels = undefined;
   }
 
   /**
@@ -113,7 +115,11 @@ class Surface {
     this.context.beginPath();
     this.context.roundRect(extent[0], top + 2, extent[1] - 1, ROW - 4, 3);
     this.context.fill();
-    if (span.label) this.text(ink, span.label, extent[0] + 6, top + ROW / 2 + 0.5, extent[1] - 10);
+    const room = extent[1] - 10;
+    if (!span.label || room < 24) return;
+    // Holders differ at the ends of their names.
+    const label = span.tone === "holder" ? cutMiddle(span.label, (text) => this.context.measureText(text).width <= room) : span.label;
+    this.text(ink, label, extent[0] + 6, top + ROW / 2 + 0.5, room);
   }
 
   /**

@@ -37,9 +37,10 @@ function drawTracks(surface, view, width) {
   for (const at of times) surface.text("muted", (at / 1e6).toFixed(decimals) + "s", surface.x(at), AXIS / 2 + 1, 80, "center");
 
   const holders = [...new Set(tracks.flatMap((track) => track.spans).filter((span) => span.tone === "holder").map((span) => span.label ?? ""))];
+  const titles = new Labels(tracks.map((track) => track.title), surface.context.font, GUTTER - 16);
   let top = AXIS;
   tracks.forEach((track, i) => {
-    surface.text("muted", track.title, 10, top + ROW / 2, GUTTER - 16);
+    surface.text("muted", titles.of(track.title), 10, top + ROW / 2, GUTTER - 16);
     for (let row = 0; row < rowCounts[i]; row++, top += ROW) {
       const spans = track.spans.filter((span) => (span.row ?? 0) === row);
       for (const span of spans) surface.band(span, ...spanColours(span, holders), top);

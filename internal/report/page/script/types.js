@@ -6,16 +6,20 @@
  * @property {string} totals
  * @property {string[]} [errors]
  * @property {string[]} [notes]
+ * @property {{status: Item["status"], title: string}[]} sections
  * @property {Item[]} items
  *
  * @typedef {object} Item
  * @property {string} id
- * @property {"found" | "fail" | "error" | "unrepeated" | "pass"} status
+ * @property {"found" | "fail" | "invalid" | "inconclusive" | "unrepeated" | "pass"} status
  * @property {string} name
  * @property {string} [description]
+ * @property {string} [summary]
+ * @property {number} [warnings]
  * @property {string} [took]
  * @property {string[]} [facts]
  * @property {string} [text]
+ * @property {string} [replay]
  * @property {{service: string, acknowledged: number, lost: number, unchecked?: boolean, outageSeconds: number}[]} [traffic]
  * @property {string} [absence]
  *
@@ -38,10 +42,11 @@
  *
  * @typedef {object} Lane
  * @property {string} name
+ * @property {string} [alias]
  * @property {string} group
  * @property {Span[]} [spans]
  *
- * @typedef {"change" | "write" | "read" | "routine" | "scenario" | "process" | "client"} Category
+ * @typedef {"hit" | "change" | "write" | "read" | "routine" | "scenario" | "process" | "client"} Category
  *
  * @typedef {object} RunEvent
  * @property {number} seq
@@ -49,10 +54,12 @@
  * @property {string} lane
  * @property {Category} category
  * @property {string} text
+ * @property {string} [about]
  * @property {boolean} [bad]
  * @property {string} [place]
  * @property {number} [took]
  * @property {Version} [change]
+ * @property {{name: string, inference?: string, event?: number}} [writer]
  * @property {number} [cause]
  * @property {number} [effect]
  *

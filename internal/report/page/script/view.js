@@ -3,7 +3,7 @@
 
 /** @type {[Category, string][]} */
 const CATEGORIES = [
-  ["scenario", "steps"], ["change", "changes"], ["write", "writes"], ["read", "reads"],
+  ["hit", "fault hits"], ["scenario", "steps"], ["change", "changes"], ["write", "writes"], ["read", "reads"],
   ["process", "processes"], ["client", "clients"], ["routine", "routine"],
 ];
 const HIDDEN_AT_FIRST = "read,routine";
@@ -13,7 +13,7 @@ class View {
   /**
    * @param {Run} run
    * @param {URLSearchParams} query
-   * @param {() => void} changed
+   * @param {(zoomed?: boolean) => void} changed
    */
   constructor(run, query, changed) {
     this.run = run;
@@ -24,11 +24,15 @@ class View {
     this.from = 0;
     this.to = run.timeline.end;
     this.setWindow(Number(query.get("from")) * 1e6 || 0, Number(query.get("to")) * 1e6 || this.to);
-    /** The events that pass the filter. @type {RunEvent[]} */
+    /** The events that pass the filter, hidden or not. @type {RunEvent[]} */
+    this.found = filterEvents(run, this.filter);
+    /** Those that are not hidden, and the one that a key or a link has led to. @type {RunEvent[]} */
     this.matching = [];
     /** The lanes that are shown, each with its part of those events. @type {{lane: Lane, events: RunEvent[]}[]} */
     this.lanes = [];
-    this.match();
+    /** The event that is listed only because it is selected. @type {RunEvent | undefined} */
+    this.extra = undefined;
+    this.match(this.selected);
   }
 
   query() {
@@ -42,25 +46,42 @@ class View {
     return query.toString();
   }
 
-  match() {
-    const words = this.filter.toLowerCase().split(/\s+/).filter((word) => word && word !== "-");
-    /** @param {RunEvent} event */
-    const wanted = (event) => {
-      const text = `${event.lane} ${event.text}`.toLowerCase();
-      return words.every((word) => word.startsWith("-") ? !text.includes(word.slice(1)) : text.includes(word));
-    };
-    const {events, lanes} = this.run.timeline;
-    this.matching = events.filter((event) => !this.hidden.has(event.category) && (words.length === 0 || wanted(event)));
-    const rows = new Map(lanes.map((lane) => [lane.name, {lane, events: /** @type {RunEvent[]} */ ([])}]));
+  /** @param {RunEvent} [wanted] An event to list even if it is hidden or filtered out. */
+  match(wanted) {
+    this.matching = this.found.filter((event) => !this.hidden.has(event.category));
+    this.extra = wanted && !this.lists(wanted) ? wanted : undefined;
+    if (this.extra) this.matching.splice(this.placeOf(this.extra), 0, this.extra);
+    const rows = new Map(this.run.timeline.lanes.map((lane) => [lane.name, {lane, events: /** @type {RunEvent[]} */ ([])}]));
     for (const event of this.matching) rows.get(event.lane)?.events.push(event);
-    this.lanes = [...rows.values()].filter(({lane, events}) => events.length > 0 || words.length === 0 && lane.group !== "objects");
+    this.lanes = [...rows.values()].filter(({lane, events}) => events.length > 0 || !this.filter.trim() && lane.group !== "objects");
+  }
+
+  /**
+   * Returns the index that an event has among those that are listed, or would have.
+   * @param {RunEvent} event
+   */
+  placeOf({seq}) {
+    return firstIndex(this.matching, (event) => event.seq >= seq);
+  }
+
+  /** @param {RunEvent} event */
+  lists(event) {
+    return this.matching[this.placeOf(event)] === event;
   }
 
   /** @param {string} filter */
   setFilter(filter) {
     this.filter = filter;
+    this.found = filterEvents(this.run, filter);
     this.match();
     this.changed();
+  }
+
+  /** Lists all that the faults hit, and nothing else. */
+  showHits() {
+    this.hidden = new Set(CATEGORIES.map(([category]) => category).filter((category) => category !== "hit"));
+    this.setWindow(0, Infinity);
+    this.setFilter("");
   }
 
   /** @param {Category} category */
@@ -87,7 +108,7 @@ class View {
    */
   show(from, to) {
     this.setWindow(from, to);
-    this.changed();
+    this.changed(true);
   }
 
   /**
@@ -122,6 +143,7 @@ class View {
   /** @param {RunEvent | undefined} event */
   select(event) {
     this.selected = event;
+    if (event !== this.extra && (this.extra || event && !this.lists(event))) this.match(event);
     if (event && !this.covers(event.at)) {
       const half = (this.to - this.from) / 2;
       this.setWindow(event.at - half, event.at + half);
@@ -141,6 +163,13 @@ class View {
 
   selectFailure() {
     const failure = this.run.timeline.failure;
-    if (failure) this.select(this.run.event(failure.event));
+    const event = this.run.event(failure?.event);
+    if (!failure || !event) return;
+    // The last event may be long before the failure, and both belong in view.
+    if (!this.covers(event.at) || !this.covers(failure.at)) {
+      const half = Math.max(this.to - this.from, 1.2 * Math.abs(failure.at - event.at)) / 2, middle = (event.at + failure.at) / 2;
+      this.setWindow(middle - half, middle + half);
+    }
+    this.select(event);
   }
 }
