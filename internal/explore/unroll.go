@@ -136,6 +136,8 @@ func unrollChaos(s *scenario.Scenario, chaos *scenario.Chaos, during, entries []
 			events = append(events, event{cmp.Or(p.ended, ended), parse(added{Heal: name})})
 		}
 		keys["name"] = name
+		// With other faults taken away it may meet nobody, and that is no reason to keep them.
+		keys["mayNotFire"] = "true"
 		step, amendErr := s.Amend(p.step, keys)
 		step.Name = name
 		events, err = append(events, event{p.began, step}), cmp.Or(err, amendErr)

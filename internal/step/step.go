@@ -16,8 +16,6 @@ type Step struct {
 	revision int64
 	// faults are those that it has begun, guarded by Ledger.mu.
 	faults []*fault
-	// fromChaos marks a fault that `chaos` chose.
-	fromChaos bool
 	// Wrote grows as its writes are accepted.
 	Wrote history.Writes
 }
