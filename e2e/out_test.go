@@ -75,6 +75,15 @@ func TestNoReportIsGreenAfterACommandThatDidNotPass(t *testing.T) {
 	}
 }
 
+func TestAShardWithAMistypedCommandDoesNotMergeAsItsEarlierPass(t *testing.T) {
+	t.Parallel()
+	g, dir := NewWithT(t), cli.Files(t, goodAndTypo)
+	shell(t, dir, idleShard+" --out shard").Want(t, 0)
+	shell(t, dir, "seatrial rnu good.yaml --shard 1/2 --out shard").Want(t, 2)
+	shell(t, dir, "seatrial report shard --out merged").Want(t, 3)
+	g.Expect(os.ReadFile(filepath.Join(dir, "merged", "report.json"))).To(ContainSubstring("rnu"))
+}
+
 func TestCommandsThatWriteNoReportsLeaveThemAlone(t *testing.T) {
 	t.Parallel()
 	g, dir := NewWithT(t), cli.Files(t, goodAndTypo)

@@ -90,7 +90,7 @@ func save(parent string, run *verdict.Run, raw runner.Result, redactor *redact.R
 		return "", err
 	}
 	defer func() { err = errors.Join(err, out.Close()) }()
-	if err := out.SaveRunWith(redactor, run, raw.History, raw.Logs); err != nil {
+	if err := out.SaveRun(redactor, run, raw.History, raw.Logs); err != nil {
 		return "", err
 	}
 	return dir, out.Write(report.Report{Seed: run.Seed, Runs: []verdict.Run{*run}})

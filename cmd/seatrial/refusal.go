@@ -17,6 +17,7 @@ import (
 // first mistake, and not at all if the command is not found.
 func recordRefusal(cmd *cobra.Command, args []string, cause error) error {
 	out, named, words := scanArgs(args)
+	meant := meantCommands(cmd, words)
 	switch {
 	case named && out == "":
 		return nil
@@ -26,10 +27,11 @@ func recordRefusal(cmd *cobra.Command, args []string, cause error) error {
 			out = words[1]
 		}
 		return report.Annul(cmp.Or(out, defaultOut), cause)
-	case writesReports(cmd) && (named || outdir.IsReport(filepath.Join(defaultOut, outdir.ReportFile))):
+	case writesReports(cmd) && (named || outdir.IsReport(filepath.Join(defaultOut, outdir.ReportFile))),
+		!cmd.HasParent() && named && len(meant) > 0 && !slices.Contains(meant, "report"):
 		// A merge must learn of a shard that was refused, but a slip at the prompt makes no new report.
 		return report.Refuse(cmp.Or(out, defaultOut), cause)
-	case writesReports(cmd), !cmd.HasParent() && (named || meansReports(cmd, words)):
+	case writesReports(cmd), !cmd.HasParent() && (named || len(meant) > 0):
 		return report.Annul(cmp.Or(out, defaultOut), cause)
 	}
 	return nil
@@ -43,15 +45,18 @@ func lostOut(cmd *cobra.Command, args []string) bool {
 	return named && !cmd.Flags().Changed("out")
 }
 
-// meansReports guesses whether a line in which no command was found meant one that writes reports.
-func meansReports(root *cobra.Command, words []string) bool {
+// meantCommands guesses which commands that write reports were meant by a line in which none was found.
+func meantCommands(root *cobra.Command, words []string) (names []string) {
 	if len(words) == 0 {
-		return false
+		return nil
 	}
 	meant := append(root.SuggestionsFor(words[0]), words...)
-	return slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool {
-		return writesReports(cmd) && slices.Contains(meant, cmd.Name())
-	})
+	for _, cmd := range root.Commands() {
+		if writesReports(cmd) && slices.Contains(meant, cmd.Name()) {
+			names = append(names, cmd.Name())
+		}
+	}
+	return names
 }
 
 // scanArgs returns the last value of --out, whether there was one, and the other words that are not flags.

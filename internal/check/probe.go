@@ -19,6 +19,10 @@ type Context struct {
 	Disturbed int64
 	// Own are the revisions of that step's own writes, which `changed` passes over.
 	Own []int64
+	// Ended, if set, returns an error once nobody waits for the outcome.
+	Ended func() error
+	// Allowance, if set, is how long the expression may take over all its evaluations.
+	Allowance time.Duration
 }
 
 // Probe follows one condition through a State's changes. It looks again only at
@@ -48,6 +52,8 @@ type Probe struct {
 	// tested is set once it has had a value with an object to look at; untested is why it once had none.
 	tested   bool
 	untested error
+	// spent is how long its evaluations have taken.
+	spent time.Duration
 }
 
 // NewProbe judges a condition in the state as it is.
@@ -163,8 +169,13 @@ func (p *Probe) shortcomings(object *Object) ([]string, error) {
 }
 
 func (p *Probe) evaluate(scope expr.Scope) (bool, error) {
+	if err := p.mayGoOn(); err != nil {
+		return false, err
+	}
 	p.world.found, p.world.missed = false, ""
+	began := time.Now()
 	holds, err := p.program().Holds(scope)
+	p.spent += time.Since(began)
 	var missing *expr.EvalError
 	switch {
 	case errors.As(err, &missing):
@@ -181,6 +192,21 @@ func (p *Probe) evaluate(scope expr.Scope) (bool, error) {
 		p.tested = p.tested || p.world.found || p.condition.Check == nil
 	}
 	return holds, nil
+}
+
+// mayGoOn is asked before each evaluation: one is bounded, but there is one for every object at every change.
+func (p *Probe) mayGoOn() error {
+	if ended := p.context.Ended; ended != nil && ended() != nil {
+		return ended()
+	}
+	if p.context.Allowance > 0 && p.spent > p.context.Allowance {
+		return &Inconclusive{
+			Position: p.condition.Position,
+			Message:  fmt.Sprintf("%s takes longer to evaluate than the step may last", p.program()),
+			Details:  []string{"it is evaluated for each chosen object, at every change to a kind that it reads"},
+		}
+	}
+	return nil
 }
 
 // untrue says why the expression, which has just been evaluated, does not hold.

@@ -91,12 +91,7 @@ func (d *Directory) failed(err error) error {
 
 // SaveRun saves a run's history and logs, with the values of its Secrets
 // redacted. It redacts run too, and sets run.Dir. Logs may be nil.
-func (d *Directory) SaveRun(run *verdict.Run, entries []history.Entry, logs *logbook.Book) error {
-	return d.SaveRunWith(redact.For(entries), run, entries, logs)
-}
-
-// SaveRunWith is SaveRun with a redactor that knows more than the run's history.
-func (d *Directory) SaveRunWith(redactor *redact.Redactor, run *verdict.Run, entries []history.Entry, logs *logbook.Book) error {
+func (d *Directory) SaveRun(redactor *redact.Redactor, run *verdict.Run, entries []history.Entry, logs *logbook.Book) error {
 	*run = redactor.Run(*run)
 	var err error
 	run.Dir, err = d.addRun(run.Name, func(dir string) error {

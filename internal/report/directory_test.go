@@ -17,6 +17,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
+	"github.com/seatrial/seatrial/internal/report/redact"
 )
 
 // command does to dir what a command with that report would.
@@ -25,7 +26,7 @@ func command(t testing.TB, dir string, r Report, entries ...history.Entry) {
 	d, err := Open(dir)
 	check(t, err)
 	for i := range r.Runs {
-		check(t, d.SaveRun(&r.Runs[i], entries, nil))
+		check(t, d.SaveRun(redact.Of(nil, entries), &r.Runs[i], entries, nil))
 	}
 	check(t, errors.Join(d.Write(r), d.Close()))
 }
@@ -67,13 +68,13 @@ func TestASecondCommandIsRefusedAndTouchesNothingOfTheFirsts(t *testing.T) {
 	command(t, other, Report{Runs: []verdict.Run{passed("b")}})
 	first, err := Open(dir)
 	check(t, err)
-	check(t, first.SaveRun(&run, nil, nil))
+	check(t, first.SaveRun(redact.Of(nil, nil), &run, nil, nil))
 	check(t, first.Write(Report{Runs: []verdict.Run{run}}))
 	before := contents(t, dir, jsonFile)
 
 	_, opened := Open(dir)
-	_, merged := Merge(dir, []string{other})
-	_, rendered := Merge(dir, []string{dir})
+	_, merged := mergeInto(dir, []string{other})
+	_, rendered := mergeInto(dir, []string{dir})
 	for i, err := range []error{opened, merged, rendered, Refuse(dir, io.EOF), Annul(dir, io.EOF)} {
 		if !errors.Is(err, ErrInUse) {
 			t.Errorf("command %d: got %v, want it refused", i, err)
@@ -150,7 +151,7 @@ func TestNoFileHoldsTheValueOfASecret(t *testing.T) {
 	dir, run := t.TempDir(), failed("a", "got "+password)
 	d, err := Open(dir)
 	check(t, err)
-	check(t, d.SaveRun(&run, entries, &logs))
+	check(t, d.SaveRun(redact.Of(nil, entries), &run, entries, &logs))
 	check(t, errors.Join(d.Write(Report{Runs: []verdict.Run{run}}), d.Close()))
 	same(t, 5, len(files(t, dir)))
 	for _, name := range files(t, dir) {

@@ -18,15 +18,6 @@ type part struct {
 	dir string
 }
 
-// Merge is [OpenMerged], and then writes the reports.
-func Merge(out string, dirs []string) (Report, error) {
-	d, merged, err := OpenMerged(out, dirs)
-	if err != nil {
-		return Report{}, err
-	}
-	return merged, errors.Join(d.Write(merged), d.Close())
-}
-
 // OpenMerged joins the reports in dirs, and opens out with copies of their runs and
 // findings in it. A directory without a report stands for those of its children that
 // have one. If out is the only directory, it is opened to be rendered again.

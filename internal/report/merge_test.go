@@ -22,7 +22,7 @@ func shard(t *testing.T, index, count int, runs ...verdict.Run) string {
 
 func merge(t *testing.T, out string, dirs ...string) Report {
 	t.Helper()
-	r, err := Merge(out, dirs)
+	r, err := mergeInto(out, dirs)
 	check(t, err)
 	return r
 }
@@ -112,7 +112,7 @@ func TestRenderingInPlaceKeepsTheRunsAndTheShard(t *testing.T) {
 	same(t, want, stored(t, dir), cmpopts.EquateEmpty())
 	same(t, []string{"index.html", "junit.xml", "report.json", "runs/a/history.jsonl"}, files(t, dir))
 
-	_, err := Merge(dir, []string{dir, shard(t, 1, 2)})
+	_, err := mergeInto(dir, []string{dir, shard(t, 1, 2)})
 	same(t, "the output directory shards/0-of-2 is one of those to merge: choose another with --out", fmt.Sprint(err))
 }
 
@@ -136,7 +136,7 @@ func TestWhatIsNotAReportIsRefusedWithTheCause(t *testing.T) {
 		`{"version":1,"runs":[{"name":"a","dir":"../a"}]}`:      "report.json: the directory of run a, ../a, is outside the report",
 	} {
 		check(t, os.WriteFile(jsonFile, []byte(content), 0o644))
-		_, err := Merge("out", []string{"."})
+		_, err := mergeInto("out", []string{"."})
 		same(t, want, fmt.Sprint(err))
 	}
 }
@@ -180,4 +180,13 @@ func TestACommandThatLeftNoVerdictSpoilsTheMergeOfItsNeighbours(t *testing.T) {
 		same(t, ExitInconclusive, merge(t, "out", "shards").ExitStatus())
 		wantNoneGreen(t, "out", want)
 	}
+}
+
+// mergeInto is [OpenMerged], and then writes the reports.
+func mergeInto(out string, dirs []string) (Report, error) {
+	d, merged, err := OpenMerged(out, dirs)
+	if err != nil {
+		return Report{}, err
+	}
+	return merged, errors.Join(d.Write(merged), d.Close())
 }

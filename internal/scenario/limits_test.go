@@ -140,6 +140,10 @@ func TestPastALimitAFileIsRefusedWithinACapOnMemoryAndTime(t *testing.T) {
 			scenarioOf(steps + "description: &a ${{ lists.range(900000).size() }}\ntags:\n" + lines(10_000, "  - *a")),
 			"together, expressions may take 10000000 operations",
 		},
+		"CEL that scripts repeat": {
+			scenarioOf("steps:\n" + lines(10_000, "  - run: echo %[1]d ${{ lists.range(900000).size() }}")),
+			"together, expressions may take 10000000 operations",
+		},
 		"CEL that a matrix repeats": {
 			scenarioOf(steps + "description: ${{ lists.range(900000).size() }}\nmatrix:\n  a:\n" + lines(900, "    - %[1]d")),
 			"together, expressions may take 10000000 operations",

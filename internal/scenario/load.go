@@ -104,7 +104,7 @@ func ParseSteps(text []byte, at source.Position) ([]Step, error) {
 		r.report(at.Errorf("there are no steps"))
 	}
 	if len(r.errs) > 0 {
-		f := finder{manifests: r.manifests}
+		f := finder{manifests: r.manifests, budgets: new(finderBudgets)}
 		f.walk(&yamlfile.Node{Items: slices.Concat(documents, r.outline.manifests)})
 		return nil, hideInErrors(join(r.errs), secret.Set{}.With(f.found()...))
 	}
@@ -129,7 +129,8 @@ type loader struct {
 // spending is what a file's documents have taken so far. They share the limits,
 // or a file could multiply those by repeating a document.
 type spending struct {
-	budget expr.Budget
+	budget  expr.Budget
+	finding finderBudgets
 	// written counts the values in the text of each run, and expanded those that manifests and ${{ }} add.
 	written, expanded int
 	exhausted         bool

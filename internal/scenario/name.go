@@ -38,14 +38,14 @@ func (s *Scenario) Suffix(secrets secret.Set) string {
 	return suffix(s.matrix, func(v matrixValue) bool { return v.hidden || secrets.In(v.text) })
 }
 
-// NumberIn numbers the matrix values that hold a secret, in a text that holds the name of s.
-func (s *Scenario) NumberIn(name string, secrets secret.Set) string {
+// numberIn numbers the matrix values that hold a secret, in a text that holds the name of s.
+func (s *Scenario) numberIn(name string, secrets secret.Set) string {
 	return strings.Replace(name, suffix(s.matrix, isHidden), s.Suffix(secrets), 1)
 }
 
 // HideIn takes the secrets out of a text that holds the name of s.
 func (s *Scenario) HideIn(name string, secrets secret.Set) string {
-	return strings.Replace(s.NumberIn(name, secrets), s.title, s.hiddenTitle(secrets), 1)
+	return strings.Replace(s.numberIn(name, secrets), s.title, s.hiddenTitle(secrets), 1)
 }
 
 // hiddenTitle leaves a plain word in a name that was written out, since there it is no copy of a Secret's.

@@ -32,7 +32,7 @@ type commonSecrets struct {
 
 // findSecrets notes the values that s is going to put in Secrets.
 func (l *loader) findSecrets(s *Scenario, file *yamlfile.Node, manifests []*yamlfile.Node) {
-	f := finder{vars: s.Vars, manifests: l.manifests}
+	f := finder{vars: s.Vars, manifests: l.manifests, budgets: &l.spending.finding}
 	f.walk(file)
 	for _, n := range manifests {
 		f.object(n)
@@ -114,7 +114,7 @@ func (c *commonSecrets) learn(values []string) {
 
 // NoteSecrets adds to s the values that steps from elsewhere are going to put in Secrets.
 func (s *Scenario) NoteSecrets(steps ...Step) {
-	f := finder{vars: s.Vars, manifests: new(manifestCache)}
+	f := finder{vars: s.Vars, manifests: new(manifestCache), budgets: new(finderBudgets)}
 	for _, step := range steps {
 		if step.Action.node != nil {
 			f.walk(step.Action.node)

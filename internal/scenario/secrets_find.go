@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/internal/scenario/secret"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
@@ -23,6 +24,7 @@ const largestSecret = 1 << 20
 type finder struct {
 	vars      map[string]any
 	manifests *manifestCache
+	budgets   *finderBudgets
 	values    []string
 	// opaque and kubectl sum up the scripts, as secret.Script has them.
 	opaque, kubectl bool
@@ -32,6 +34,10 @@ type finder struct {
 	// programs are the expressions for which traced has put numbers in a text.
 	programs []*expr.Program
 }
+
+// finderBudgets are apart from the reader's, so that the errors of a file which has spent
+// that are still redacted. An expression is evaluated once to see if it can be, and once in its text.
+type finderBudgets struct{ trying, expanding expr.Budget }
 
 // found returns the values in the order in which they are written.
 func (f *finder) found() []string {
@@ -150,8 +156,8 @@ func (f *finder) command(n *yamlfile.Node, dir string, expand func(*yamlfile.Nod
 	}
 	in := source.Position{File: dir + "/."}
 	for _, path := range script.Manifests {
-		// It may be one that a step has yet to make.
-		if info, err := os.Stat(in.Path(path)); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
+		// It may be one that a step has yet to make. A kustomization is not built, since that may fetch its bases.
+		if info, err := os.Stat(in.Path(path)); err == nil && (info.IsDir() || info.Mode().IsRegular()) && !manifest.Kustomizes(in.Path(path)) {
 			read, _ := f.manifests.documents(in.Path(path))
 			documents = append(documents, read...)
 		}
@@ -273,8 +279,9 @@ func (f *finder) addInputs(program *expr.Program) {
 // evaluated expands a string as far as vars allow, with secret.Unknown for the rest.
 func (f *finder) evaluated(n *yamlfile.Node) *yamlfile.Node {
 	scope := expr.Scope{Names: map[string]any{"vars": f.vars, "ns": secret.Unknown}}
-	return substituted(n, scope, func(program *expr.Program) string {
-		if _, err := program.Eval(scope); err != nil {
+	trial := expr.Scope{Names: scope.Names, Budget: &f.budgets.trying}
+	return f.substituted(n, scope, func(program *expr.Program) string {
+		if _, err := program.Eval(trial); err != nil {
 			return secret.Unknown
 		}
 		return ""
@@ -283,20 +290,20 @@ func (f *finder) evaluated(n *yamlfile.Node) *yamlfile.Node {
 
 // traced puts a number in the place of each expression, so that add can tell which of them end up in a value.
 func (f *finder) traced(n *yamlfile.Node) *yamlfile.Node {
-	return substituted(n, expr.Scope{}, func(program *expr.Program) string {
+	return f.substituted(n, expr.Scope{}, func(program *expr.Program) string {
 		f.programs = append(f.programs, program)
 		return secret.Unknown + "#" + strconv.Itoa(len(f.programs)-1) + "#"
 	})
 }
 
 // substituted expands a string, with the text that instead gives, if it gives any, for an expression's value.
-func substituted(n *yamlfile.Node, scope expr.Scope, instead func(*expr.Program) string) *yamlfile.Node {
+func (f *finder) substituted(n *yamlfile.Node, scope expr.Scope, instead func(*expr.Program) string) *yamlfile.Node {
 	if !pending(n) {
 		return n
 	}
 	text := n.Text
 	// A template that cannot be read is taken as text.
-	programs, _ := expr.Template(text)
+	programs, _ := f.budgets.trying.Template(text)
 	done := map[*expr.Program]bool{}
 	for _, program := range programs {
 		if done[program] {
@@ -309,6 +316,7 @@ func substituted(n *yamlfile.Node, scope expr.Scope, instead func(*expr.Program)
 			}
 		}
 	}
+	scope.Budget = &f.budgets.expanding
 	if value, err := expr.Expand(text, scope); err == nil {
 		if expanded, err := yamlfile.From(value, n.Position); err == nil {
 			return expanded

@@ -60,7 +60,7 @@ func (r *reader) combinations(file *yamlfile.Node, overrides map[string]string) 
 		if len(values) == 1 {
 			// A thousand such keys must not copy each run a thousand times.
 			for i, c := range all {
-				c.vars[name], all[i].labels = values[0], append(c.labels, name+"="+expr.Text(values[0]))
+				c.vars[name], all[i].matrix = values[0], append(c.matrix, matrixValue{key: name, text: expr.Text(values[0]), number: 1})
 			}
 			continue
 		}

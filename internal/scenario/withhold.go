@@ -38,7 +38,7 @@ type place struct{ file, at string }
 // withhold returns the file without the secrets, and the --set with which it loads.
 func (e *encoder) withhold(s *Scenario, file *yamlfile.Node, secrets secret.Set) (*yamlfile.Node, map[string]string) {
 	// Steps may have been added since s was loaded.
-	f := finder{vars: s.Vars, manifests: e.manifests}
+	f := finder{vars: s.Vars, manifests: e.manifests, budgets: new(finderBudgets)}
 	f.walk(file)
 	w := &withholder{encoder: e, scenario: s, secrets: secrets.With(f.found()...), vars: &yamlfile.Node{Kind: yamlfile.Map}}
 	if w.secrets.Empty() && len(s.withheld) == 0 {

@@ -12,15 +12,15 @@ import (
 
 // runChaos picks a fault at every interval. Which it picks, and what later steps do, depends on the
 // seed alone. How many it gets to may not: once its time is up, it leaves out the rest.
-func runChaos(ctx context.Context, env *Env, _ *Step, chaos *scenario.Chaos) error {
+func runChaos(ctx context.Context, env *Env, s *Step, chaos *scenario.Chaos) error {
 	var picked, active []*Step
 	began, at := time.Now(), time.Duration(0)
 	for ; at < chaos.For && (at == 0 || time.Since(began) < chaos.For); at += chaos.Every {
 		if err := sleep.For(ctx, time.Until(began.Add(at))); err != nil {
 			return err
 		}
-		active = slices.DeleteFunc(active, func(s *Step) bool {
-			return !slices.ContainsFunc(env.Faults.faultsOf(s), func(f *fault) bool { return !f.over() })
+		active = slices.DeleteFunc(active, func(pick *Step) bool {
+			return !slices.ContainsFunc(env.Faults.faultsOf(pick), func(f *fault) bool { return !f.over() })
 		})
 		if len(active) >= chaos.AtOnce {
 			if err := env.Faults.endOf(ctx, active[0]); err != nil {
@@ -47,7 +47,12 @@ func runChaos(ctx context.Context, env *Env, _ *Step, chaos *scenario.Chaos) err
 	if fired, err := anyFired(env.Faults.faultsOf(picked...)); fired || err != nil {
 		return err
 	}
-	return errors.New("none of its faults took effect")
+	const missed = "none of its faults took effect"
+	if slices.ContainsFunc(picked, func(pick *Step) bool { return !scenario.MayNotFire(pick.action) }) {
+		return errors.New(missed)
+	}
+	env.Owner.Warn(s.Position, s.String()+": "+missed+", "+showsNothing)
+	return nil
 }
 
 // skipPicks draws the random numbers that so many more picks would have.

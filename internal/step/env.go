@@ -48,6 +48,8 @@ type Env struct {
 
 	// afterFault says that the last step was a fault.
 	afterFault bool
+	// excused names the fault steps that found nobody to hit and were allowed to. Healing one does nothing.
+	excused []string
 }
 
 // Options are the parts of a run from which its Env is made.
@@ -78,8 +80,9 @@ type Options struct {
 func NewEnv(options Options) *Env {
 	objects := &Objects{
 		namespace: options.Namespace, isolated: options.Isolated, plane: options.Plane, kinds: options.Kinds,
-		history: options.History, apiFaults: options.APIFaults, context: check.Context{Scope: options.Scope}, marks: map[string]point{},
+		history: options.History, apiFaults: options.APIFaults, marks: map[string]point{},
 	}
+	objects.context = check.Context{Scope: options.Scope, Ended: func() error { return context.Cause(options.Owner.Context()) }}
 	objects.view = objects.newView()
 	parties := &Parties{objects: objects, tenant: options.Tenant, apiServer: options.APIServer, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return &Env{

@@ -9,7 +9,7 @@ import (
 
 func runHeal(ctx context.Context, env *Env, _ *Step, heal *scenario.Heal) error {
 	named := func(f *fault) bool { return heal.Name == "all" || f.step.Name == heal.Name }
-	if heal.Name != "all" && !slices.ContainsFunc(env.Faults.list(), named) {
+	if heal.Name != "all" && !slices.ContainsFunc(env.Faults.list(), named) && !slices.Contains(env.excused, heal.Name) {
 		return invalidf("no earlier fault step has the name %q", heal.Name)
 	}
 	_, err := env.Faults.endWhere(ctx, named)

@@ -46,6 +46,7 @@ func (e *Env) Run(ctx context.Context, s *Step) error {
 		e.Faults.mustFire(s)
 	case foundNothingToHit(err) && scenario.MayNotFire(s.action):
 		e.Owner.Warn(s.Position, fmt.Sprintf("%s: %v, %s", s, err, showsNothing))
+		e.excused = append(e.excused, s.Name)
 		return nil
 	}
 	return err

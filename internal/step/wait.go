@@ -26,7 +26,11 @@ func runWait(ctx context.Context, env *Env, s *Step, wait *scenario.Wait) error 
 
 // await returns once a condition has been met. atOnce is told if that took no waiting.
 func (o *Objects) await(ctx context.Context, wait *scenario.Wait, atOnce func(*check.Probe)) (*check.Probe, error) {
-	probe, err := check.NewProbe(o.view.state, wait.Condition, o.context)
+	// Whatever came before the time was up is judged, however short that time, so there is some to spare.
+	const spare = 5 * time.Second
+	bounded := o.context
+	bounded.Allowance = o.within(wait.Within) + wait.For + spare
+	probe, err := check.NewProbe(o.view.state, wait.Condition, bounded)
 	if err != nil {
 		return nil, err
 	}

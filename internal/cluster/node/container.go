@@ -53,8 +53,10 @@ type container struct {
 type instance struct {
 	cri.Container
 	// stub is the Container again, if it is a stub.
-	stub      *stub.Container
-	runtime   string
+	stub    *stub.Container
+	runtime string
+	// standsIn is set if a rule's command runs on the host, in the place of the image's.
+	standsIn  bool
 	id, image string
 	spec      cri.Spec
 	release   func()

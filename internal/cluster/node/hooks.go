@@ -128,6 +128,9 @@ func (cs *podContainers) beginHook(c *container, i *instance, h *hook) {
 		})
 	}
 	switch exec, get := h.handler.Exec, h.handler.HTTPGet; {
+	case exec != nil && i.standsIn:
+		// The user has vouched for the rule's command, and not for what the manifest would do to this machine.
+		h.outcome <- cri.Unavailable{Cause: fmt.Errorf("%q is the image's, and a rule's command runs in the image's place", exec.Command)}
 	case exec != nil && i.stub == nil:
 		inBackground(func() error { return execHook(ctx, i, exec.Command) })
 	case exec != nil && i.stub.Answers(exec.Command) && !i.frozen:

@@ -187,12 +187,12 @@ func TestAnHTTPHookReachesItsPodAndTakesAnyAnswer(t *testing.T) {
 
 func TestAHookThatOnlyTheImageOrAnotherHostCouldServeIsSkippedAndSaidToBe(t *testing.T) {
 	r := newRig(t, scenario.PodRule{Runtime: "process", Command: []string{"sleep", "600"}})
-	r.applyPod("a", withHooks("app", "", "postStart: {exec: {command: [/opt/image/register]}}, preStop: {httpGet: {host: 127.0.0.1, port: 18463}}"))
+	r.applyPod("a", withHooks("app", "", "postStart: {exec: {command: [sh, -c, /opt/image/register]}}, preStop: {httpGet: {host: 127.0.0.1, port: 18463}}"))
 	await(r, "a", ready)
 	r.deletePod("a")
 	awaitGone[corev1.Pod](r, "a")
 	r.Expect(r.lines(node.LogSource)).To(HaveExactElements(
-		ContainSubstring(`PostStartHook of container main of pod/a is skipped: "/opt/image/register"`),
+		ContainSubstring(`PostStartHook of container main of pod/a is skipped: ["sh" "-c" "/opt/image/register"]`),
 		ContainSubstring("PreStopHook of container main of pod/a is skipped: it is for the host 127.0.0.1"),
 	))
 }

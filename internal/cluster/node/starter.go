@@ -55,6 +55,7 @@ func (s *containerStarter) launch(c *container, rule scenario.PodRule, env proje
 	spec := s.spec(c)
 	i := &instance{
 		runtime:   rule.Runtime,
+		standsIn:  rule.Runtime == podrule.Process && len(rule.Command) > 0,
 		id:        fmt.Sprintf("seatrial://%x", sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", s.pod.UID, c.name, c.starts))),
 		image:     spec.Image,
 		release:   func() {},

@@ -10,6 +10,7 @@ import (
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/report/redact"
 )
 
 // script writes out a history, with an entry every 10 ms.
@@ -83,7 +84,7 @@ func explored(t *testing.T, histories ...script) string {
 			finding.Story = append(finding.Story, fmt.Sprint("  operator: patch pods db-", line))
 		}
 		finding.Run = &verdict.Run{Name: "found", File: finding.File, Verdict: verdict.Fail, Failure: &verdict.Failure{Seq: len(entries) - 1}}
-		err = errors.Join(err, d.SaveRun(finding.Run, entries, nil))
+		err = errors.Join(err, d.SaveRun(redact.Of(nil, entries), finding.Run, entries, nil))
 		exploration.Findings = append(exploration.Findings, finding)
 	}
 	if err := errors.Join(err, d.Write(report.Report{Exploration: exploration}), d.Close()); err != nil {

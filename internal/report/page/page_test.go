@@ -15,13 +15,18 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/report/redact"
 )
 
 // stored renders the report that is kept in version 1 of the formats.
 func stored(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	if _, err := report.Merge(dir, []string{"../testdata/version1"}); err != nil {
+	d, merged, err := report.OpenMerged(dir, []string{"../testdata/version1"})
+	if err == nil {
+		err = errors.Join(d.Write(merged), d.Close())
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -32,7 +37,7 @@ func render(t testing.TB, run verdict.Run, entries []history.Entry, logs *logboo
 	dir := t.TempDir()
 	d, err := report.Open(dir)
 	if err == nil {
-		err = errors.Join(d.SaveRun(&run, entries, logs), d.Write(report.Report{Runs: []verdict.Run{run}}), d.Close())
+		err = errors.Join(d.SaveRun(redact.Of(nil, entries), &run, entries, logs), d.Write(report.Report{Runs: []verdict.Run{run}}), d.Close())
 	}
 	if err != nil {
 		t.Fatal(err)

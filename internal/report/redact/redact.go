@@ -26,11 +26,8 @@ import (
 // Redactor replaces the values of a set of Secrets. It is safe for concurrent use.
 type Redactor struct{ secrets secret.Set }
 
-// For returns a Redactor of every value that any Secret ever held in the given histories.
-func For(histories ...[]history.Entry) *Redactor { return Of(nil, histories...) }
-
-// Of is For with the values that are known from a scenario too, which its run
-// may not have put in a Secret yet, or ever.
+// Of returns a Redactor of every value that any Secret ever held in the given histories, and of
+// those that are known from a scenario, which its run may not have put in a Secret yet, or ever. s may be nil.
 func Of(s *scenario.Scenario, histories ...[]history.Entry) *Redactor {
 	var values []string
 	public, kinds := map[string]bool{}, map[schema.GroupKind]bool{}

@@ -33,7 +33,7 @@ func knowing(values ...string) *redact.Redactor {
 	for _, value := range values {
 		entries = append(entries, secret(value))
 	}
-	return redact.For(entries)
+	return redact.Of(nil, entries)
 }
 
 func same[T any](t *testing.T, want, got T) {
@@ -91,7 +91,7 @@ func TestASecretLosesEvenItsShortestValueAndKubectlsCopy(t *testing.T) {
 		`"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{\"stringData\":{\"pin\":\"1\"}}"}}}`)
 	before := string(entry.Change.Object)
 	same(t, `{"data":{"empty":"","pin":"[redacted:1]"},"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"[redacted]"}}}`,
-		string(redact.For([]history.Entry{entry}).Entry(entry).Change.Object))
+		string(redact.Of(nil, []history.Entry{entry}).Entry(entry).Change.Object))
 	same(t, before, string(entry.Change.Object))
 }
 
@@ -147,7 +147,7 @@ func TestAnyValueLeavesADocumentValidAndWithoutIt(t *testing.T) {
 }
 
 func TestAValueThatIsAPartOfAKindLeavesMessagesReadable(t *testing.T) {
-	r := redact.For([]history.Entry{secret("rabbitmq"), secret("secret"), change("RabbitmqCluster", "{}")})
+	r := redact.Of(nil, []history.Entry{secret("rabbitmq"), secret("secret"), change("RabbitmqCluster", "{}")})
 	same(t, "rabbitmqcluster/a has [redacted:2]", r.String("rabbitmqcluster/a has secret"))
 	same(t, `{"data":{"key":"[redacted:1]"}}`, string(r.Entry(secret("rabbitmq")).Change.Object))
 }

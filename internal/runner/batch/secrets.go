@@ -28,5 +28,5 @@ func (j Job) Redact(run verdict.Run, redactor *redact.Redactor) verdict.Run {
 func (j Job) Save(out *report.Directory, result *runner.Result) error {
 	redactor := j.Redactor(result.History)
 	result.Run = j.Redact(result.Run, redactor)
-	return out.SaveRunWith(redactor, &result.Run, result.History, result.Logs)
+	return out.SaveRun(redactor, &result.Run, result.History, result.Logs)
 }

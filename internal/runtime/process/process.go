@@ -42,8 +42,6 @@ type container struct {
 	view   view
 	env    projection.Environment
 	dir    string
-	// standsIn is set if the rule's command runs in the place of the image's.
-	standsIn bool
 }
 
 // Start implements [cri.Runtime].
@@ -59,7 +57,7 @@ func (r Runtime) Start(_ context.Context, spec cri.Spec) (cri.Container, error) 
 	if err != nil {
 		return nil, err
 	}
-	c := &container{host: spec.Host, view: view, env: r.environment(spec, view), standsIn: len(r.Rule.Command) > 0}
+	c := &container{host: spec.Host, view: view, env: r.environment(spec, view)}
 	if c.dir = r.Rule.Dir; c.dir == "" || len(r.Rule.Command) == 0 || view.translate(spec.WorkingDir) != spec.WorkingDir {
 		if c.dir, err = view.directory(spec.WorkingDir); err != nil {
 			return nil, err
@@ -155,9 +153,7 @@ func (c *container) Done() <-chan struct{}  { return c.probes.Done() }
 // is killed when the process exits.
 func (c *container) Exec(ctx context.Context, command []string, streams cri.Streams) (int, error) {
 	spec, err := c.describe(command)
-	if err != nil && c.standsIn {
-		return 0, cri.Unavailable{Cause: err}
-	} else if err != nil {
+	if err != nil {
 		return 0, err
 	}
 	spec.Stdin, spec.Stdout, spec.Stderr = streams.In, streams.Out, streams.Err

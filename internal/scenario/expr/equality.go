@@ -77,6 +77,10 @@ func (m *meter) equalLists(a, b traits.Lister, depth int) bool {
 }
 
 func (m *meter) equalMaps(a, b traits.Mapper, depth int) bool {
+	// Objects from one template are alike in most else, and keys come in no fixed order.
+	if mine, theirs := uidOf(a), uidOf(b); mine != "" && theirs != "" && m.equal(mine, theirs, depth) == types.False {
+		return false
+	}
 	m.pay(count(a))
 	for keys := a.Iterator(); keys.HasNext() == types.True; {
 		key := keys.Next()
@@ -88,6 +92,17 @@ func (m *meter) equalMaps(a, b traits.Mapper, depth int) bool {
 		}
 	}
 	return true
+}
+
+// uidOf gives "" for a map that is no Kubernetes object.
+func uidOf(object traits.Mapper) types.String {
+	value, _ := object.Find(types.String("metadata"))
+	if metadata, isMap := value.(traits.Mapper); isMap {
+		value, _ = metadata.Find(types.String("uid"))
+		uid, _ := value.(types.String)
+		return uid
+	}
+	return ""
 }
 
 func equals(e *evaluation, args []ref.Val) ref.Val { return e.equal(args[0], args[1], 0) }

@@ -41,8 +41,31 @@ func (p *Program) Loops() []Listing {
 	return slices.DeleteFunc(loops, func(l Listing) bool { return slices.Contains(counted, l) })
 }
 
+// isCounted reports whether a list is counted, itself or under the name that cel.bind gives it.
 func isCounted(list ast.NavigableExpr) bool {
+	list, parent := throughSums(list)
+	if parent == nil || parent.Kind() != ast.ComprehensionKind || parent.AsComprehension().AccuInit().ID() != list.ID() {
+		return counts(parent)
+	}
+	return slices.ContainsFunc(ast.MatchDescendants(parent, ast.KindMatcher(ast.IdentKind)), func(use ast.NavigableExpr) bool {
+		_, user := throughSums(use)
+		return use.AsIdent() == parent.AsComprehension().AccuVar() && counts(user)
+	})
+}
+
+// throughSums gives the outermost sum of which a list is a term, or else the list, and what takes that, if anything.
+func throughSums(list ast.NavigableExpr) (whole, parent ast.NavigableExpr) {
 	parent, found := list.Parent()
-	return found && parent.Kind() == ast.CallKind &&
-		slices.Contains([]string{overloads.Size, operators.Equals, operators.NotEquals}, parent.AsCall().FunctionName())
+	if !found {
+		return list, nil
+	}
+	if parent.Kind() == ast.CallKind && parent.AsCall().FunctionName() == operators.Add {
+		return throughSums(parent)
+	}
+	return list, parent
+}
+
+func counts(node ast.NavigableExpr) bool {
+	return node != nil && node.Kind() == ast.CallKind &&
+		slices.Contains([]string{overloads.Size, operators.Equals, operators.NotEquals}, node.AsCall().FunctionName())
 }

@@ -260,7 +260,7 @@ func TestSensibleExpressionsOverThousandsOfObjectsHold(t *testing.T) {
 		for j := range 30 {
 			labels[fmt.Sprint("example.com/label-", j)] = "some value"
 		}
-		pods = append(pods, map[string]any{"name": fmt.Sprintf("database-%04d", i), "index": int64(i), "labels": labels, "memory": "512Mi"})
+		pods = append(pods, map[string]any{"name": fmt.Sprintf("database-%04d", i), "index": int64(i), "labels": labels, "memory": "512Mi", "metadata": map[string]any{"uid": fmt.Sprint(i)}})
 	}
 	scope := Scope{World: pods, Names: map[string]any{"old": []map[string]any(pods), "pattern": `^[a-z]{1,63}-\d+$`}}
 	for _, text := range []string{
@@ -269,6 +269,7 @@ func TestSensibleExpressionsOverThousandsOfObjectsHold(t *testing.T) {
 		"sets.equivalent(objects('pod').map(p, p.name), old.map(p, p.name))",
 		"cel.bind(names, old.map(p, p.name), objects('pod').all(p, p.name in names))",
 		"old.slice(0, 300).all(p, p in old)",
+		"cel.bind(some, old.slice(0, 500), some.all(p, some.all(q, p == q || p.index != q.index)))",
 		"old.slice(0, 600).all(p, objects('pod').exists(q, q.name == p.name && q.labels.all(k, k.contains('/') && p.labels[k] == q.labels[k])))",
 		"old.all(p, objects('pod').size() == 3000 && (old + old).size() == 6000)",
 		"old.sortBy(p, -p.index).map(p, p.name).sort().join(',').split(',').isSorted()",

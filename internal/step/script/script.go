@@ -19,6 +19,7 @@ import (
 // The files in $seatrial_dir say how far the script has come, and what has failed in each pipe.
 const prelude = `set -e; seatrial_dir=%s; ` +
 	`seatrial_at() { echo "$2" >|"$seatrial_dir/at"; return "$1"; }; ` +
+	`seatrial_fail() { return "$1"; }; ` +
 	`seatrial_note() { case $1 in 0|141|"$4") ;; *) echo "$1 $3" >>"$seatrial_dir/$2";; esac; }; ` +
 	`seatrial_pipe() { read -r seatrial_status seatrial_rest <"$seatrial_dir/$2" || return "$1"; return "$seatrial_status"; }; `
 
@@ -26,9 +27,17 @@ const prelude = `set -e; seatrial_dir=%s; ` +
 type Script struct {
 	written, dir string
 	top          []*syntax.Stmt
-	// pipes holds the commands of each pipe that is watched.
-	pipes      [][]*syntax.Stmt
-	insertions []insertion
+	watched      []hidden
+	insertions   []insertion
+	// searches are the greps at the end of a substitution that may find nothing.
+	searches map[*syntax.Stmt]bool
+}
+
+// hidden are commands whose failure the shell would pass over.
+type hidden struct {
+	commands []*syntax.Stmt
+	// where says what hides them.
+	where string
 }
 
 type insertion struct {
@@ -42,7 +51,7 @@ func New(written, dir string) (*Script, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the script has a mistake, at its line %w", err)
 	}
-	s := &Script{written: written, dir: dir, top: file.Stmts}
+	s := &Script{written: written, dir: dir, top: file.Stmts, searches: map[*syntax.Stmt]bool{}}
 	for i, statement := range s.top {
 		s.before(statement, fmt.Sprintf("seatrial_at $? %d && :; ", i))
 	}
@@ -74,9 +83,17 @@ func (s *Script) after(statement *syntax.Stmt, text string) {
 // amend leaves alone what is tested or runs in the background, and the text of backquotes and redirections.
 func (s *Script) amend(node syntax.Node) bool {
 	statements := statementsOf(node)
-	for i := 1; i < len(statements); i++ {
-		if !statements[i-1].Background && readsStatus(statements[i]) {
-			s.after(statements[i-1], " && :")
+	for i, statement := range statements {
+		switch last := i == len(statements)-1; {
+		case statement.Background:
+		case !last && readsStatus(statements[i+1]):
+			s.after(statement, " && :")
+		case statement.Negated || chains(statement):
+			s.after(statement, "; seatrial_fail $?")
+		case !last:
+			for _, grep := range assignedGreps(statement) {
+				s.searches[grep] = true
+			}
 		}
 	}
 	switch node := node.(type) {
@@ -96,6 +113,13 @@ func (s *Script) amend(node syntax.Node) bool {
 		if node.Negated || node.Background {
 			return false
 		}
+		if s.searches[node] {
+			s.before(node, "{ ")
+			s.after(node, " || [ $? = 1 ]; }")
+		}
+		if substituted := substitutionsIn(node); len(substituted) > 0 && !readsStatus(node) {
+			s.watchSubstitutions(node, substituted)
+		}
 		if commands := commandsOf(node); len(commands) > 1 && !readsStatus(node) {
 			s.watch(node, commands)
 			for _, command := range commands {
@@ -107,14 +131,28 @@ func (s *Script) amend(node syntax.Node) bool {
 	return true
 }
 
+// enclose gives a statement the status of the first of its hidden commands that notes a failure under id.
+func (s *Script) enclose(statement *syntax.Stmt, inside hidden) (id int) {
+	id = len(s.watched)
+	s.watched = append(s.watched, inside)
+	s.before(statement, fmt.Sprintf(`{ : >|"$seatrial_dir/%d"; `, id))
+	s.after(statement, fmt.Sprintf("; seatrial_pipe $? %d; }", id))
+	return id
+}
+
+// watchSubstitutions takes the first statement of each.
+func (s *Script) watchSubstitutions(statement *syntax.Stmt, firsts []*syntax.Stmt) {
+	id := s.enclose(statement, hidden{firsts, "in a substitution"})
+	for i, first := range firsts {
+		s.before(first, fmt.Sprintf(" trap 'seatrial_note $? %d %d 0' EXIT; ", id, i))
+	}
+}
+
 // watch gives a pipe the status of its first command that fails.
 func (s *Script) watch(pipe *syntax.Stmt, commands []*syntax.Stmt) {
-	id := len(s.pipes)
-	s.pipes = append(s.pipes, commands)
-	s.before(pipe, fmt.Sprintf(`{ : >|"$seatrial_dir/%d"; `, id))
-	s.after(pipe, fmt.Sprintf("; seatrial_pipe $? %d; }", id))
+	id := s.enclose(pipe, hidden{commands, "early in a pipe"})
 	for i, command := range commands[:len(commands)-1] {
-		if pipesErrors(command) && isGrep(commands[i+1]) {
+		if pipesErrors(command) && isGrep(commands[i+1]) && !inverts(commands[i+1]) {
 			continue
 		}
 		allowed := 0
@@ -134,13 +172,14 @@ func (s *Script) EarlyFailure() string {
 		return ""
 	}
 	stopped := s.top[at]
-	for id, commands := range s.pipes {
+	for id, inside := range s.watched {
+		commands := inside.commands
 		var status, index uint
 		if start := commands[0].Pos(); stopped.Pos().After(start) || start.After(stopped.End()) {
 			continue
 		}
 		if _, err := fmt.Sscan(s.note(strconv.Itoa(id)), &status, &index); err == nil && int(index) < len(commands) {
-			return fmt.Sprintf("%s exited with %d, early in a pipe", s.describe(commands[index]), status)
+			return fmt.Sprintf("%s exited with %d, %s", s.describe(commands[index]), status, inside.where)
 		}
 	}
 	if at == len(s.top)-1 || calls(stopped, "exit", "exec") {

@@ -12,6 +12,8 @@ name: a-list-may-be-empty-if-it-is-counted-or-was-not-always
 steps:
   - check: size(objects('job')) == 0 && objects('secret') == []
   - check: objects('job').size() == 0 || objects('job').all(j, has(j.spec))
+  - check: size(objects('job') + objects('cronjob')) == 0
+  - check: cel.bind(jobs, objects('job'), size(jobs) == 0)
   - {check: "objects('job').all(j, has(j.spec))", mayBeEmpty: true}
   - apply: ../source.yaml
   - delete: cm/a
