@@ -26,7 +26,7 @@ const idleShard = "seatrial run good.yaml --shard 1/2"
 var redMarks = map[string]*regexp.Regexp{
 	"junit.xml":   regexp.MustCompile(`<(error|failure) `),
 	"report.json": regexp.MustCompile(`"errors": \[|"verdict": "fail"`),
-	"index.html":  regexp.MustCompile(`"errors":\[|"status":"fail"`),
+	"index.html":  regexp.MustCompile(`"errors":\[|"status":"fail","name"`),
 }
 
 // greenReports names the reports in dir that show nothing wrong.

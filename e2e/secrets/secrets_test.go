@@ -12,6 +12,7 @@ import (
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/host/quiet"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/sim"
 )
@@ -167,6 +168,7 @@ if [ "$1" = fixed ] || ! kubectl get secret made; then
   kubectl create secret generic made --from-literal=k=%s
   kubectl patch secret made -p '{"data": {"k": "%s"}}'
 fi
+kubectl create configmap done
 exec sleep 600
 `
 
@@ -179,7 +181,7 @@ func TestAFindingHoldsNoValueAndSaysWhatToSupply(t *testing.T) {
 		"before: [" + aSecret.object("stringData", "'${{ vars.listed }}'") + "]\n" +
 		"controllers: {c: {command: [sh, c.sh, '${{ vars.mode }}', '${{ vars.listed }}']}}\nsteps:\n" +
 		runs("PW=%s; kubectl create configmap go && kubectl create secret generic b --from-literal=\"k=$PW\"", written(inCommand).word) +
-		"  - expect: secret/made\n"
+		"  - expect: configmap/done\n"
 	outcome, all := onGitHub(t, "explore", filepath.Join(p.write(t), "a.yaml"), "-v", "--faults", "crash", "--budget", "1", "--patience", "3s")
 	outcome.Want(t, report.ExitFailed, "secret/made data.k: want a value, got another", "replay it with --set secret")
 	all.wantNone(t, "explore", wrong, right, inCommand, listed)
@@ -195,4 +197,9 @@ func TestAFindingHoldsNoValueAndSaysWhatToSupply(t *testing.T) {
 	if result := replay(t, file, map[string]string{"secret2": right.String(), "mode": "fixed"}); result.Verdict != sim.Pass {
 		t.Errorf("with the value and without the bug, the finding gave %v", result)
 	}
+}
+
+func TestMain(m *testing.M) {
+	quiet.Libraries()
+	m.Run()
 }

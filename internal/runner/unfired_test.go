@@ -94,8 +94,11 @@ func TestAFaultThatHitNothingIsNeverAPass(t *testing.T) {
 				}
 				judged++
 				// This shows too that nothing else was wrong with the run.
-				if excused := runFault(t, fault+", mayNotFire: true, name: f}\n  - {heal: f"); excused.Verdict != verdict.Pass || len(excused.Warnings) != 1 {
+				if excused := runFault(t, fault+", mayNotFire: true"); excused.Verdict != verdict.Pass || len(excused.Warnings) != 1 {
 					t.Errorf("%s: with mayNotFire, want a pass with a warning, got\n%s", fault, report.RunText(excused, ""))
+				}
+				if healed := runFault(t, fault+", mayNotFire: true, name: f}\n  - {heal: f"); healed.Verdict != verdict.Pass {
+					t.Errorf("%s: with mayNotFire and then healed, want a pass, got\n%s", fault, report.RunText(healed, ""))
 				}
 				if result := runFault(t, "for: 1ms, chaos: [{"+fault+"}]"); result.Verdict != verdict.Error {
 					t.Errorf("%s: under chaos, want an error, got\n%s", fault, report.RunText(result, ""))
