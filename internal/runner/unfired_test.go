@@ -103,7 +103,8 @@ func TestAFaultThatHitNothingIsNeverAPass(t *testing.T) {
 				if result := runFault(t, "for: 1ms, chaos: [{"+fault+"}]"); result.Verdict != verdict.Error {
 					t.Errorf("%s: under chaos, want an error, got\n%s", fault, report.RunText(result, ""))
 				}
-				if excused := runFault(t, "for: 1ms, chaos: [{"+fault+", mayNotFire: true}]"); excused.Verdict != verdict.Pass || len(excused.Warnings) != 1 {
+				if excused := runFault(t, "for: 1ms, chaos: [{"+fault+", mayNotFire: true}]"); excused.Verdict != verdict.Pass ||
+					!strings.Contains(report.RunText(excused, ""), "none of its faults took effect") {
 					t.Errorf("%s: under chaos with mayNotFire, want a pass with a warning, got\n%s", fault, report.RunText(excused, ""))
 				}
 			}
