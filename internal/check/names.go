@@ -32,7 +32,7 @@ func (k Kind) AdmitName(name string) error {
 		return nil
 	}
 	if lower := strings.ToLower(name); len(valid(lower)) == 0 {
-		return fmt.Errorf("no %s can be named %q; did you mean %q?", k.Kind, name, lower) //nolint:staticcheck // a question ends with its mark
+		return fmt.Errorf("no %s can be named %q; did you mean %q?", k.Kind, name, lower)
 	}
 	return fmt.Errorf("no %s can be named %q: its name is %s", k.Kind, name, rule)
 }

@@ -70,7 +70,7 @@ func oneOf(words ...string) form[string] {
 }
 
 var boolean = form[bool]{
-	noun: "boolean", schema: &schema{Type: []string{"boolean", "string"}, Pattern: `^([Tt]rue|TRUE|[Ff]alse|FALSE|[yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$`},
+	noun: "boolean", schema: &schema{Type: []string{"boolean", "string"}, Pattern: `^(true|True|TRUE|false|False|FALSE|[yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$`},
 	read: func(r *reader, n *yamlfile.Node) bool {
 		value, ok := yamlfile.OldBool(n.Text)
 		if !ok {

@@ -140,7 +140,7 @@ func (w *writers) stepWrites() bool {
 }
 
 func (w *writers) stepMentions(change *history.Change) bool {
-	return slices.Contains(strings.Fields(strings.ReplaceAll(w.step.Step.Summary, ",", " ")), change.Key.String())
+	return slices.Contains(strings.Fields(strings.ReplaceAll(w.step.Step.Summary, ",", " ")), change.String())
 }
 
 func (w *writers) byStep(inference string) *Writer {

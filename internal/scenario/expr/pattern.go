@@ -153,8 +153,9 @@ func (e *evaluation) pattern(source string) (*pattern, error) {
 // findAll first goes through the searches with a reader that pays. Each may read
 // to the end of the text, as in a*b|a, though few patterns do.
 func findAll(m *meter, p *pattern, text string, more []ref.Val) ref.Val {
-	most, ok := types.IntNegOne, true
+	most := types.IntNegOne
 	if len(more) > 0 {
+		var ok bool
 		if most, ok = more[0].(types.Int); !ok {
 			return types.NoSuchOverloadErr()
 		}
