@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A replica that has been emptied does not count, as it may have been the only one to acknowledge a write.
 extends: ../setup/healthy.yaml
+tags: [slow]
 steps:
   - partition: pod/db-2
     from: [pod/db-0]

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: Of a replica that has received more and one that has applied more, the first is promoted.
 extends: ../setup/healthy.yaml
+tags: [slow]
 steps:
   - {sql: pod/db-2, query: "${{ vars.hold }}", background: true}
   - {sql: pod/db-2, query: "${{ vars.held }}", cel: rows.size() == 1}

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: The primary of a cluster that has never been written to is replaced.
 extends: ../setup/invariants.yaml
+tags: [slow]
 steps:
   - apply: ../cluster.yaml
   - expect: mysqlcluster/db

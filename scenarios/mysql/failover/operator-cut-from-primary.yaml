@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: Nothing is promoted while only the operator cannot reach the primary.
 extends: ../setup/healthy.yaml
-tags: [any-size]
+tags: [any-size, slow]
 always:
   - expect: mysqlcluster/db
     cel: self.?status.?primary.orValue('db-0') == 'db-0' && !self.?status.?handover.hasValue()

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: Five members survive the loss of the primary and a replica together.
 extends: ../setup/healthy.yaml
+tags: [slow]
 vars: {size: 5}
 steps:
   - traffic: service/db-primary

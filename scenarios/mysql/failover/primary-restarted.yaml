@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A primary that restarts without a failover boots read-only, and has semi-sync on and a replica behind it before its first write.
 extends: ../setup/healthy.yaml
+tags: [slow]
 steps:
   - traffic: service/db-primary
   - stop: controller/operator

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A promoted primary does not serve until a replica holds all that it has executed.
 extends: ../setup/healthy.yaml
+tags: [slow]
 steps:
   - name: behind
     partition: pod/db-1

@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A primary that dies just after its promotion, having sent nothing, is replaced in its turn.
 extends: ../setup/healthy.yaml
-tags: [any-size]
+tags: [any-size, slow]
 steps:
   - sql: pod/db-0
     query: INSERT INTO app.notes VALUES (1, 'first')

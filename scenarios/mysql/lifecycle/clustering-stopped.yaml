@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: While clustering is stopped nothing fails over. However often it is stopped and started, a cluster has one loop.
 extends: ../setup/healthy.yaml
+tags: [slow]
 steps:
   - run: |
       for value in true false true false true false true; do

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A configuration value stays a value whatever it holds, and a setting that carries a guarantee is ignored aloud.
 extends: ../setup/invariants.yaml
+tags: [slow]
 vars:
   awkward: "DO 'a\\\\b' /* \"; # \nmax_connections = 11\n[client]\n!include /etc/passwd */"
 steps:

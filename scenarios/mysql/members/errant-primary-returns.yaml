@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A former primary whose crash recovery commits an unacknowledged write never gets a label again, however often it crashes.
 extends: ../setup/healthy.yaml
+tags: [slow]
 never:
   - check: has(object('mysqlcluster/db').status.recoveries) && objects('pod', 'seatrial.dev/role').exists(pod, pod.metadata.name == 'db-0')
 steps:

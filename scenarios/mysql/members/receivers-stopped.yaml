@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: With every receiver stopped and the primary blocked on them, the replicas are repaired and writes resume.
 extends: ../setup/healthy.yaml
-tags: [any-size]
+tags: [any-size, slow]
 always:
   - expect: mysqlcluster/db
     cel: self.?status.?primary.orValue('db-0') == 'db-0'

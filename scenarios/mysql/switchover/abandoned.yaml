@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A switchover whose candidate never catches up is abandoned at its deadline, and the old primary serves again.
 extends: ../setup/healthy.yaml
-tags: [any-size]
+tags: [any-size, slow]
 vars: {switchoverTimeout: 2s}
 always:
   - expect: mysqlcluster/db

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: While the candidate catches up, nothing makes the old primary writable again, not a new operator either.
 extends: ../setup/healthy.yaml
+tags: [slow]
 steps:
   - traffic: service/db-primary
   - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", background: true}
