@@ -16,8 +16,6 @@ import (
 // startContainer runs the container that the replica's pod describes, with the scenario's changes.
 func (r *replica) startContainer() (cri.Container, reaper, error) {
 	written, view := r.workload.container.DeepCopy(), r.view.Load()
-	// It is ready when its requests say so.
-	written.StartupProbe, written.ReadinessProbe = nil, nil
 	env := projection.Environment{"SEATRIAL_NAMESPACE": r.options.Namespace, "SEATRIAL_REPLICA": strconv.Itoa(r.index)}
 	maps.Copy(env, r.podEnvironment())
 	maps.Copy(env, r.ownEnvironment())

@@ -212,6 +212,8 @@ func TestSetupGivesControllersAndPodsWithDefaults(t *testing.T) {
 		},
 		{Container: "agent", Pod: "db-*", Runtime: "process", Command: []string{dir + "/agent", "run-1"}, Dir: dir},
 		{Image: "percona:*", Runtime: "mysql"},
+		{Image: "hungry:*", Runtime: "stub", OOMKilled: true},
+		{Image: "typo:*", Runtime: "stub", PullFails: true},
 	}, resolve(t, s, s.Pods...))
 	always := resolve(t, s, s.Always...)[0]
 	same(t, []any{"one primary", true, 9}, []any{always.Name, always.MayBeEmpty, always.Position.Line})

@@ -30,6 +30,8 @@ func (p *PodRule) stubKeys() []key {
 		duration.key("stopAfter", &p.StopAfter, "How long the stub takes to stop."),
 		boolean.key("neverReady", &p.NeverReady, "The stub runs, and never becomes ready."),
 		optional(exitCode).key("exitCode", &p.ExitCode, "The stub exits, with this status."),
+		boolean.key("oomKilled", &p.OOMKilled, "The stub exits as a container that is over its memory limit does: with 137, and the reason `OOMKilled`."),
+		boolean.key("pullFails", &p.PullFails, "The stub never starts, as if its image could not be pulled: `ErrImagePull`, then `ImagePullBackOff`."),
 		listOf("list of answers", recordOf("an exec answer", (*StubExec).keys)).key("exec", &p.Exec, "What the stub answers to `kubectl exec` and its like."),
 		listOf("list of answers", recordOf("an http answer", (*StubHTTP).keys)).key("http", &p.HTTP, "What the stub answers to HTTP requests."),
 	}
@@ -98,6 +100,9 @@ var podRule = form[PodRule]{
 					r.failf(keyOf(n, k.name), "%q does not go with the %s runtime: it is an option of %s", k.name, rule.Runtime, runtime)
 				}
 			}
+		}
+		if rule.OOMKilled && n.Get("exitCode") != nil {
+			r.failf(keyOf(n, "exitCode"), `"exitCode" does not go with "oomKilled", which exits with 137`)
 		}
 		if rule.Runtime == "process" {
 			rule.Dir = r.workingDirectory(rule.Dir, n)

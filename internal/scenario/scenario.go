@@ -132,6 +132,7 @@ type PodRule struct {
 
 	ReadyAfter, StopAfter time.Duration
 	NeverReady            bool
+	PullFails, OOMKilled  bool
 	ExitCode              *int
 	Exec                  []StubExec
 	HTTP                  []StubHTTP

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/runtime/backoff"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/probe"
 	"github.com/seatrial/seatrial/internal/runtime/stub"
 )
 
@@ -41,8 +43,11 @@ type container struct {
 	state, lastState corev1.ContainerState
 	// finished is set once it has exited and will not be restarted.
 	finished bool
-	// wasStarted and wasReady are set once any of its starts has been.
-	wasStarted, wasReady bool
+	// startedUp is set once any of its starts has got past its startup probe.
+	startedUp    bool
+	probesPassed *probe.Passed
+	// pull is nil unless the last attempt failed for want of the image.
+	pull *failedPull
 
 	// failures counts those in a row, and notBefore is when the back-off for the last one ends.
 	failures  int
@@ -73,6 +78,11 @@ type instance struct {
 	// started is set once it is past its postStart hook, unless that has failed.
 	started, postStartFailed bool
 	frozen                   bool
+	// probes is nil until it has started, and if its probes do not run. unhealthy is the one that it is stopped for.
+	probes    *probe.Watch
+	unhealthy *probe.Failure
+	// overLimit is shared: it is set once the instance holds more memory than it may.
+	overLimit atomic.Bool
 
 	// deadline is the end of its grace period, once it has been asked to stop.
 	deadline, terminatedAt time.Time
@@ -83,14 +93,13 @@ type instance struct {
 
 func (i *instance) stopping() bool { return !i.deadline.IsZero() }
 
-func (i *instance) ready() bool { return i.started && closed(i.Ready()) }
-
 // markStarted shows the latest start as running, unless it has exited already.
-func (c *container) markStarted() {
-	c.wasStarted = true
+func (cs *podContainers) markStarted(c *container) {
+	c.startedUp = c.startedUp || cs.spec(c).StartupProbe == nil
 	if i := c.running; i != nil {
 		i.started = true
 		c.state = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(i.began)}}
+		cs.startProbes(c)
 	}
 }
 

@@ -39,14 +39,17 @@ type podContainers struct {
 	expired bool
 }
 
-// collectExits takes note of the containers that have exited or become ready. It
-// reports whether one has exited that is to be restarted.
+// collectExits takes note of the containers that have exited or started up, and kills
+// those that are out of memory. It reports whether one has exited that is to be restarted.
 func (cs *podContainers) collectExits() (restart bool) {
 	for _, c := range cs.all {
 		if c.running == nil {
 			continue
 		}
-		c.wasReady = c.wasReady || c.running.ready()
+		c.startedUp = c.startedUp || c.running.startedUp(cs.spec(c))
+		if c.running.overLimit.Load() && !c.running.killed {
+			cs.kill(c)
+		}
 		if closed(c.running.Done()) {
 			cs.collect(c)
 			restart = restart || !c.finished
@@ -58,6 +61,9 @@ func (cs *podContainers) collectExits() (restart bool) {
 func (cs *podContainers) collect(c *container) {
 	i := c.running
 	code := i.ExitCode()
+	if i.probes != nil {
+		i.probes.Stop()
+	}
 	cs.mu.Lock()
 	c.running = nil
 	cs.mu.Unlock()
@@ -73,7 +79,9 @@ func (cs *podContainers) collect(c *container) {
 		ExitCode: int32(code), Reason: "Completed", ContainerID: i.id,
 		StartedAt: metav1.NewTime(i.began), FinishedAt: metav1.Now(), Message: cs.terminationMessage(c, i),
 	}
-	if code != 0 {
+	if i.oomKilled() {
+		exit.Reason = "OOMKilled"
+	} else if code != 0 {
 		exit.Reason = "Error"
 	}
 	i.release()
@@ -89,6 +97,10 @@ func (cs *podContainers) collect(c *container) {
 		if restartBackOff.Resets(i.began) {
 			c.failures = 0
 		}
+		c.backOff()
+	case i.unhealthy != nil && cs.restarts(c, 1):
+		// A failed probe is a failure whatever the exit code, which the API server must again not see as final.
+		c.wait("ContainerCreating", "")
 		c.backOff()
 	default:
 		c.finished = true
@@ -110,11 +122,12 @@ func (cs *podContainers) restarts(c *container, exitCode int) bool {
 func (cs *podContainers) advance() (progress bool) {
 	for _, c := range cs.all {
 		cs.awaitsHook(c)
-		if i := c.running; i != nil && (i.stopping() || i.postStartFailed || i.image != cs.spec(c).Image) {
+		cs.heedProbes(c)
+		if i := c.running; i != nil && (i.stopping() || i.postStartFailed || i.unhealthy != nil || i.image != cs.spec(c).Image) {
 			if !i.stopping() {
 				i.replaced = i.image != cs.spec(c).Image
 			}
-			progress = cs.stop(c, time.Now().Add(cs.grace()), true) || progress
+			progress = cs.stop(c, time.Now().Add(cs.graceOf(i)), true) || progress
 		}
 	}
 	for _, c := range cs.all {
@@ -135,7 +148,7 @@ func (cs *podContainers) passed(c *container) bool {
 	case initial:
 		return c.succeeded()
 	case sidecar:
-		return c.wasReady || c.wasStarted && cs.spec(c).StartupProbe == nil
+		return c.startedUp
 	}
 	return true
 }
@@ -193,6 +206,9 @@ func (cs *podContainers) setFrozen(frozen bool) error {
 			return fmt.Errorf("container %s of %s: %w", c.name, cs.party, err)
 		}
 		c.running.frozen = frozen
+		if probes := c.running.probes; probes != nil {
+			probes.SetFrozen(frozen)
+		}
 	}
 	return nil
 }

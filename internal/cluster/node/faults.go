@@ -90,7 +90,7 @@ func (t *Tenant) Start(ctx context.Context, pod string) error {
 	})
 }
 
-// Freeze stops a pod's running containers as SIGSTOP does. The pod stays Ready.
+// Freeze stops a pod's running containers as SIGSTOP does. Only their probes show it.
 func (t *Tenant) Freeze(pod string) error {
 	return t.inject(t.ctx, pod, func(w *worker) error {
 		if err := w.containers.requireRunning(); err != nil {

@@ -86,7 +86,7 @@ func (cs *podContainers) awaitsHook(c *container) bool {
 	switch {
 	case h.kind == preStop:
 	case err == nil:
-		c.markStarted()
+		cs.markStarted(c)
 	case c.running != nil:
 		i.postStartFailed = true
 		c.wait("PostStartHookError", failed)

@@ -8,6 +8,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/podrule"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // start starts a container if it may, and otherwise shows why it waits.
@@ -15,12 +16,14 @@ func (cs *podContainers) start(c *container) (started bool) {
 	spec := cs.spec(c)
 	if c.tried != "" && c.tried != spec.Image {
 		c.notBefore = time.Time{}
+		c.forgetPull()
 	}
 	if cs.isDown() || !cs.wakeAt(c.notBefore) {
 		if c.state.Terminated != nil {
 			c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)",
 				max(restartBackOff.Delay(c.failures)/2, restartBackOff.First), c.name, cs.key.Name, cs.key.Namespace, cs.pod.UID))
 		}
+		cs.showPullBackOff(c)
 		return false
 	}
 	rule := cs.mirror.ruleFor(cs.pod, spec)
@@ -43,10 +46,11 @@ func (cs *podContainers) start(c *container) (started bool) {
 	}
 	i, err := cs.starter.launch(c, rule, env)
 	if c.refused = err != nil; c.refused {
-		cs.failedToStart(c, err)
+		cs.failedToStart(c, rule, err)
 		return false
 	}
 	cs.setStuck(c, "")
+	c.forgetPull()
 
 	cs.mu.Lock()
 	c.running, c.latest, c.previous = i, i, c.latest
@@ -54,20 +58,29 @@ func (cs *podContainers) start(c *container) (started bool) {
 	c.starts++
 	c.wait(creatingReason(cs.pod), "")
 	if i.hook = newHook(postStart, spec); i.hook == nil {
-		c.markStarted()
+		cs.markStarted(c)
 	}
 	cs.awaitsHook(c)
 	cs.scope.tenancy.History.Append(history.Entry{Process: &history.Process{Party: cs.party, Container: c.name, Phase: history.Began}})
 	cs.scope.goroutines.start(func() { cs.watch(i) })
+	cs.limitMemory(c)
 	return true
 }
 
 // failedToStart ends the run, unless the container would not have started in a cluster either.
-func (cs *podContainers) failedToStart(c *container, err error) {
+func (cs *podContainers) failedToStart(c *container, rule scenario.PodRule, err error) {
 	var refusal *cri.Refusal
 	switch {
 	case cs.ctx.Err() != nil:
 		return
+	case errors.As(err, &refusal) && refusal.Reason == cri.ErrImagePull:
+		cause := pullFailure(cs.spec(c)) + ": " + err.Error()
+		if rule.PullFails {
+			// What a rule asks for is nothing to warn of.
+			cause = ""
+		}
+		cs.setStuck(c, cause)
+		cs.failedToPull(c, err)
 	case errors.As(err, &refusal):
 		cs.setStuck(c, refusal.Reason+": "+err.Error())
 		cs.cannotStart(c, refusal.Reason, err)

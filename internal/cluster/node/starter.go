@@ -116,7 +116,6 @@ func (s *containerStarter) resolve(c *container, rule scenario.PodRule, env proj
 	spec := s.spec(c)
 	resolved.BindIP, resolved.WorkingDir = private, spec.WorkingDir
 	resolved.Container, resolved.Security, resolved.Hostname = spec, s.pod.Spec.SecurityContext, clusterdns.Hostname(s.pod)
-	resolved.Unready = func(err error) { s.scope.note("container %s of %s is not ready: %v", spec.Name, s.party, err) }
 	resolved.Command, resolved.Args, resolved.Env = env.ExpandAll(spec.Command), env.ExpandAll(spec.Args), env.Pairs()
 	resolved.Output = s.scope.tenancy.Logs.Writer(s.logSource(c))
 	resolved.Scratch = s.volumes.path(fmt.Sprintf("c%d", c.position))

@@ -95,7 +95,7 @@ func (ps *podStatus) describeContainer(c *container) corev1.ContainerStatus {
 		LastTerminationState: c.lastState,
 		RestartCount:         max(c.starts-1, 0),
 		Ready:                ready && !ps.unready,
-		Started:              ptr.To(ready || c.running != nil && c.running.started && spec.StartupProbe == nil),
+		Started:              ptr.To(c.running != nil && c.running.startedUp(spec)),
 	}
 	if c.role == initial {
 		s.Ready = c.succeeded()

@@ -38,6 +38,9 @@ func (cs *podContainers) stop(c *container, deadline time.Time, itsTurn bool) bo
 	i := c.running
 	if !i.stopping() {
 		i.abandonPostStart()
+		if i.probes != nil {
+			i.probes.Spare()
+		}
 		if i.deadline = deadline; deadline.After(time.Now()) && i.terminatedAt.IsZero() {
 			i.hook = newHook(preStop, cs.spec(c))
 		}

@@ -11,10 +11,18 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
-// warning is an Event that says why an object is stuck, or that a hook has failed.
+// warning is an Event that says why an object is stuck, or what has gone wrong with a container.
 type warning struct {
 	about                      corev1.ObjectReference
 	component, reason, message string
+}
+
+// eventType is Normal for the few of these that a kubelet does not count as warnings.
+func (w warning) eventType() string {
+	if w.reason == "Killing" || w.reason == "BackOff" {
+		return corev1.EventTypeNormal
+	}
+	return corev1.EventTypeWarning
 }
 
 func referenceTo(kind string, object metav1.Object) corev1.ObjectReference {
@@ -28,7 +36,7 @@ func (s *runScope) recordWarning(ctx context.Context, w warning) error {
 	_, _ = s.client.CoreV1().Events(w.about.Namespace).Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: w.about.Name + "-", Labels: map[string]string{history.HarnessLabel: "true"}},
 		InvolvedObject: w.about,
-		Type:           corev1.EventTypeWarning,
+		Type:           w.eventType(),
 		Reason:         w.reason,
 		Message:        w.message,
 		Source:         corev1.EventSource{Component: w.component},

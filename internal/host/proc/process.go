@@ -114,6 +114,16 @@ func exitCode(state *os.ProcessState) int {
 // PID is the child's ID, which is also that of its process group and its session.
 func (p *Process) PID() int { return p.family.leader }
 
+// Members lists the child and its descendants, as far as they live.
+func (p *Process) Members() (pids []int) {
+	p.whileAlive(func() {
+		for _, m := range p.family.members() {
+			pids = append(pids, m.pid)
+		}
+	})
+	return pids
+}
+
 // Done is closed once the child and its descendants are dead and their output has been written.
 func (p *Process) Done() <-chan struct{} { return p.done }
 

@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,12 +21,10 @@ import (
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
-	"github.com/seatrial/seatrial/internal/runtime/probe"
 )
 
 // container is one start of a container.
 type container struct {
-	*probe.Watch
 	host         network.PrivateHost
 	crun, bundle string
 	files        fileSystem
@@ -43,6 +43,21 @@ type container struct {
 
 func (c *container) PID() int      { return c.pid }
 func (c *container) ExitCode() int { return c.process.ExitCode() }
+
+func (c *container) Ready() <-chan struct{} { return cri.AlreadyReady() }
+func (c *container) Done() <-chan struct{}  { return c.process.Done() }
+
+// Processes has those of the commands that are being executed too, and none of crun's.
+func (c *container) Processes() (pids []int) {
+	c.mu.Lock()
+	cruns := append(slices.Collect(maps.Keys(c.execs)), c.process)
+	c.mu.Unlock()
+	for _, crun := range cruns {
+		pids = append(pids, slices.DeleteFunc(crun.Members(), func(pid int) bool { return pid == crun.PID() })...)
+	}
+	slices.Sort(pids)
+	return slices.Compact(pids)
+}
 
 // Terminate signals the first process alone, which ignores that unless it has a handler.
 func (c *container) Terminate() error {

@@ -3,7 +3,7 @@
 //
 // A container's root is an overlay on the unpacked image. That is mounted for crun
 // alone, so it goes with the container's last process. No cgroup is used, as few
-// hosts let a user have one: a container is frozen by SIGSTOP, and has no limits.
+// hosts let a user have one: a container is frozen by SIGSTOP, and the kubelet watches its memory.
 package container
 
 import (

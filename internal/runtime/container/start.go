@@ -20,7 +20,6 @@ import (
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
-	"github.com/seatrial/seatrial/internal/runtime/probe"
 )
 
 // name is what crun calls every container: each has a state directory of its own.
@@ -63,7 +62,6 @@ func (r Runtime) Start(ctx context.Context, spec cri.Spec) (cri.Container, error
 		return nil, err
 	}
 	c.began = time.Now()
-	c.Watch = probe.Start(spec, c.process.Done(), c.Exec, probe.AfterDelay)
 	return c, nil
 }
 

@@ -23,7 +23,7 @@ type Runtime interface {
 type Spec struct {
 	Namespace, Pod, Name string
 	Image                string
-	// Container is as the pod has it, for its probes, ports and security context. Security is the pod's, or nil.
+	// Container is as the pod has it, for its ports and security context. Security is the pod's, or nil.
 	Container *corev1.Container
 	Security  *corev1.PodSecurityContext
 	// Host is the pod's place in the network, and Hostname its name there.
@@ -44,8 +44,6 @@ type Spec struct {
 	Scratch string
 	// Output takes standard output and standard error.
 	Output io.Writer
-	// Unready is told why a probe keeps failing.
-	Unready func(error)
 }
 
 // TerminationLog is the file in Scratch that stands at a container's terminationMessagePath.
@@ -76,7 +74,7 @@ func (u Unavailable) Unwrap() error { return u.Cause }
 type Container interface {
 	// PID leads the container's process group on the host; 0 if it has no process.
 	PID() int
-	// Ready is closed once the container would pass its readiness probe.
+	// Ready is closed once the container is ready, as far as its runtime knows. The kubelet runs the probes.
 	Ready() <-chan struct{}
 	// Done is closed once it has exited and its resources are released.
 	Done() <-chan struct{}
@@ -91,6 +89,12 @@ type Container interface {
 	Resume() error
 	// Exec runs a command in it and returns the command's exit code.
 	Exec(ctx context.Context, command []string, streams Streams) (int, error)
+}
+
+// Family is a [Container] whose processes are the host's.
+type Family interface {
+	// Processes lists the IDs of those that live.
+	Processes() []int
 }
 
 // Streams are the standard streams of an Exec. Any may be nil.

@@ -10,15 +10,15 @@ import (
 // ErrNoExec is what Exec returns if there is no container to run a command in.
 var ErrNoExec = errors.New("it has no container to run a command in")
 
-// AlreadyReady is the Ready of a container that has no probe.
+// AlreadyReady is the Ready of a container whose runtime has nothing to wait for.
 func AlreadyReady() <-chan struct{} {
 	ready := make(chan struct{})
 	close(ready)
 	return ready
 }
 
-// Process is a process of the host's as a [Container]. A runtime that has probes
-// or can run commands embeds it, and adds those.
+// Process is a process of the host's as a [Container]. A runtime that
+// can run commands embeds it, and adds that.
 type Process struct{ process *proc.Process }
 
 // FromProcess adapts a process that has started.
@@ -26,6 +26,9 @@ func FromProcess(process *proc.Process) Process { return Process{process} }
 
 // PID implements [Container].
 func (p Process) PID() int { return p.process.PID() }
+
+// Processes implements [Family].
+func (p Process) Processes() []int { return p.process.Members() }
 
 // Ready implements [Container].
 func (Process) Ready() <-chan struct{} { return AlreadyReady() }

@@ -31,6 +31,19 @@ func TestAPulledImageIsLaterGotWithoutAskingTheRegistry(t *testing.T) {
 	g.Expect(r.requests.String()).To(Equal(before))
 }
 
+func TestAnImageThatWasMissingIsGotOnceItIsPushedAndItsRegistryIsSparedMeanwhile(t *testing.T) {
+	g := isolate(t)
+	r, store := newRegistry(t), newStore(t, nil)
+	ask := func() string { return said(store.Get(t.Context(), r.host+"/db:1", image.Source{})) }
+	began := time.Now()
+	for range 100 {
+		g.Expect(ask()).To(ContainSubstring("not to be had"))
+	}
+	g.Expect(r.count("/manifests/1")).To(BeNumerically("<=", 1+time.Since(began).Seconds()))
+	r.push("db:1", saying("", "pushed").Build(t))
+	g.Eventually(ask, 20*time.Second).Should(Equal("pushed"))
+}
+
 func TestANameThatWasMappedToAnArchiveIsStillPulled(t *testing.T) {
 	g := isolate(t)
 	name := newRegistry(t).push("db", saying("", "pulled").Build(t))

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
+
+	"github.com/seatrial/seatrial/internal/runtime/backoff"
 )
 
 // Store gets images for one process, and keeps them from being pruned until it is closed.
@@ -38,7 +41,24 @@ type attempt struct {
 	done  chan struct{}
 	image Image
 	err   error
+	ended time.Time
+
+	// earlier counts the failures before it, and retry is the attempt after it. Store.mu guards retry.
+	earlier int
+	retry   *attempt
 }
+
+func (a *attempt) finished() bool {
+	select {
+	case <-a.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// retryBackOff spares a registry, however often a pod asks for an image that it lacks.
+var retryBackOff = backoff.Policy{First: time.Second, Longest: 5 * time.Minute}
 
 var errClosed = errors.New("the image store is closed")
 
@@ -49,8 +69,9 @@ func NewStore(progress io.Writer) *Store {
 
 // Get returns an image, from the cache if it is there and the local engine has no
 // other under that name. It is safe for concurrent use, in and across processes.
-// The outcome, even a failure, is remembered until
-// the archive or layout changes. Work that no caller waits for any more is given up.
+// The outcome, even a failure, is remembered until the archive or layout changes.
+// A name that failed is tried again in the background, for a later call to find.
+// Other work that no caller waits for any more is given up.
 func (s *Store) Get(ctx context.Context, name string, from Source) (Image, error) {
 	image, err := s.get(ctx, name, from)
 	if err != nil {
@@ -98,20 +119,31 @@ func (s *Store) join(ctx context.Context, r request) (*attempt, error) {
 		return nil, errClosed
 	}
 	a := s.attempts[r]
-	if a == nil {
-		shared, cancel := context.WithCancelCause(context.Background())
-		a = &attempt{cancel: cancel, done: make(chan struct{})}
-		s.attempts[r] = a
-		s.working.Go(func() { s.run(shared, r, a) })
+	switch {
+	case a == nil:
+		a = s.begin(r, 0)
+	case a.retry != nil && a.retry.finished():
+		a = a.retry
+	case a.retry == nil && a.finished() && a.err != nil && r.from.path() == "" && time.Since(a.ended) > retryBackOff.Delay(a.earlier+1):
+		a.retry = s.begin(r, a.earlier+1)
 	}
+	s.attempts[r] = a
 	a.waiting++
 	return a, nil
+}
+
+func (s *Store) begin(r request, earlier int) *attempt {
+	shared, cancel := context.WithCancelCause(context.Background())
+	a := &attempt{cancel: cancel, done: make(chan struct{}), earlier: earlier}
+	s.working.Go(func() { s.run(shared, r, a) })
+	return a
 }
 
 func (s *Store) run(ctx context.Context, r request, a *attempt) {
 	defer close(a.done)
 	defer a.cancel(nil)
 	e, err := s.fetch(ctx, r)
+	a.ended = time.Now()
 	if err != nil {
 		if a.err = err; ctx.Err() != nil {
 			a.err = context.Cause(ctx)
@@ -129,13 +161,9 @@ func (s *Store) leave(r request, a *attempt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a.waiting--
-	select {
-	case <-a.done:
-	default:
-		if a.waiting == 0 {
-			a.cancel(nil)
-			delete(s.attempts, r)
-		}
+	if a.waiting == 0 && !a.finished() {
+		a.cancel(nil)
+		delete(s.attempts, r)
 	}
 }
 
@@ -146,6 +174,9 @@ func (s *Store) Close() {
 	s.closed = true
 	for _, a := range s.attempts {
 		a.cancel(errClosed)
+		if a.retry != nil {
+			a.retry.cancel(errClosed)
+		}
 	}
 	s.mu.Unlock()
 	s.working.Wait()

@@ -13,7 +13,6 @@ import (
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
-	"github.com/seatrial/seatrial/internal/runtime/probe"
 	"github.com/seatrial/seatrial/internal/runtime/projection"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -37,11 +36,10 @@ type Runtime struct {
 
 type container struct {
 	cri.Process
-	probes *probe.Watch
-	host   network.Host
-	view   view
-	env    projection.Environment
-	dir    string
+	host network.Host
+	view view
+	env  projection.Environment
+	dir  string
 }
 
 // Start implements [cri.Runtime].
@@ -73,7 +71,6 @@ func (r Runtime) Start(_ context.Context, spec cri.Spec) (cri.Container, error) 
 		return nil, r.Rule.Position.Errorf("%w", err)
 	}
 	c.Process = cri.FromProcess(started)
-	c.probes = probe.Start(spec, started.Done(), c.Exec, probe.AtOnce)
 	return c, nil
 }
 
@@ -146,9 +143,6 @@ func (c *container) find(program string) (string, error) {
 	return "", fmt.Errorf("%q: executable file not found", program)
 }
 
-func (c *container) Ready() <-chan struct{} { return c.probes.Ready() }
-func (c *container) Done() <-chan struct{}  { return c.probes.Done() }
-
 // Exec runs a command beside the process, with its environment and volumes. It
 // is killed when the process exits.
 func (c *container) Exec(ctx context.Context, command []string, streams cri.Streams) (int, error) {
@@ -163,7 +157,7 @@ func (c *container) Exec(ctx context.Context, command []string, streams cri.Stre
 	}
 	select {
 	case <-p.Done():
-	case <-c.Process.Done():
+	case <-c.Done():
 		p.Kill()
 	case <-ctx.Done():
 		p.Kill()

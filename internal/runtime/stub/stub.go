@@ -54,6 +54,8 @@ type Container struct {
 	due    []func()
 	exited bool
 	code   int
+	// outOfMemory is set if it has exited as its rule's oomKilled says.
+	outOfMemory bool
 }
 
 var _ cri.Container = (*Container)(nil)
@@ -61,6 +63,9 @@ var _ cri.Container = (*Container)(nil)
 // Start starts a stub. What is due at once has happened when it returns, so
 // that a pod's whole start can be reported in one write.
 func Start(spec cri.Spec, options Options) (*Container, error) {
+	if options.Rule.PullFails {
+		return nil, &cri.Refusal{Reason: cri.ErrImagePull, Cause: fmt.Errorf("failed to pull and unpack image %q: not found", spec.Image)}
+	}
 	c := &Container{
 		options: options,
 		host:    spec.Host,
@@ -74,13 +79,13 @@ func Start(spec cri.Spec, options Options) (*Container, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	rule := options.Rule
-	exits := rule.ExitCode != nil || options.Task && !rule.NeverReady
+	exits := rule.ExitCode != nil || rule.OOMKilled || options.Task && !rule.NeverReady
 	c.after(rule.ReadyAfter, func() {
 		if !rule.NeverReady {
 			close(c.ready)
 		}
 		if exits {
-			c.after(rule.StopAfter, func() { c.exit(ptr.Deref(rule.ExitCode, 0)) })
+			c.after(rule.StopAfter, c.finish)
 		}
 	})
 	return c, nil
@@ -102,6 +107,15 @@ func (c *Container) after(delay time.Duration, f func()) {
 	default:
 		f()
 	}
+}
+
+// finish is the exit that the stub comes to by itself.
+func (c *Container) finish() {
+	code := ptr.Deref(c.options.Rule.ExitCode, 0)
+	if c.outOfMemory = c.options.Rule.OOMKilled; c.outOfMemory {
+		code = killed
+	}
+	c.exit(code)
 }
 
 func (c *Container) exit(code int) {
@@ -127,6 +141,9 @@ func (c *Container) Done() <-chan struct{} { return c.done }
 
 // ExitCode implements [cri.Container].
 func (c *Container) ExitCode() int { return c.code }
+
+// OOMKilled reports, after Done, whether the stub ended as if for want of memory.
+func (c *Container) OOMKilled() bool { return c.outOfMemory }
 
 // Terminate makes the stub exit after its rule's stopAfter. A task that is cut
 // short has not succeeded.

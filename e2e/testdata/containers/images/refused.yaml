@@ -1,6 +1,6 @@
 apiVersion: seatrial.dev/v1
 kind: Scenario
-description: An image that is missing or damaged is ErrImagePull.
+description: An image that is missing or damaged is ErrImagePull, and then ImagePullBackOff.
 extends: ../box.yaml
 vars: {registry: "127.0.0.1:1"}
 images:
@@ -23,3 +23,4 @@ steps:
     cel: self.status.containerStatuses.all(c, c.state.waiting.reason == 'ErrImagePull' && c.state.waiting.message.contains('not to be had'))
   - expect: pod/damaged
     cel: self.status.containerStatuses.all(c, c.state.waiting.reason == 'ErrImagePull' && c.state.waiting.message.contains('damaged.tar'))
+  - {expect: pod/missing, match: {status: {containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]}}}

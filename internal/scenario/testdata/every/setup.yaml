@@ -34,5 +34,7 @@ pods:
     http: [{port: 80, path: /health, body: {ok: true}, tlsSecret: serving}]
   - {container: agent, pod: "db-*", command: [./agent, "${{ ns }}"]}
   - {image: "percona:*", runtime: mysql}
+  - {image: "hungry:*", oomKilled: true}
+  - {image: "typo:*", pullFails: true}
 explore:
   masks: ["Secret:data.password"]

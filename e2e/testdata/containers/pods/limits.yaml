@@ -1,0 +1,24 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+description: A container is killed for its memory, with that of what is executed in it, and by its liveness probe.
+extends: ../box.yaml
+steps:
+  - apply:
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: hungry}
+        spec:
+          containers: [{name: main, image: box.invalid/box, command: [box, hold 20 + stay], resources: {limits: {memory: 48Mi}}}]
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: sick}
+        spec:
+          restartPolicy: Never
+          containers:
+            - {name: main, image: box.invalid/box, command: [box, "serve :80"], livenessProbe: {httpGet: {port: 80, path: /absent}, periodSeconds: 1, failureThreshold: 1}}
+  - {expect: pod/sick, match: {status: {phase: Succeeded}}}
+  - {log: pod/sick, matches: ^stopped by terminated$}
+  - {expect: pod/hungry, match: {status: {containerStatuses: [{ready: true, restartCount: 0}]}}}
+  - {run: kubectl exec hungry -- box hold 36 + stay, exitCode: 137}
+  - expect: pod/hungry
+    match: {status: {containerStatuses: [{ready: true, restartCount: 1, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}}]}}
