@@ -138,6 +138,9 @@ func unrollChaos(s *scenario.Scenario, chaos *scenario.Chaos, during, entries []
 		keys["name"] = name
 		// With other faults taken away it may meet nobody, and that is no reason to keep them.
 		keys["mayNotFire"] = "true"
+		if _, isDrain := p.step.Action.Preview().(*scenario.Drain); isDrain {
+			keys["wait"] = "false"
+		}
 		step, amendErr := s.Amend(p.step, keys)
 		step.Name = name
 		events, err = append(events, event{p.began, step}), cmp.Or(err, amendErr)

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Party is who acts or is hit: a pod, a replica of a controller, or one of the
-// constants. Its text is what reports show and what histories store.
+// Party is who acts or is hit: a pod, a node, a replica of a controller, or one of
+// the constants. Its text is what reports show and what histories store.
 type Party string
 
 // The parties of which a run has one.
@@ -18,7 +18,10 @@ const (
 	Commands Party = "run"
 )
 
-const podPrefix, controllerPrefix = "pod/", "controller/"
+const podPrefix, nodePrefix, controllerPrefix = "pod/", "node/", "controller/"
+
+// NodeParty is one of the simulated machines.
+func NodeParty(name string) Party { return Party(nodePrefix + name) }
 
 // PodParty takes "NAME", or "NAMESPACE/NAME" for a pod outside the run's namespace.
 func PodParty(name string) Party { return Party(podPrefix + name) }

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -62,7 +63,7 @@ func missesOf() map[string][]string {
 		switch traits := action.Traits(); {
 		case !traits.IsFault():
 		case traits.Target != nil:
-			for _, target := range []string{"controller/idle", "pod/gated", "pod/done", "pod/missing", "pod, labels: app=none", "node/missing"} {
+			for _, target := range []string{"controller/idle", "pod/gated", "pod/done", "pod/missing", "pod, labels: app=none", "node/missing", "node/node-9"} {
 				misses[verb] = append(misses[verb], verb+": "+target)
 			}
 		default:
@@ -84,6 +85,8 @@ func TestAFaultThatHitNothingIsNeverAPass(t *testing.T) {
 				if fault = completed(fault); fault == "" {
 					continue
 				}
+				// Each run of such a fault starts a control plane.
+				brief := scenario.TraitsOf(name).NeedsOwnPlane && os.Getenv("SEATRIAL_LONG") == ""
 				result := runFault(t, fault)
 				if result.Verdict != verdict.Error || result.Failure.Line != strings.Count(nothingToHit, "\n")+1 {
 					t.Errorf("%s: want an error at its line, got\n%s", fault, report.RunText(result, ""))
@@ -92,7 +95,9 @@ func TestAFaultThatHitNothingIsNeverAPass(t *testing.T) {
 				if result.Failure.Invalid {
 					continue
 				}
-				judged++
+				if judged++; brief {
+					break
+				}
 				// This shows too that nothing else was wrong with the run.
 				if excused := runFault(t, fault+", mayNotFire: true"); excused.Verdict != verdict.Pass || len(excused.Warnings) != 1 {
 					t.Errorf("%s: with mayNotFire, want a pass with a warning, got\n%s", fault, report.RunText(excused, ""))

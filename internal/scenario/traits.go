@@ -85,6 +85,9 @@ const (
 	KeptImpaired
 	// KeptArmed changes nothing until a request matches.
 	KeptArmed
+	// KeptCordoned and KeptLost are states of a node.
+	KeptCordoned
+	KeptLost
 )
 
 // IsFault reports whether the step injects a fault.

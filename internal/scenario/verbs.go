@@ -64,6 +64,9 @@ var verbs = []verbRow{
 	{"unready", faultVerb, func() action { return new(Unready) }},
 	{"partition", faultVerb, func() action { return new(Link) }},
 	{"slow", faultVerb, func() action { return new(Link) }},
+	{"drain", faultVerb, func() action { return new(Drain) }},
+	{"lose", faultVerb, func() action { return new(Lose) }},
+	{"reboot", faultVerb, func() action { return new(Reboot) }},
 	{"inject", faultVerb, func() action { return new(Inject) }},
 
 	{"start", recoveryVerb, func() action { return new(Start) }},

@@ -31,6 +31,7 @@ func runChaos(ctx context.Context, env *Env, s *Step, chaos *scenario.Chaos) err
 		if err != nil {
 			return err
 		}
+		pick.scheduled = true
 		picked, active = append(picked, pick), append(active, pick)
 		// An earlier pick may well have left this one nothing to hit for the moment.
 		if err := env.dispatch(ctx, pick); err != nil && !foundNothingToHit(err) {

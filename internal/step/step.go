@@ -14,6 +14,8 @@ type Step struct {
 	action scenario.Action
 	// revision is etcd's when the step began.
 	revision int64
+	// scheduled says that it is a pick of `chaos`, which it must not hold up.
+	scheduled bool
 	// faults are those that it has begun, guarded by Ledger.mu.
 	faults []*fault
 	// Wrote grows as its writes are accepted.

@@ -33,5 +33,8 @@ func runStart(ctx context.Context, env *Env, s *Step, start *scenario.Start) err
 	if start.Ref.Kind == scenario.KindTraffic {
 		return env.Traffic.restart(ctx)
 	}
+	if env.Parties.isNodes(start.Ref) {
+		return startNodes(ctx, env, start.Target)
+	}
 	return endOrElse(ctx, env, s, func(p process) error { return p.Start(ctx) })
 }

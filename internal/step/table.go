@@ -31,6 +31,9 @@ func handlers() []handler {
 		handle(runFreeze),
 		handle(runUnready),
 		handle(runLink),
+		handle(runDrain),
+		handle(runLose),
+		handle(runReboot),
 		handle(runInject),
 
 		handle(runStart),

@@ -32,6 +32,7 @@ func (t *Tenant) absorb(change *history.Change) {
 		t.binder.podChanged(old, pod)
 		t.placer.podChanged(key, old, pod)
 		t.kubelet.podChanged(key, pod)
+		t.evictor.podChanged(old, pod)
 		t.publisher.podChanged(old, pod)
 	case "Service":
 		store(t.fail, m.services, change)
@@ -68,7 +69,9 @@ func (t *Tenant) absorb(change *history.Change) {
 		} else {
 			m.nodes[key] = node
 			t.placer.cluster.SetNode(node)
+			t.lifecycle.nodeChanged(node)
 		}
+		t.evictor.nodeChanged(key.Name)
 		t.capacityChanged()
 	default:
 		var workload metav1.PartialObjectMetadata

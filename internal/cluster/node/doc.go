@@ -8,7 +8,8 @@
 // volumeBinder (claims.go), the publisher of Services (services.go), the
 // nameServer (names.go) and the kubelet (kubelet.go). The kubelet gives each
 // placed pod a worker (worker.go), which drives the pod's sandbox, volumes,
-// containers and status.
+// containers and status. A machine that is lost or off has an outage (outage.go), which
+// lifecycle shows on its Node (lifecycle.go), and the evictor on its pods (evictor.go).
 //
 // The mirror's lock guards all that the parts derive from it, so that each sees a
 // change whole. It is taken before a pod's lock, never after.

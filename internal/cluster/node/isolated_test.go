@@ -40,4 +40,12 @@ affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeS
 		r.apply(workload("StatefulSet", "replicas: 2", one))
 		await(r, "web", func(s *appsv1.StatefulSet) bool { return s.Status.ReadyReplicas == 2 })
 	})
+	t.Run("nodes fail", func(t *testing.T) {
+		for name, test := range nodeFailures {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(s.rig(t, onHost, serves))
+			})
+		}
+	})
 }

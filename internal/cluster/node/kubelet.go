@@ -16,8 +16,12 @@ type kubelet struct {
 	workers map[objectName]*worker
 	// departing holds the workers of deleted pods, until their containers have ended.
 	departing map[objectName]*worker
+	// orphans are those of the departing that run on, since their machine is lost and has not heard.
+	orphans []*worker
 	// down holds the pods that a fault keeps from running.
 	down map[objectName]bool
+	// outages are by the machine's name.
+	outages map[string]outage
 }
 
 func newKubelet(m *mirror) *kubelet {
@@ -28,6 +32,7 @@ func newKubelet(m *mirror) *kubelet {
 		workers:   map[objectName]*worker{},
 		departing: map[objectName]*worker{},
 		down:      map[objectName]bool{},
+		outages:   map[string]outage{},
 	}
 }
 
@@ -35,7 +40,11 @@ func newKubelet(m *mirror) *kubelet {
 func (k *kubelet) podChanged(key objectName, pod *corev1.Pod) {
 	w := k.workers[key]
 	if w != nil && (pod == nil || pod.UID != w.object.Load().UID) {
-		w.cancel()
+		if k.outageOf(w.object.Load()).lost {
+			k.orphans = append(k.orphans, w)
+		} else {
+			w.cancel()
+		}
 		delete(k.workers, key)
 		k.departing[key], w = w, nil
 	}
@@ -45,8 +54,11 @@ func (k *kubelet) podChanged(key objectName, pod *corev1.Pod) {
 		nudge(w.wake)
 	case pod != nil && pod.Spec.NodeName != "":
 		w = newWorker(k, pod)
-		predecessor := k.departing[key]
-		if k.goroutines.start(func() { w.run(predecessor) }) {
+		predecessors := k.endOrphans(func(orphan *corev1.Pod) bool { return inTheWay(orphan, pod) })
+		if last := k.departing[key]; last != nil {
+			predecessors = append(predecessors, last)
+		}
+		if k.goroutines.start(func() { w.run(predecessors) }) {
 			k.workers[key] = w
 		}
 	}

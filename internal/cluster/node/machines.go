@@ -70,11 +70,21 @@ func (n *Node) register(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (n *Node) machine(index int, version string) *corev1.Node {
-	name, now := "node-"+strconv.Itoa(index+1), metav1.Now()
+func healthyConditions() []corev1.NodeCondition {
+	now := metav1.Now()
 	condition := func(kind corev1.NodeConditionType, status corev1.ConditionStatus, reason string) corev1.NodeCondition {
 		return corev1.NodeCondition{Type: kind, Status: status, Reason: reason, LastHeartbeatTime: now, LastTransitionTime: now}
 	}
+	return []corev1.NodeCondition{
+		condition(corev1.NodeMemoryPressure, corev1.ConditionFalse, "KubeletHasSufficientMemory"),
+		condition(corev1.NodeDiskPressure, corev1.ConditionFalse, "KubeletHasNoDiskPressure"),
+		condition(corev1.NodePIDPressure, corev1.ConditionFalse, "KubeletHasSufficientPID"),
+		condition(corev1.NodeReady, corev1.ConditionTrue, "KubeletReady"),
+	}
+}
+
+func (n *Node) machine(index int, version string) *corev1.Node {
+	name := "node-" + strconv.Itoa(index+1)
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 			history.HarnessLabel:       "true",
@@ -92,12 +102,7 @@ func (n *Node) machine(index int, version string) *corev1.Node {
 				{Type: corev1.NodeHostName, Address: name},
 			},
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(n.api.Port())}},
-			Conditions: []corev1.NodeCondition{
-				condition(corev1.NodeMemoryPressure, corev1.ConditionFalse, "KubeletHasSufficientMemory"),
-				condition(corev1.NodeDiskPressure, corev1.ConditionFalse, "KubeletHasNoDiskPressure"),
-				condition(corev1.NodePIDPressure, corev1.ConditionFalse, "KubeletHasSufficientPID"),
-				condition(corev1.NodeReady, corev1.ConditionTrue, "KubeletReady"),
-			},
+			Conditions:      healthyConditions(),
 			NodeInfo: corev1.NodeSystemInfo{
 				KubeletVersion: version, OperatingSystem: "linux", Architecture: runtime.GOARCH,
 				OSImage: "Seatrial", ContainerRuntimeVersion: "seatrial://1",

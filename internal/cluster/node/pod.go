@@ -30,6 +30,8 @@ type boundPod struct {
 
 	// object is shared: the pod as the mirror has it.
 	object atomic.Pointer[corev1.Pod]
+	// away is shared, and set while the pod's machine is lost or off.
+	away atomic.Bool
 	// mu lets other goroutines read the sandbox's host and private, and each container's instances.
 	mu sync.Mutex
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
@@ -57,6 +58,17 @@ func (s *runScope) localName(key objectName) string {
 
 func (s *runScope) note(format string, args ...any) {
 	fmt.Fprintf(s.notes, format+"\n", args...)
+}
+
+// after calls f once a time has passed, unless the tenant closes first.
+func (s *runScope) after(wait time.Duration, f func()) {
+	s.goroutines.start(func() {
+		select {
+		case <-time.After(wait):
+			f()
+		case <-s.ctx.Done():
+		}
+	})
 }
 
 // fail ignores what goes wrong because the run is ending.

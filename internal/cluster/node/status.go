@@ -31,7 +31,7 @@ type podStatus struct {
 // report hands the pod's status to the outbox if it has changed, or if someone
 // has written over it, and has the pod deleted once that is all that remains.
 func (ps *podStatus) report() {
-	if ps.ctx.Err() != nil {
+	if ps.ctx.Err() != nil || ps.away.Load() {
 		return
 	}
 	status := ps.describe()

@@ -72,6 +72,8 @@ type Tenant struct {
 	placer    *placer
 	binder    *volumeBinder
 	kubelet   *kubelet
+	lifecycle *lifecycle
+	evictor   *evictor
 	publisher *publisher
 	names     *nameServer
 
@@ -95,6 +97,8 @@ func (n *Node) Attach(tenancy Tenancy) *Tenant {
 	t.placer = newPlacer(t.mirror)
 	t.binder = newVolumeBinder(t.mirror)
 	t.kubelet = newKubelet(t.mirror)
+	t.lifecycle = newLifecycle(t.kubelet)
+	t.evictor = newEvictor(t.kubelet)
 	t.publisher = newPublisher(t.mirror, t.kubelet.sandboxOf)
 	t.names = &nameServer{runScope: t.runScope, mirror: t.mirror}
 

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/network"
 )
 
 // worker runs one pod. Its goroutine owns every field, here and in the parts,
@@ -24,6 +25,10 @@ type worker struct {
 	containers *podContainers
 	status     *podStatus
 	streams    *podStreams
+
+	// cut keeps the pod from the network while its machine is away, and off is set from a shutdown until that is back.
+	cut network.Impairment
+	off bool
 }
 
 func newWorker(k *kubelet, pod *corev1.Pod) *worker {
@@ -35,6 +40,7 @@ func newWorker(k *kubelet, pod *corev1.Pod) *worker {
 		done:   make(chan struct{}),
 		wake:   make(chan struct{}, 1),
 		began:  metav1.Now(),
+		pod:    pod,
 	}
 	b.object.Store(pod)
 	w := &worker{boundPod: b, kubelet: k, calls: make(chan func())}
@@ -57,11 +63,11 @@ func newWorker(k *kubelet, pod *corev1.Pod) *worker {
 	return w
 }
 
-// run waits for the last pod of the same name, whose processes may still be
+// run waits for the pods whose place this one takes, whose processes may still be
 // using the volumes that this one is about to.
-func (w *worker) run(predecessor *worker) {
+func (w *worker) run(predecessors []*worker) {
 	defer w.leave()
-	if predecessor != nil {
+	for _, predecessor := range predecessors {
 		<-predecessor.done
 	}
 	for w.ctx.Err() == nil {
@@ -75,7 +81,7 @@ func (w *worker) run(predecessor *worker) {
 		case <-alarm:
 		case call := <-w.calls:
 			// The caller may have seen the pod in a state that wake has yet to bring.
-			w.pod = w.object.Load()
+			w.followMachine()
 			call()
 		case <-w.ctx.Done():
 		}
@@ -85,6 +91,7 @@ func (w *worker) run(predecessor *worker) {
 func (w *worker) leave() {
 	w.containers.killAll()
 	w.sandbox.close()
+	w.reconnect()
 	if err := proc.RemoveAll(w.volumes.dir); err != nil {
 		w.scope.note("remove the files of %s: %v", w.party, err)
 	}
@@ -103,8 +110,8 @@ func (w *worker) leave() {
 // sync does all that is due, and reports the outcome. Whatever takes no time is
 // reported together, except an exit: no restart hides that.
 func (w *worker) sync() {
-	w.pod, w.alarm = w.object.Load(), time.Time{}
-	if !w.onMachine() {
+	w.alarm = time.Time{}
+	if !w.followMachine() || !w.onMachine() {
 		return
 	}
 	for progress := true; progress && w.ctx.Err() == nil; {
@@ -140,7 +147,9 @@ func (w *worker) onMachine() bool {
 func (w *worker) prepare() bool {
 	switch {
 	case w.sandbox.address.IsValid():
-		w.volumes.refresh()
+		if !w.away.Load() {
+			w.volumes.refresh()
+		}
 	case !w.volumes.available() || !w.sandbox.attach():
 		return false
 	}

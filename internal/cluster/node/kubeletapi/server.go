@@ -29,6 +29,8 @@ type Pod interface {
 	// and, if follow is set, whatever it adds until it exits or ctx ends.
 	Output(ctx context.Context, container string, previous, follow bool) (iter.Seq[[]logbook.Line], error)
 	Dial(ctx context.Context, port int32) (net.Conn, error)
+	// Unreachable says why the API server cannot reach the pod's machine, or returns nil.
+	Unreachable() error
 	// Gone is closed once nothing of the pod is left.
 	Gone() <-chan struct{}
 }
@@ -129,6 +131,10 @@ func (s *Server) withPod(serve func(http.ResponseWriter, *http.Request, Pod)) ht
 		pod, ok := s.find(r.PathValue("namespace"), r.PathValue("pod"))
 		if !ok {
 			http.Error(w, fmt.Sprintf("pod %q does not exist", r.PathValue("pod")), http.StatusNotFound)
+			return
+		}
+		if err := pod.Unreachable(); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
 		serve(w, r, pod)

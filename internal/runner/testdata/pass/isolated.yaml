@@ -19,6 +19,17 @@ steps:
       - {apiVersion: example.com/v1, kind: Gadget, metadata: {name: g}}
   - {expect: cm/far, namespace: other}
   - {expect: gadget, count: 1}
+  - apply: {apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: main, image: app}]}}
+  - {expect: pod/p, condition: Ready, as: p}
+  - {lose: pod/p, for: 1ms}
+  - {reboot: node, pick: 1, down: true}
+  - {expect: pod/p, condition: Ready=False, for: 1ms}
+  - start: node/${{ p.spec.nodeName }}
+  - {expect: pod/p, condition: Ready, cel: "self.status.containerStatuses[0].restartCount == 1"}
+  - {drain: pod/p, name: maintenance}
+  - {absent: pod/p, within: 1ms, for: 1ms}
+  - heal: maintenance
+  - {expect: "node/${{ p.spec.nodeName }}", cel: "!has(self.spec.unschedulable) && !has(self.spec.taints)"}
   - kill: apiserver
   - apply: ../source.yaml
   - expect: secret/a
