@@ -103,7 +103,7 @@ func feltOnEmptyNode(entries []history.Entry, f *fault) bool {
 			return false
 		case request != nil && request.Resource == "nodes" && request.Party != history.Commands:
 			return true
-		case i >= f.seq && change != nil && change.Kind == "Pod" && change.Type == history.Added && !check.IsFixture(change):
+		case i >= f.seq && change != nil && change.Kind == "Pod" && change.Type == history.Created && !check.IsFixture(change):
 			return true
 		}
 	}

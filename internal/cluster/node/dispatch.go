@@ -30,8 +30,11 @@ func (t *Tenant) absorb(change *history.Change) {
 	case "Pod":
 		old, pod := store(t.fail, m.pods, change)
 		t.binder.podChanged(old, pod)
+		rejected := t.placer.rejects(key, old, pod)
 		t.placer.podChanged(key, old, pod)
-		t.kubelet.podChanged(key, pod)
+		if !rejected {
+			t.kubelet.podChanged(key, pod)
+		}
 		t.evictor.podChanged(old, pod)
 		t.publisher.podChanged(old, pod)
 	case "Service":
@@ -56,6 +59,8 @@ func (t *Tenant) absorb(change *history.Change) {
 	case "PersistentVolume":
 		t.binder.volumeChanged(store(t.fail, m.volumes, change))
 		t.capacityChanged()
+	case "PodDisruptionBudget":
+		store(t.fail, m.budgets, change)
 	case "StorageClass":
 		store(t.fail, m.classes, change)
 		t.binder.retryClaims()

@@ -26,7 +26,7 @@ const (
 	provisioner  = "harness.seatrial.dev/directory"
 )
 
-// capacity is what every machine reports. Nothing is counted against it.
+// capacity is what every machine reports, and has for each run.
 func capacity() corev1.ResourceList {
 	return corev1.ResourceList{
 		corev1.ResourceCPU:              resource.MustParse("64"),

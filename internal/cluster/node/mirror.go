@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -39,6 +40,7 @@ type mirror struct {
 	nodes      map[objectName]*corev1.Node
 	volumes    map[objectName]*corev1.PersistentVolume
 	classes    map[objectName]*storagev1.StorageClass
+	budgets    map[objectName]*policyv1.PodDisruptionBudget
 	// slices holds the EndpointSlices that others have written, and mirrored those that stand for their Endpoints.
 	slices   map[objectName]*discoveryv1.EndpointSlice
 	mirrored map[objectName][]*discoveryv1.EndpointSlice
@@ -61,6 +63,7 @@ func newMirror(scope *runScope, apply func([]*history.Change)) *mirror {
 		nodes:      map[objectName]*corev1.Node{},
 		volumes:    map[objectName]*corev1.PersistentVolume{},
 		classes:    map[objectName]*storagev1.StorageClass{},
+		budgets:    map[objectName]*policyv1.PodDisruptionBudget{},
 		slices:     map[objectName]*discoveryv1.EndpointSlice{},
 		mirrored:   map[objectName][]*discoveryv1.EndpointSlice{},
 		owners:     map[types.UID][]metav1.OwnerReference{},
@@ -113,6 +116,8 @@ func (m *mirror) wants(change *history.Change) bool {
 	switch change.Group {
 	case "apps", "batch":
 		return m.rules.AsksForOwners()
+	case policyv1.GroupName:
+		return change.Kind == "PodDisruptionBudget"
 	case storagev1.GroupName:
 		return change.Kind == "StorageClass"
 	case discoveryv1.GroupName:

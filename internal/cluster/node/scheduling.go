@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -8,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/storage/ephemeral"
 
 	"github.com/seatrial/seatrial/internal/cluster/node/scheduler"
@@ -18,26 +21,41 @@ type placer struct {
 	*runScope
 	mirror *mirror
 	queue  *queue[objectName]
+	// victims are pods to preempt, and rejected those to fail.
+	victims  *queue[podIdentity]
+	rejected *queue[objectName]
 
 	cluster *scheduler.Cluster
 	// unplaced holds the pods that have no node yet, in order of arrival.
 	unplaced   []objectName
 	decisions  map[objectName]decision
+	rejections map[objectName]*scheduler.Rejection
 	reschedule bool
 }
 
+type podIdentity struct {
+	name objectName
+	uid  types.UID
+}
+
 func newPlacer(m *mirror) *placer {
-	p := &placer{runScope: m.runScope, mirror: m, cluster: scheduler.NewCluster(), decisions: map[objectName]decision{}}
-	p.queue = newQueue(m, p.sync)
+	p := &placer{
+		runScope: m.runScope, mirror: m, cluster: scheduler.NewCluster(),
+		decisions: map[objectName]decision{}, rejections: map[objectName]*scheduler.Rejection{},
+	}
+	p.cluster.DefaultRoom, p.cluster.Weightless = capacity(), standsIn
+	p.queue, p.victims, p.rejected = newQueue(m, p.sync), newQueue(m, p.deleteVictim), newQueue(m, p.failRejected)
 	return p
 }
 
-// decision is the scheduler's about a pod that is not bound yet. With neither
+// decision is the scheduler's about a pod that is not bound yet. With no
 // field set, the pod waits for a claim that is about to be bound.
 type decision struct {
 	node string
 	// refusal says why the pod fits on no node.
 	refusal string
+	// nominated is the node on which room is being made for it.
+	nominated string
 }
 
 func finished(pod *corev1.Pod) bool {
@@ -64,9 +82,10 @@ func (p *placer) podChanged(key objectName, old, pod *corev1.Pod) {
 	}
 	delete(p.decisions, key)
 	switch {
-	case pod != nil && pod.Spec.NodeName != "" && !finished(pod):
+	case pod != nil && pod.Spec.NodeName != "" && !finished(pod) && p.rejections[key] == nil:
 		p.cluster.Place(pod, pod.Spec.NodeName)
-		if old != nil && old.Spec.NodeName != "" && maps.Equal(old.Labels, pod.Labels) && old.DeletionTimestamp.Equal(pod.DeletionTimestamp) {
+		if old != nil && old.Spec.NodeName != "" && old.Generation == pod.Generation &&
+			maps.Equal(old.Labels, pod.Labels) && old.DeletionTimestamp.Equal(pod.DeletionTimestamp) {
 			return
 		}
 	case old != nil:
@@ -81,23 +100,49 @@ func (p *placer) schedule() {
 	p.reschedule = false
 	p.unplaced = slices.DeleteFunc(p.unplaced, func(key objectName) bool {
 		before, open := p.decisions[key]
-		if !open || before.node != "" {
+		return !open || before.node != ""
+	})
+	slices.SortStableFunc(p.unplaced, func(a, b objectName) int { return cmp.Compare(p.urgency(b), p.urgency(a)) })
+	// The room that is being made for a pod is kept from those that come after it.
+	var nominees []types.UID
+	defer func() {
+		for _, uid := range nominees {
+			p.cluster.Remove(uid)
+		}
+	}()
+	decided := map[objectName]bool{}
+	p.unplaced = slices.DeleteFunc(p.unplaced, func(key objectName) bool {
+		// A name is there twice if its pod was replaced between two passes.
+		if decided[key] {
 			return true
 		}
-		pod := p.mirror.pods[key]
+		decided[key] = true
+		before, pod := p.decisions[key], p.mirror.pods[key]
 		made := p.decide(pod)
 		if made != before {
 			p.decisions[key] = made
 			p.queue.add(key)
-			if made.refusal != "" {
+			if made.refusal != "" && made.refusal != before.refusal {
 				p.warnings.add(warning{referenceTo("Pod", pod), corev1.DefaultSchedulerName, "FailedScheduling", made.refusal})
 			}
 		}
 		if made.node != "" {
 			p.cluster.Place(pod, made.node)
+		} else if made.nominated != "" {
+			p.cluster.Place(pod, made.nominated)
+			nominees = append(nominees, pod.UID)
 		}
 		return made.node != ""
 	})
+}
+
+// urgency goes by priority, and among equals puts first a pod for which room is being made.
+func (p *placer) urgency(key objectName) int64 {
+	urgency := 2 * int64(corehelpers.PodPriority(p.mirror.pods[key]))
+	if p.decisions[key].nominated != "" {
+		urgency++
+	}
+	return urgency
 }
 
 func (p *placer) decide(pod *corev1.Pod) decision {
@@ -126,7 +171,7 @@ func (p *placer) decide(pod *corev1.Pod) decision {
 	}
 	node, err := p.cluster.Choose(pod, volumes)
 	if err != nil {
-		return decision{refusal: err.Error()}
+		return decision{refusal: err.Error(), nominated: p.preempt(pod, volumes)}
 	}
 	return decision{node: node}
 }
@@ -167,6 +212,7 @@ func (p *placer) sync(ctx context.Context, key objectName) error {
 		}, metav1.CreateOptions{})
 	case made.refusal != "":
 		pod = pod.DeepCopy()
+		pod.Status.NominatedNodeName = made.nominated
 		setCondition(&pod.Status.Conditions, corev1.PodCondition{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, ObservedGeneration: pod.Generation,
 			Reason: corev1.PodReasonUnschedulable, Message: made.refusal, LastTransitionTime: metav1.Now(),

@@ -23,8 +23,9 @@ func (c *Cluster) Choose(pod *corev1.Pod, volumes []*corev1.PersistentVolume) (s
 	if len(c.nodes) == 0 {
 		return "", errors.New("no nodes available to schedule pods")
 	}
-	filters := []filter{
-		tolerated(pod), selected(pod), reachable(volumes), c.spread(pod), c.attracted(pod), c.repelled(pod),
+	obstacles := c.obstacles(pod, volumes)
+	if node := c.Node(pod.Status.NominatedNodeName); node != nil && len(obstacles(node)) == 0 {
+		return node.Name, nil
 	}
 	rank := c.ranking(pod)
 	var (
@@ -32,13 +33,12 @@ func (c *Cluster) Choose(pod *corev1.Pod, volumes []*corev1.PersistentVolume) (s
 		bestRank []int
 		refusals = map[string]int{}
 	)
-nodes:
 	for _, node := range c.nodes {
-		for _, refuses := range filters {
-			if reason := refuses(node); reason != "" {
+		if reasons := obstacles(node); len(reasons) > 0 {
+			for _, reason := range reasons {
 				refusals[reason]++
-				continue nodes
 			}
+			continue
 		}
 		if r := rank(node); best == "" || slices.Compare(r, bestRank) < 0 {
 			best, bestRank = node.Name, r
@@ -53,6 +53,29 @@ nodes:
 	}
 	slices.Sort(reasons)
 	return "", c.Refuse(strings.Join(reasons, ", "))
+}
+
+// obstacles gives the reasons of the first of kube-scheduler's filters that keeps a pod off a node.
+func (c *Cluster) obstacles(pod *corev1.Pod, volumes []*corev1.PersistentVolume) func(*corev1.Node) []string {
+	first := func(node *corev1.Node, filters []filter) []string {
+		for _, refuses := range filters {
+			if reason := refuses(node); reason != "" {
+				return []string{reason}
+			}
+		}
+		return nil
+	}
+	early, d := []filter{tolerated(pod), selected(pod)}, c.demandOf(pod)
+	late := []filter{reachable(volumes), c.spread(pod), c.attracted(pod), c.repelled(pod)}
+	return func(node *corev1.Node) []string {
+		if reasons := first(node, early); reasons != nil {
+			return reasons
+		}
+		if reasons := c.shortages(node, d); reasons != nil {
+			return reasons
+		}
+		return first(node, late)
+	}
 }
 
 // Refuse words a reason why a pod fits on no node.

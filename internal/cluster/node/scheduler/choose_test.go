@@ -23,6 +23,7 @@ func parse[T any](t *testing.T, text string) *T {
 // cluster has the nodes a1 and a2 in one zone, and b1 and b2 in another, of which b2 has the given spec.
 func cluster(t *testing.T, lastSpec string) *scheduler.Cluster {
 	c := scheduler.NewCluster()
+	c.DefaultRoom = *parse[corev1.ResourceList](t, "{cpu: 4, memory: 8Gi, pods: 3}")
 	for _, name := range []string{"b2", "a1", "b1", "a2"} {
 		c.SetNode(parse[corev1.Node](t, fmt.Sprintf("{metadata: {name: %s, labels: {host: %[1]s, zone: %c}}, spec: {%s}}", name, name[0], lastSpec)))
 		lastSpec = ""

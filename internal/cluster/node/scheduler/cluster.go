@@ -1,5 +1,4 @@
-// Package scheduler chooses nodes for pods by kube-scheduler's rules, except
-// that every node has room for every pod. It does no I/O.
+// Package scheduler chooses nodes for pods by kube-scheduler's rules. It does no I/O.
 package scheduler
 
 import (
@@ -9,11 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 )
 
 // Cluster is a set of nodes and the pods on them. It is not safe for concurrent
 // use, and never modifies the objects that it is given.
 type Cluster struct {
+	// DefaultRoom is what a node has of a resource that it does not report.
+	DefaultRoom corev1.ResourceList
+	// Weightless, if set, is true of pods that take no room and are never preempted.
+	Weightless func(*corev1.Pod) bool
+
 	// nodes is sorted by name, which makes every choice repeatable.
 	nodes []*corev1.Node
 	pods  map[types.UID]placement
@@ -21,11 +26,15 @@ type Cluster struct {
 	aloof    map[types.UID]placement
 	load     map[string]int
 	siblings map[family]int
+	// taken is by node, and priorities counts the pods that have each.
+	taken      map[string]demand
+	priorities map[int32]int
 }
 
 type placement struct {
-	pod  *corev1.Pod
-	node string
+	pod    *corev1.Pod
+	node   string
+	demand demand
 }
 
 // family is the pods of one controller on one node.
@@ -37,10 +46,12 @@ type family struct {
 // NewCluster returns a cluster with no nodes.
 func NewCluster() *Cluster {
 	return &Cluster{
-		pods:     map[types.UID]placement{},
-		aloof:    map[types.UID]placement{},
-		load:     map[string]int{},
-		siblings: map[family]int{},
+		pods:       map[types.UID]placement{},
+		aloof:      map[types.UID]placement{},
+		load:       map[string]int{},
+		siblings:   map[family]int{},
+		taken:      map[string]demand{},
+		priorities: map[int32]int{},
 	}
 }
 
@@ -75,7 +86,7 @@ func (c *Cluster) RemoveNode(name string) {
 // Place records that a pod is on a node, in place of what was known of it.
 func (c *Cluster) Place(pod *corev1.Pod, node string) {
 	c.Remove(pod.UID)
-	p := placement{pod, node}
+	p := placement{pod, node, c.demandOf(pod)}
 	c.pods[pod.UID] = p
 	if len(requiredAntiAffinity(pod)) > 0 {
 		c.aloof[pod.UID] = p
@@ -94,6 +105,11 @@ func (c *Cluster) Remove(pod types.UID) {
 
 func (c *Cluster) count(p placement, by int) {
 	c.load[p.node] += by
+	c.take(p.node, p.demand, by)
+	priority := corehelpers.PodPriority(p.pod)
+	if c.priorities[priority] += by; c.priorities[priority] == 0 {
+		delete(c.priorities, priority)
+	}
 	if owner := metav1.GetControllerOfNoCopy(p.pod); owner != nil {
 		key := family{owner.UID, p.node}
 		if c.siblings[key] += by; c.siblings[key] == 0 {
