@@ -11,6 +11,8 @@ type Progress struct {
 	Logged Position
 	// Sources has, by the ID of each server that it replicates from, how much of that one's log it has applied.
 	Sources map[string]Position
+	// Lacks names the right without which the account cannot see the rest, if it has not.
+	Lacks string
 }
 
 // Position is a place in a replication log. It is zero for a server that keeps none.

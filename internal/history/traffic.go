@@ -10,7 +10,7 @@ type Traffic struct {
 	Phase Phase `json:"phase"`
 }
 
-// Outcome is what a MySQL client was told.
+// Outcome is what a database client was told.
 type Outcome string
 
 // The outcomes. A refused write certainly did not commit; an unknown one may have.
@@ -21,7 +21,8 @@ const (
 )
 
 // Operation is one statement of a traffic client, recorded when it ends. A write
-// that could not be sent is refused. A read is recorded only if it saw a new row.
+// that could not be sent is refused. A read is recorded only if it saw a new row,
+// unless the step checks for stale reads.
 type Operation struct {
 	// Traffic is the ID of the traffic step.
 	Traffic int `json:"traffic"`
@@ -32,7 +33,11 @@ type Operation struct {
 	Row     int64         `json:"row"`
 	Outcome Outcome       `json:"outcome"`
 	Took    time.Duration `json:"took"`
-	// Server is the party that the client was connected to, if any.
+	// Began is how many entries the history had when the request was sent. It is kept only
+	// if the step checks for stale reads, as is Replica, which marks a read of a read-only server.
+	Began   int  `json:"began,omitempty"`
+	Replica bool `json:"replica,omitempty"`
+	// Server is the party that answered, or that the client was connected to, if that is known.
 	Server Party `json:"server,omitempty"`
 	// Successor is where the Service led by the time that Server acknowledged a
 	// write, if that was somewhere else.
@@ -40,7 +45,7 @@ type Operation struct {
 	Error     string `json:"error,omitempty"`
 }
 
-// Audit is what one MySQL server held once traffic had stopped. Only the primary
+// Audit is what one server held once traffic had stopped. Only the primary
 // and the members that had caught up with it have one.
 type Audit struct {
 	Traffic int   `json:"traffic"`

@@ -74,9 +74,6 @@ type When struct {
 	Nth int
 }
 
-// Login is a database's administrator, whose password is under Key in Secret.
-type Login struct{ User, Secret, Key string }
-
 // Injection holds the options of every fault.
 type Injection struct {
 	// MayNotFire makes it a warning, and not an error, if the fault hits nothing.

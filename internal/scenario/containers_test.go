@@ -78,8 +78,8 @@ func TestContainersAreReadAndMergedWithTheirSetup(t *testing.T) {
 	}, resolve(t, s, s.Controllers[0].Spec, s.Controllers[1].Spec))
 	same(t, []scenario.PodRule{{Image: "example.com/*", Runtime: "container"}}, resolve(t, s, s.Pods...))
 	same(t, []scenario.Action{
-		&scenario.Traffic{Service: "db", Clients: 4, Login: &scenario.Login{User: "admin", Secret: "db-run-1", Key: "PASSWORD"}},
-		&scenario.SQL{Ref: scenario.Ref{Kind: "pod", Name: "db-0"}, Query: "DO 1", Login: &scenario.Login{User: "admin", Secret: "db", Key: "1.2"}},
+		&scenario.Traffic{Service: "db", Clients: 4, Access: scenario.Access{Login: &scenario.Login{User: "admin", Secret: "db-run-1", Key: "PASSWORD"}}},
+		&scenario.SQL{Ref: scenario.Ref{Kind: "pod", Name: "db-0"}, Query: "DO 1", Access: scenario.Access{Login: &scenario.Login{User: "admin", Secret: "db", Key: "1.2"}}},
 	}, actions(t, s, s.Steps))
 }
 

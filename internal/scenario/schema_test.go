@@ -80,7 +80,7 @@ func TestTheSchemaRefusesWhatTheLoaderDoes(t *testing.T) {
 			"timeot: 1m", "isolation: node", "steps: [{sleep: 1}]", "steps: [{expect: pod, witin: 1s}]", "steps: [{patch: pod/a}]",
 			"steps: [{kill: pod, stop: pod}]", "steps: [{inject: lag, code: 500}]", "steps: [{chaos: [{sleep: 1s}]}]",
 			"always: [{expect: pod, within: 1s}]", "controllers: {a: {command: [a], replicas: 0}}",
-			"network: bridge", "egress: [example.com]", "images: {a: b}", "images: {a: {tar: b}}", "steps: [{traffic: svc/a, login: {user: a}}]",
+			"network: bridge", "egress: [example.com]", "images: {a: b}", "images: {a: {tar: b}}", "steps: [{traffic: svc/a, login: {name: a}}]",
 			"timeout: -1s", "steps: [{delete: pod, wait: maybe}]", "steps: [{expect: pod, count: two}]", "matrix: {a: 1}",
 		},
 		true: {

@@ -18,20 +18,21 @@ type SQL struct {
 	Rejected   *regexp.Regexp
 	Background bool
 	Within     time.Duration
-	// Login is nil for root with MYSQL_ROOT_PASSWORD.
-	Login *Login
+	Access
+	// Port is 0 for the one that the pod declares.
+	Port int
 }
 
 func (a *SQL) keys(verb string) []key {
 	return slices.Concat([]key{
-		objectRef.key(verb, &a.Ref, "Runs a statement on a MySQL pod, as root or as `login`."),
+		objectRef.key(verb, &a.Ref, "Runs a statement on a [database's](databases.md) pod, or on Redis a command."),
 		someText.key("query", &a.Query, "The statement.").needed(),
 		cel("rows").key("cel", &a.CEL, "The statement is repeated until this is true of its result, which is `rows`: a list of maps from column to value."),
 		rejection.key("rejected", &a.Rejected, "The statement must fail, with a message that matches."),
 		boolean.key("background", &a.Background, "The step ends without waiting for the statement to finish."),
-		loginKey(&a.Login),
+		portNumber.key("port", &a.Port, "The pod's port. The default is the one that it declares for the database."),
 		withinKey(&a.Within),
-	}, a.Ref.narrowing(), a.Binding.keys())
+	}, a.Access.keys(), a.Ref.narrowing(), a.Binding.keys())
 }
 
 func (a *SQL) validate(r *reader, n *yamlfile.Node) {

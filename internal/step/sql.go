@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/seatrial/seatrial/internal/check"
-	"github.com/seatrial/seatrial/internal/database/mysql"
+	"github.com/seatrial/seatrial/internal/database"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 )
@@ -66,12 +66,12 @@ func sqlOnEach(ctx context.Context, env *Env, s *Step, action *scenario.SQL, don
 }
 
 func sqlOn(ctx context.Context, env *Env, s *Step, action *scenario.SQL, pod *check.Object) error {
-	session, err := env.Databases.connect(ctx, pod, action.Login)
+	db, session, err := env.Databases.connect(ctx, pod, action)
 	if err != nil {
 		return err
 	}
 	if action.Background {
-		return sqlInBackground(ctx, env, s, action, session)
+		return sqlInBackground(ctx, env, s, action, db, session)
 	}
 	defer session.Close()
 	rows, err := session.Query(ctx, action.Query)
@@ -80,7 +80,7 @@ func sqlOn(ctx context.Context, env *Env, s *Step, action *scenario.SQL, pod *ch
 		return context.Cause(ctx)
 	case action.CEL == nil || action.Rejected != nil:
 		return judgeRejection("on "+pod.String()+" the statement", err, action.Rejected)
-	case mysql.IsSyntaxError(err):
+	case db.IsSyntaxError(err):
 		return invalidf("%w", err)
 	case err != nil:
 		return notYet{fmt.Errorf("%s: %w", pod.Key, err)}
@@ -100,7 +100,7 @@ func sqlOn(ctx context.Context, env *Env, s *Step, action *scenario.SQL, pod *ch
 
 // sqlInBackground returns once the server is running the statement. One that
 // has not ended with the run is neither accepted nor rejected, and is not judged.
-func sqlInBackground(ctx context.Context, env *Env, s *Step, action *scenario.SQL, session *mysql.Session) error {
+func sqlInBackground(ctx context.Context, env *Env, s *Step, action *scenario.SQL, db database.Database, session database.Session) error {
 	id, err := session.ID(ctx)
 	if err != nil {
 		session.Close()
@@ -112,7 +112,7 @@ func sqlInBackground(ctx context.Context, env *Env, s *Step, action *scenario.SQ
 		_, err := session.Query(env.Owner.Context(), action.Query)
 		close(ended)
 		// Being cut off is what a background statement is there for.
-		if env.Owner.Context().Err() != nil || action.Rejected == nil && mysql.IsCutOff(err) {
+		if env.Owner.Context().Err() != nil || action.Rejected == nil && db.IsCutOff(err) {
 			return nil
 		}
 		return judgeRejection("the statement", err, action.Rejected)

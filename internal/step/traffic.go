@@ -1,13 +1,18 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/safety"
@@ -52,7 +57,10 @@ type trafficStep struct {
 	id      int
 	step    *Step
 	action  *scenario.Traffic
+	servers *servers
 	clients *traffic.Traffic
+	// release follows the clients' last use, at the end of the run.
+	release func()
 }
 
 func (t *trafficStep) summary(entries []history.Entry) verdict.Traffic {
@@ -60,37 +68,38 @@ func (t *trafficStep) summary(entries []history.Entry) verdict.Traffic {
 }
 
 func runTraffic(ctx context.Context, env *Env, s *Step, action *scenario.Traffic) error {
-	t := &trafficStep{id: len(env.Traffic.steps) + 1, step: s, action: action}
-	// The Service and its pods may be yet to come.
-	if err := env.Traffic.checkBackends(t); err != nil && !errors.As(err, new(*nothingChosen)) {
-		return err
-	}
-	if _, err := env.Databases.password(action.Login); errors.As(err, new(*source.Error)) {
-		return err
-	}
-	db := catalog.Default()
-	t.clients = traffic.New(traffic.Options{
-		Database: db,
-		ID:       t.id, Namespace: env.Objects.namespace, Service: action.Service, Clients: action.Clients, History: env.Objects.history,
+	t := &trafficStep{id: len(env.Traffic.steps) + 1, step: s, action: action, release: func() {}}
+	t.servers = &servers{databases: env.Databases, action: action, view: env.Objects.newView()}
+	options := traffic.Options{
+		ID: t.id, Namespace: env.Objects.namespace, Service: action.Service, Port: action.Port,
+		Clients: action.Clients, RecordAll: action.Linearizable, History: env.Objects.history,
+		Servers: t.servers, LoginAdvice: loginAdvice(action.Access),
 		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 			return env.Network.Dial(ctx, history.Clients, address)
 		},
-		Admin: func(ctx context.Context, party history.Party) (database.Admin, error) {
-			pod, _ := party.Pod()
-			server, err := env.Databases.account(pod, action.Login)
-			if err != nil {
-				return nil, err
-			}
-			admin, err := db.Administer(ctx, server)
-			return admin, suggestLogin(err, action.Login)
-		},
 		Fail: func(err error) { env.Owner.Abort(Locate(err, s.Position, action.String())) },
-	})
+	}
+	if action.Login != nil {
+		options.Database = action.Login.Database
+	}
+	assumed, err := t.chooseDatabase(env)
+	if err != nil {
+		return err
+	}
+	if db := t.servers.db; db != nil {
+		options.Driver, options.Marks = db, db.Marks()
+	} else if options.Driver, err = commandDriver(env, t, options.Fail); err != nil {
+		return err
+	} else {
+		options.Rest = clientRest
+	}
+	t.clients = traffic.New(options)
 	env.Traffic.steps = append(env.Traffic.steps, t)
 	flowing := t.start(env.Owner.Context())
 	env.Owner.Go(func() {
 		<-env.Owner.Context().Done()
 		t.clients.Stop()
+		t.release()
 	})
 	if flowing {
 		return nil
@@ -101,7 +110,11 @@ func runTraffic(ctx context.Context, env *Env, s *Step, action *scenario.Traffic
 	if _, err := env.Objects.choose(t.service()); err != nil {
 		return err
 	}
-	env.Owner.Warn(s.Position, fmt.Sprintf("%s: no write was acknowledged in the first %s", action, writeLimit))
+	warning := fmt.Sprintf("%s: no write was acknowledged in the first %s", action, writeLimit)
+	if assumed {
+		warning += "; nothing told the kind of server, so MySQL is assumed (`database` names another)"
+	}
+	env.Owner.Warn(s.Position, warning)
 	return context.Cause(ctx)
 }
 
@@ -109,18 +122,50 @@ func (t *trafficStep) service() scenario.Ref {
 	return scenario.Ref{Kind: "service", Name: t.action.Service}
 }
 
-// checkBackends refuses a Service that has pods, none of which runs MySQL.
-func (ts *Traffic) checkBackends(t *trafficStep) error {
-	pods, err := ts.parties.pods(t.service())
-	for _, pod := range pods {
-		if _, err = ts.parties.tenant.MySQL(ts.parties.podName(pod.Key)); !errors.Is(err, node.ErrNotMySQL) {
-			return nil
+// chooseDatabase also refuses what can never work. The Service, its pods and the Secrets may be yet to come.
+func (t *trafficStep) chooseDatabase(env *Env) (assumed bool, err error) {
+	if _, err := env.Databases.login(database.Server{}, t.action.Access); errors.As(err, new(*source.Error)) {
+		return false, err
+	}
+	pods, err := t.backends(env)
+	if err != nil || t.action.Client != nil {
+		return false, err
+	}
+	var members []*check.Object
+	if ref := t.action.Members; ref != nil {
+		if members, err = env.Parties.pods(*ref); err != nil && !errors.As(err, new(*nothingChosen)) {
+			return false, err
 		}
 	}
-	if errors.Is(err, node.ErrNotMySQL) {
-		return invalidf("%w", err)
+	db := env.Databases.choose(t.action.Access, t.service(), append(members, pods...)...)
+	if assumed = db == nil; assumed {
+		db = catalog.Default()
 	}
-	return err
+	t.servers.db = db
+	if len(pods) > 0 && !slices.ContainsFunc(pods, func(pod *check.Object) bool { return env.Databases.kinshipOf(pod, db) != node.Unrelated }) {
+		return false, invalidf("%s %w", env.Parties.podParty(pods[0]), node.ErrNoDatabase)
+	}
+	return assumed, nil
+}
+
+// backends returns the pods that the Service selects, if it is there, and checks that it has the step's port.
+func (t *trafficStep) backends(env *Env) ([]*check.Object, error) {
+	var service corev1.Service
+	objects, err := env.Objects.view.state.Choose(t.service())
+	if err != nil || len(objects) == 0 {
+		return nil, err
+	}
+	if err := objects[0].Decode(&service); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, port := range service.Spec.Ports {
+		names = append(names, strconv.Quote(port.Name))
+	}
+	if name := t.action.Port; name != "" && !slices.Contains(names, strconv.Quote(name)) {
+		return nil, invalidf("port: the Service has none called %q; it has %s", name, cmp.Or(strings.Join(names, ", "), "none at all"))
+	}
+	return t.servers.pods(t.service()), nil
 }
 
 func (t *trafficStep) awaitWrites(ctx context.Context, n int, limit time.Duration) bool {
@@ -188,32 +233,30 @@ func (ts *Traffic) judge(ctx context.Context, t *trafficStep) error {
 	if noPrimary == nil && t.summary(ts.objects.history.Entries()).Acknowledged > 0 {
 		noPrimary = ts.audit(ctx, t)
 	}
-	err := safety.Judge(safety.Read(ts.objects.history.Entries(), t.id), t.action.MaxOutage)
+	for _, note := range t.clients.Notes() {
+		ts.owner.Warn(t.step.Position, fmt.Sprintf("%s: %s", t.action, note))
+	}
+	err := safety.Judge(safety.Read(ts.objects.history.Entries(), t.id), safety.Demands{MaxOutage: t.action.MaxOutage, Linearizable: t.action.Linearizable})
 	if inconclusive := new(check.Inconclusive); noPrimary != nil && errors.As(err, &inconclusive) {
 		inconclusive.Details = append(inconclusive.Details, fmt.Sprintf("after %s: %v", within, noPrimary))
 	}
 	return err
 }
 
-// audit has the primary and the run's other MySQL servers read, but for frozen ones, which would not answer.
+// audit has the primary and the other members read, but for frozen ones, which would not answer.
 func (ts *Traffic) audit(ctx context.Context, t *trafficStep) error {
 	if _, err := ts.objects.CatchUp(ctx); err != nil {
 		return err
 	}
-	pods, err := ts.objects.view.state.Choose(scenario.Ref{Kind: "pod"})
-	if err != nil {
-		return err
+	members, named := t.servers.Members()
+	if named && len(members) == 0 {
+		return fmt.Errorf("members: %w", &nothingChosen{ref: *t.action.Members})
 	}
-	var members []history.Party
-	for _, pod := range pods {
-		party := ts.parties.podParty(pod)
-		frozen := slices.ContainsFunc(ts.faults.inForce(), func(f *fault) bool {
+	members = slices.DeleteFunc(members, func(party history.Party) bool {
+		return slices.ContainsFunc(ts.faults.inForce(), func(f *fault) bool {
 			return f.step.Traits().Keeps == scenario.KeptFrozen && slices.Contains(f.record.Parties, party)
 		})
-		if _, err := ts.parties.tenant.MySQL(ts.parties.podName(pod.Key)); err == nil && !frozen {
-			members = append(members, party)
-		}
-	}
+	})
 	ctx, cancel := context.WithTimeout(ctx, ts.objects.within(0))
 	defer cancel()
 	behind, err := t.clients.Audit(ctx, members)

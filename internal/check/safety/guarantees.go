@@ -51,7 +51,9 @@ func NoRefusedWrites(r *Record) *check.Violation {
 // NoVanishedReads requires every row that a client read from a primary to be on
 // the final primary, whatever its writer was told.
 func NoVanishedReads(r *Record) *check.Violation {
-	vanished := filter(r.reads, func(read operation) bool { return r.primary != nil && !r.primary.rows[read.Row] })
+	vanished := filter(r.reads, func(read operation) bool {
+		return r.primary != nil && read.Row != 0 && !read.Replica && !r.primary.rows[read.Row]
+	})
 	if len(vanished) == 0 {
 		return nil
 	}

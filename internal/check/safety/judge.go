@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -9,10 +10,20 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
+// searchLimit bounds the search for stale reads.
+const searchLimit = 20 * time.Second
+
+// Demands are the guarantees that a step must ask for.
+type Demands struct {
+	// MaxOutage is zero for no limit.
+	MaxOutage    time.Duration
+	Linearizable bool
+}
+
 // Judge applies every guarantee. It returns a [check.Violation] that leads with
 // the gravest one broken and lists the others, a [check.Inconclusive] if there was
 // nothing to hold the servers to, or nil.
-func Judge(r *Record, maxOutage time.Duration) error {
+func Judge(r *Record, demands Demands) error {
 	if r.count(history.Acknowledged) == 0 {
 		nothing := &check.Inconclusive{Message: "no write was acknowledged, so none could be lost"}
 		if len(r.writes) > 0 {
@@ -20,8 +31,15 @@ func Judge(r *Record, maxOutage time.Duration) error {
 		}
 		return nothing
 	}
+	var stale *check.Violation
+	var undecided error
+	if demands.Linearizable {
+		if err := NoStaleReads(r, searchLimit); !errors.As(err, &stale) {
+			undecided = err
+		}
+	}
 	broken := slices.DeleteFunc([]*check.Violation{
-		NoLostWrites(r), NoDeposedWrites(r), NoVanishedReads(r), NoRefusedWrites(r), MembersAgree(r), MaxOutage(r, maxOutage),
+		NoLostWrites(r), NoDeposedWrites(r), NoVanishedReads(r), NoRefusedWrites(r), MembersAgree(r), stale, MaxOutage(r, demands.MaxOutage),
 	}, func(v *check.Violation) bool { return v == nil })
 	if len(broken) > 0 {
 		for _, other := range broken[1:] {
@@ -35,7 +53,7 @@ func Judge(r *Record, maxOutage time.Duration) error {
 	if r.primary == nil {
 		return &check.Inconclusive{Message: "there is no primary on which to look for the acknowledged writes"}
 	}
-	return nil
+	return undecided
 }
 
 // Summary counts what the clients of a Service were told.

@@ -214,7 +214,7 @@ func TestTrafficWithNothingToHoldTheServersToIsInconclusive(t *testing.T) {
 		"there is no primary on which to look for the acknowledged writes": {ack("a", 1), stop, primary("a", 1), start, ack("a", 2), stop},
 	} {
 		var inconclusive *check.Inconclusive
-		if err := safety.Judge(record(lines...), time.Second); !errors.As(err, &inconclusive) || inconclusive.Message != want {
+		if err := safety.Judge(record(lines...), safety.Demands{MaxOutage: time.Second}); !errors.As(err, &inconclusive) || inconclusive.Message != want {
 			t.Errorf("got %v, want the error %q", err, want)
 		}
 	}
@@ -223,7 +223,7 @@ func TestTrafficWithNothingToHoldTheServersToIsInconclusive(t *testing.T) {
 func TestJudgeLeadsWithTheLossAndListsTheRest(t *testing.T) {
 	r := record(ack("a", 1), ack("a", 2), unknown("a", 3), refuse("", 4), wait(time.Second), ack("b", 5), stop, primary("b", 1, 5))
 	var violation *check.Violation
-	if err := safety.Judge(r, time.Second); !errors.As(err, &violation) {
+	if err := safety.Judge(r, safety.Demands{MaxOutage: time.Second}); !errors.As(err, &violation) {
 		t.Fatalf("got %v, want a violation", err)
 	}
 	want := `lost 1 of 3 acknowledged writes
@@ -244,7 +244,7 @@ func TestASoundHistoryPassesOnlyOnceItHasBeenAudited(t *testing.T) {
 	if !safety.Summary(record(lines...), "db").Unchecked {
 		t.Error("the summary claims that the writes were looked for")
 	}
-	if err := safety.Judge(record(append(lines, primary("b", 1, 2), member("c", 1, 2))...), 0); err != nil {
+	if err := safety.Judge(record(append(lines, primary("b", 1, 2), member("c", 1, 2))...), safety.Demands{}); err != nil {
 		t.Error(err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/database/mysql"
 )
 
 func TestAKillIsOnRecordWhenItReturnsAndTheContainerRestarts(t *testing.T) {
@@ -90,6 +91,6 @@ func TestAFaultThatHasNothingToHitSaysWhy(t *testing.T) {
 		r.Expect(r.tenant.Freeze(pod)).To(And(MatchError(node.ErrNotRunning), MatchError(ContainSubstring(why))))
 	}
 	await(r, "stub", ready)
-	_, err := r.tenant.MySQL("stub")
-	r.Expect(err).To(MatchError(node.ErrNotMySQL))
+	_, err := r.tenant.Server("stub", mysql.Database{}, node.Port{})
+	r.Expect(err).To(MatchError(node.ErrNoDatabase))
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/database"
 )
@@ -25,13 +27,39 @@ func (a admin) ReadOnly(ctx context.Context) (readOnly bool, err error) {
 	return readOnly, err
 }
 
-func (a admin) Prepare(ctx context.Context, t database.Table) error {
-	for _, statement := range []string{
-		"CREATE DATABASE IF NOT EXISTS " + schema,
-		"CREATE TABLE IF NOT EXISTS " + tableName(t) + " (id BIGINT PRIMARY KEY) ENGINE = InnoDB",
+func (a admin) Identify(ctx context.Context) (database.Identity, error) {
+	var identity database.Identity
+	var host string
+	err := a.db.QueryRowContext(ctx, "SELECT "+instance+", COALESCE((SELECT host FROM information_schema.processlist WHERE id = CONNECTION_ID()), '')").Scan(&identity.Instance, &host)
+	if port, err := strconv.ParseUint(host[strings.LastIndex(host, ":")+1:], 10, 16); err == nil {
+		identity.ClientPort = uint16(port)
+	}
+	return identity, err
+}
+
+// Prepare gives the clients a user of their own, since read_only does not bind an administrator.
+func (a admin) Prepare(ctx context.Context, t database.Table) (database.Prepared, error) {
+	if t.Database == "" {
+		if err := a.execute(ctx, "CREATE DATABASE IF NOT EXISTS "+schema); isServerError(err, databaseDenied) {
+			return database.Prepared{}, fmt.Errorf("%w (the `database` of `login` names one that the account may use)", err)
+		} else if err != nil {
+			return database.Prepared{}, err
+		}
+	}
+	if err := a.execute(ctx, "CREATE TABLE IF NOT EXISTS "+tableName(t)+" (id BIGINT PRIMARY KEY) ENGINE = InnoDB"); err != nil {
+		return database.Prepared{}, err
+	}
+	err := a.execute(ctx,
 		fmt.Sprintf("CREATE USER IF NOT EXISTS %s IDENTIFIED BY '%s'", userName(t), t.Password),
-		fmt.Sprintf("GRANT SELECT, INSERT ON %s TO %s", tableName(t), userName(t)),
-	} {
+		fmt.Sprintf("GRANT SELECT, INSERT ON %s TO %s", tableName(t), userName(t)))
+	if isServerError(err, privilegeDenied, databaseDenied, tableDenied, accessDenied, grantDenied) {
+		return database.Prepared{Note: "it may not make them a user"}, nil
+	}
+	return database.Prepared{User: userName(t)}, err
+}
+
+func (a admin) execute(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
 		if _, err := a.db.ExecContext(ctx, statement); err != nil {
 			return err
 		}
@@ -52,7 +80,8 @@ func (a admin) Committing(ctx context.Context, t database.Table) ([]int64, error
 	var rows []int64
 	for _, statement := range statements {
 		var row int64
-		if _, err := fmt.Sscanf(statement, insertFormat(t), &row); err == nil {
+		values, isInsert := strings.CutPrefix(statement, insertPrefix(t))
+		if _, err := fmt.Sscanf(values, "%d", &row); isInsert && err == nil {
 			rows = append(rows, row)
 		}
 	}

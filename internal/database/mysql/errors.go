@@ -19,9 +19,11 @@ const (
 	noSuchTable         = 1146
 	lockWaitTimeout     = 1205
 	deadlock            = 1213
+	privilegeDenied     = 1227
 	preventedByOption   = 1290
 	queryInterrupted    = 1317
 	noBinaryLog         = 1381
+	grantDenied         = 1410
 	readOnlyTransaction = 1792
 	readOnlyMode        = 1836
 	sessionKilled       = 3169
@@ -40,13 +42,13 @@ func (Database) IsRefusal(err error) bool {
 }
 
 // IsLoginDenied reports whether the server turned an account away.
-func IsLoginDenied(err error) bool { return isServerError(err, accessDenied, hostDenied) }
+func (Database) IsLoginDenied(err error) bool { return isServerError(err, accessDenied, hostDenied) }
 
 // IsSyntaxError reports whether the server could not parse a statement.
-func IsSyntaxError(err error) bool { return isServerError(err, syntaxError) }
+func (Database) IsSyntaxError(err error) bool { return isServerError(err, syntaxError) }
 
 // IsCutOff reports whether a statement ended because its connection, session or server did, or it was killed.
-func IsCutOff(err error) bool {
+func (Database) IsCutOff(err error) bool {
 	var answer *driver.MySQLError
 	return err != nil && !errors.As(err, &answer) || isServerError(err, serverShutdown, queryInterrupted, sessionKilled)
 }

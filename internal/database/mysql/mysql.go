@@ -17,8 +17,13 @@ import (
 // Database is MySQL 8.0 or later.
 type Database struct{}
 
-func (Database) Name() string { return "mysql" }
-func (Database) Port() uint16 { return 3306 }
+// Marks implements [database.Database].
+func (Database) Marks() database.Marks { return database.Marks{Names: []string{"mysql"}, Port: 3306} }
+
+// StockAccount implements [database.Database].
+func (Database) StockAccount(getenv func(string) string) database.Account {
+	return database.Account{User: "root", Password: getenv("MYSQL_ROOT_PASSWORD")}
+}
 
 // Open connects. A query may hold several statements. The caller closes the result.
 func Open(ctx context.Context, server database.Server) (*sql.DB, error) {
@@ -39,8 +44,11 @@ func configFor(server database.Server) *driver.Config {
 	config := driver.NewConfig()
 	config.Net, config.Addr, config.User, config.Passwd = "tcp", server.Address.String(), server.User, server.Password
 	config.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) { return server.Dial(ctx, server.Address) }
-	// The server may insist on TLS. It is on this machine, with a certificate of its own making.
-	config.TLSConfig = "preferred"
+	config.DBName = server.Database
+	if config.TLS = server.TLS; config.TLS == nil {
+		// The server may insist on TLS. It is on this machine, with a certificate of its own making.
+		config.TLSConfig = "preferred"
+	}
 	config.Logger = &driver.NopLogger{}
 	return config
 }

@@ -15,6 +15,10 @@ func (a admin) Progress(ctx context.Context) (database.Progress, error) {
 		return p, err
 	}
 	logs, err := show(ctx, a.db, "SHOW BINARY LOGS")
+	if isServerError(err, privilegeDenied) {
+		p.Lacks = "the privilege REPLICATION CLIENT"
+		return p, nil
+	}
 	if err != nil && !isServerError(err, noBinaryLog) {
 		return p, err
 	}

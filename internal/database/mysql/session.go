@@ -10,11 +10,10 @@ import (
 	"github.com/seatrial/seatrial/internal/database"
 )
 
-// Session is a connection on which to run a scenario's own statements.
-type Session struct{ connection }
+type session struct{ connection }
 
 // OpenSession connects. The caller closes the result.
-func OpenSession(ctx context.Context, server database.Server) (*Session, error) {
+func (Database) OpenSession(ctx context.Context, server database.Server) (database.Session, error) {
 	pool, err := Open(ctx, server)
 	if err != nil {
 		return nil, err
@@ -23,27 +22,27 @@ func OpenSession(ctx context.Context, server database.Server) (*Session, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Session{taken}, nil
+	return &session{taken}, nil
 }
 
 // Close has nothing to report: the server may be gone by design.
-func (s *Session) Close() { _ = s.close() }
+func (s *session) Close() { _ = s.close() }
 
 // ID is the server's number for the session.
-func (s *Session) ID(ctx context.Context) (id int64, err error) {
+func (s *session) ID(ctx context.Context) (id int64, err error) {
 	err = s.conn.QueryRowContext(ctx, "SELECT CONNECTION_ID()").Scan(&id)
 	return id, err
 }
 
 // IsRunning reports whether the session with that ID is in a statement. It asks
 // on another connection, so it may be called during Query.
-func (s *Session) IsRunning(ctx context.Context, id int64) (running bool, err error) {
+func (s *session) IsRunning(ctx context.Context, id int64) (running bool, err error) {
 	err = s.pool.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE command = 'Query' AND id = "+strconv.FormatInt(id, 10)).Scan(&running)
 	return running, err
 }
 
 // Query runs one statement or several, and returns the rows of the last that has columns.
-func (s *Session) Query(ctx context.Context, statements string) ([]map[string]any, error) {
+func (s *session) Query(ctx context.Context, statements string) ([]map[string]any, error) {
 	result, err := s.conn.QueryContext(ctx, statements)
 	if err != nil {
 		return nil, err

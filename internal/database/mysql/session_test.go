@@ -15,18 +15,18 @@ import (
 )
 
 func TestASessionReadsRowsAndTellsErrorsApart(t *testing.T) {
-	g, ctx := NewWithT(t), t.Context()
+	g, ctx, db := NewWithT(t), t.Context(), mysql.Database{}
 	pod := mysqltest.NewPod(t, mysqld.New(mysqld.Options{})).Start()
 	server, err := mysqld.ServerOf(pod.Spec)
 	g.Expect(err).NotTo(HaveOccurred())
-	session, err := mysql.OpenSession(ctx, server)
+	session, err := db.OpenSession(ctx, server)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer session.Close()
 
 	g.Expect(session.Query(ctx, "SELECT 0; SELECT 1 AS a, 1.5 AS b, 'x' AS c, NULL AS d; DO 1")).
 		To(Equal([]map[string]any{{"a": int64(1), "b": 1.5, "c": "x", "d": nil}}))
 	_, err = session.Query(ctx, "SELEKT")
-	g.Expect(err).To(And(Satisfy(mysql.IsSyntaxError), Not(Satisfy(mysql.IsCutOff))))
+	g.Expect(err).To(And(Satisfy(db.IsSyntaxError), Not(Satisfy(db.IsCutOff))))
 
 	id, err := session.ID(ctx)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -37,9 +37,9 @@ func TestASessionReadsRowsAndTellsErrorsApart(t *testing.T) {
 	}()
 	g.Eventually(session.IsRunning, time.Minute).WithArguments(ctx, id).Should(BeTrue())
 	pod.SQL(fmt.Sprint("KILL ", id))
-	g.Expect(<-ended).To(Satisfy(mysql.IsCutOff))
+	g.Expect(<-ended).To(Satisfy(db.IsCutOff))
 
 	server.Password += "wrong"
-	_, err = mysql.OpenSession(ctx, server)
-	g.Expect(err).To(Satisfy(mysql.IsLoginDenied))
+	_, err = db.OpenSession(ctx, server)
+	g.Expect(err).To(Satisfy(db.IsLoginDenied))
 }

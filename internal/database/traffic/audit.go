@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,7 +29,8 @@ type snapshot struct {
 // first, it says what stood in the way.
 func (t *Traffic) AwaitPrimary(ctx context.Context) error {
 	return retry(ctx, func() error {
-		return t.onPrimary(ctx, func(context.Context, history.Party, database.Admin) error { return nil })
+		_, err := t.onPrimary(ctx, func(context.Context, visit) error { return nil })
+		return err
 	})
 }
 
@@ -38,11 +40,13 @@ func (t *Traffic) AwaitPrimary(ctx context.Context) error {
 func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []history.Party, err error) {
 	deadline := time.Now().Add(catchUpLimit)
 	var primary snapshot
-	readPrimary := func() error {
-		return t.onPrimary(ctx, func(ctx context.Context, party history.Party, admin database.Admin) (err error) {
-			primary, err = t.snapshotPrimary(ctx, party, admin)
+	var entrance backend
+	readPrimary := func() (err error) {
+		entrance, err = t.onPrimary(ctx, func(ctx context.Context, v visit) (err error) {
+			primary, err = t.snapshotPrimary(ctx, v.party, v)
 			return err
 		})
+		return err
 	}
 	if err := retry(ctx, readPrimary); err != nil {
 		return nil, err
@@ -58,6 +62,9 @@ func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []
 		unchanged := primary.party == before.party && slices.Equal(primary.rows, before.rows)
 		if unchanged && len(behind) == 0 || time.Now().After(deadline) {
 			t.recordAudit(primary, true)
+			if t.service.proxied.Load() && primary.party == entrance.party {
+				t.note("the rows were read through the proxy, %s, as no member was found behind it (`members` names them)", primary.party)
+			}
 			for _, member := range caughtUp {
 				if unchanged {
 					t.recordAudit(member, false)
@@ -77,11 +84,17 @@ func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []
 // primary: one that is down, cloning, set aside as errant, or of another cluster.
 func (t *Traffic) classifyMembers(ctx context.Context, primary snapshot, members []history.Party) (caughtUp []snapshot, behind []history.Party) {
 	for _, party := range members {
+		if party == primary.party {
+			continue
+		}
 		var member snapshot
-		if party == primary.party || t.asAdmin(ctx, party, func(ctx context.Context, admin database.Admin) (err error) {
-			member, err = t.snapshotMember(ctx, party, admin)
+		if err := t.asAdmin(ctx, party, 0, func(ctx context.Context, v visit) (err error) {
+			member, err = t.snapshotMember(ctx, party, v)
 			return err
-		}) != nil {
+		}); err != nil {
+			if t.options.Driver.IsLoginDenied(err) {
+				t.note("the rows of %s were not compared, as it turns the account away", party)
+			}
 			continue
 		}
 		applied, replicates := member.progress.Sources[primary.progress.ID]
@@ -91,6 +104,8 @@ func (t *Traffic) classifyMembers(ctx context.Context, primary snapshot, members
 			caughtUp = append(caughtUp, member)
 		case replicates:
 			behind = append(behind, party)
+		case member.progress.Lacks != "" || primary.progress.Lacks != "":
+			t.note("the rows of %s were not compared, as the account lacks %s and so cannot tell whom it follows", party, cmp.Or(member.progress.Lacks, primary.progress.Lacks))
 		}
 	}
 	return caughtUp, behind

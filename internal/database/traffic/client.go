@@ -18,6 +18,8 @@ type client struct {
 	traffic  *Traffic
 	workload *workload
 	number   int
+	// everywhere has it connect to every server behind the Service, and not just to one.
+	everywhere bool
 }
 
 var errCutOff = errors.New("no answer by the time that the clients stopped")
@@ -31,10 +33,14 @@ func (c *client) stayConnected(work func(backend, database.Client), failed func(
 		return found
 	}
 	for turn := c.number; c.workload.sending.Err() == nil; _ = sleep.For(c.workload.sending, statementInterval) {
-		switch backends := c.traffic.service.backends(); {
-		case len(backends) == 0:
-			failed(backend{}, time.Now(), errNoEndpoints)
-		case !slices.ContainsFunc(backends, isOpen):
+		backends, err := c.traffic.service.backends()
+		if c.everywhere {
+			backends = slices.DeleteFunc(slices.Clone(backends), isOpen)
+		}
+		switch {
+		case err != nil:
+			failed(backend{}, time.Now(), err)
+		case len(backends) > 0 && !slices.ContainsFunc(backends, isOpen):
 			b, began := backends[turn%len(backends)], time.Now()
 			turn++
 			open.Store(b, true)
@@ -43,14 +49,22 @@ func (c *client) stayConnected(work func(backend, database.Client), failed func(
 				if err := c.connect(b, work); err != nil {
 					failed(b, began, err)
 				}
+				_ = sleep.For(c.workload.sending, c.traffic.rest())
 			})
 		}
 	}
 }
 
+// rest spares a proxy, on which no connection outlives a refusal.
+func (t *Traffic) rest() time.Duration {
+	if t.service.proxied.Load() {
+		return max(t.options.Rest, 5*statementInterval)
+	}
+	return t.options.Rest
+}
+
 func (c *client) connect(b backend, work func(backend, database.Client)) error {
-	options := c.traffic.options
-	conn, err := options.Database.Connect(c.workload.receiving, database.Endpoint{Address: b.address, Dial: options.Dial}, c.traffic.table)
+	conn, err := c.traffic.connect(c.workload.receiving, b)
 	if err != nil {
 		return err
 	}
@@ -74,21 +88,30 @@ func (c *client) repeat(statement func(began time.Time) (again bool)) {
 func (c *client) write(b backend, conn database.Client) {
 	t := c.traffic
 	c.repeat(func(began time.Time) bool {
-		write := history.Operation{Row: c.nextRow(), Server: b.party}
-		err := conn.Write(c.workload.receiving, write.Row)
+		write := history.Operation{Row: c.nextRow(), Server: b.party, Began: t.now()}
+		instance, err := conn.Write(c.workload.receiving, write.Row)
 		if write.Outcome = c.outcomeOf(err); err == nil {
-			write.Successor = t.service.successorOf(b)
+			write.Server = c.serverOf(b, instance)
+			write.Successor = t.service.successorOf(write.Server)
 		}
 		c.record(write, began, err)
-		return err == nil || write.Outcome == history.Refused && t.service.leadsOnlyTo(b)
+		return err == nil || conn.Survives(err) && t.service.leadsOnlyTo(b)
 	})
+}
+
+// now is the clock of [history.Operation.Began].
+func (t *Traffic) now() int {
+	if !t.options.RecordAll {
+		return 0
+	}
+	return len(t.options.History.Entries())
 }
 
 func (c *client) outcomeOf(err error) history.Outcome {
 	switch {
 	case err == nil:
 		return history.Acknowledged
-	case c.traffic.options.Database.IsRefusal(err):
+	case c.traffic.options.Driver.IsRefusal(err):
 		return history.Refused
 	}
 	return history.Unknown
@@ -115,15 +138,19 @@ func (c *client) read(b backend, conn database.Client) {
 	soleBackend := t.service.leadsOnlyTo(b)
 	var seen int64
 	c.repeat(func(began time.Time) bool {
-		newest, readOnly, err := conn.Newest(c.workload.receiving)
-		if err != nil || readOnly && !soleBackend {
+		read := history.Operation{Read: true, Outcome: history.Acknowledged, Began: t.now()}
+		reading, err := conn.Newest(c.workload.receiving)
+		if err != nil {
 			return false
 		}
-		if newest > seen {
-			seen = newest
-			c.record(history.Operation{Read: true, Row: newest, Outcome: history.Acknowledged, Server: b.party}, began, nil)
+		read.Row, read.Replica = reading.Row, reading.ReadOnly && !soleBackend
+		// A server that has stepped down, and that the Service has left, is not expected to keep up.
+		offered := c.everywhere && (!reading.ReadOnly || t.service.leadsTo(b))
+		if offered || !c.everywhere && !read.Replica && read.Row > seen {
+			seen, read.Server = read.Row, c.serverOf(b, reading.Instance)
+			c.record(read, began, nil)
 		}
-		return !readOnly || t.service.leadsOnlyTo(b)
+		return offered || !reading.ReadOnly || soleBackend && t.service.leadsOnlyTo(b)
 	})
 }
 

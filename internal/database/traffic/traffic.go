@@ -3,8 +3,6 @@ package traffic
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"sync"
@@ -29,7 +27,12 @@ const (
 
 // Options describe one traffic step.
 type Options struct {
-	Database database.Database
+	Driver database.Driver
+	// Marks tell the database's port among the Service's, unless Port names one.
+	Marks database.Marks
+	Port  string
+	// Database is the name of the one to write to, or empty for the driver's choice.
+	Database string
 	// ID tells apart the traffic steps of one run. Each has a table and a user of its own.
 	ID                 int
 	Namespace, Service string
@@ -38,9 +41,14 @@ type Options struct {
 	// History is where the Service's Endpoints are read, and the operations recorded.
 	History *history.Log
 	// Dial connects a client to a pod's address.
-	Dial func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
-	// Admin connects to a party's server with every right, past every link fault.
-	Admin func(ctx context.Context, party history.Party) (database.Admin, error)
+	Dial    func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+	Servers Servers
+	// LoginAdvice is added to an error that says an account was turned away.
+	LoginAdvice string
+	// RecordAll has every server behind the Service read, and records what a search for stale reads needs.
+	RecordAll bool
+	// Rest is the least time from the end of a connection to the next.
+	Rest time.Duration
 	// Fail reports that the clients cannot go on. It must not block.
 	Fail func(error)
 }
@@ -51,8 +59,16 @@ type Traffic struct {
 	service *service
 	table   database.Table
 	// rows numbers the writes.
-	rows     atomic.Int64
-	prepared atomic.Bool
+	rows atomic.Int64
+	// login is nil until the table has been made.
+	login atomic.Pointer[login]
+	// instances has a *lookup for each database.Instance that a proxy has led to.
+	instances sync.Map
+
+	noting sync.Mutex
+	notes  []string
+	// told is how many of the notes Notes has returned.
+	told int
 
 	mu sync.Mutex
 	// workload is nil while the clients are stopped.
@@ -71,9 +87,9 @@ type workload struct {
 func New(options Options) *Traffic {
 	return &Traffic{
 		options: options,
-		service: &service{database: options.Database, history: options.History, endpoints: history.Key{Kind: "Endpoints", Namespace: options.Namespace, Name: options.Service}},
+		service: &service{options: options},
 		// The prefix satisfies any policy that the server may have for passwords.
-		table: database.Table{ID: options.ID, Password: "Aa1-" + rand.Text()},
+		table: database.Table{ID: options.ID, Database: options.Database, Password: "Aa1-" + rand.Text()},
 	}
 }
 
@@ -94,6 +110,10 @@ func (t *Traffic) Start(ctx context.Context) {
 		if !t.prepare(w) {
 			return
 		}
+		if t.service.proxied.Load() {
+			t.service.forget()
+			w.clients.Go((&client{traffic: t, workload: w}).followProxies)
+		}
 		for n := range t.options.Clients {
 			writer := &client{traffic: t, workload: w, number: n}
 			w.clients.Go(func() {
@@ -103,7 +123,7 @@ func (t *Traffic) Start(ctx context.Context) {
 				}
 			})
 		}
-		reader := &client{traffic: t, workload: w, number: t.options.Clients}
+		reader := &client{traffic: t, workload: w, number: t.options.Clients, everywhere: t.options.RecordAll}
 		reader.stayConnected(reader.read, func(backend, time.Time, error) {})
 	})
 }
@@ -152,70 +172,4 @@ func (t *Traffic) AwaitWrites(ctx context.Context, n int) bool {
 			return false
 		}
 	}
-}
-
-// prepare makes the table and the user on the primary, once: a cluster that loses
-// them has lost the rows too. Until then, writes count as refused.
-func (t *Traffic) prepare(w *workload) bool {
-	for !t.prepared.Load() {
-		began := time.Now()
-		err := t.onPrimary(w.sending, func(ctx context.Context, _ history.Party, admin database.Admin) error {
-			return admin.Prepare(ctx, t.table)
-		})
-		if err == nil {
-			t.prepared.Store(true)
-			break
-		}
-		// An attempt that Stop cut short says nothing about the server.
-		if w.sending.Err() != nil {
-			return false
-		}
-		(&client{traffic: t, workload: w}).recordUnsent(backend{}, began, err)
-		if sleep.For(w.sending, 5*statementInterval) != nil {
-			return false
-		}
-	}
-	return true
-}
-
-var (
-	errNoEndpoints = errors.New("the Service has no ready pod")
-	errReadOnly    = errors.New("the server is read-only")
-)
-
-// onPrimary calls use for the first writable server behind the Service.
-func (t *Traffic) onPrimary(ctx context.Context, use func(ctx context.Context, party history.Party, admin database.Admin) error) error {
-	err := errNoEndpoints
-	for _, b := range t.service.backends() {
-		err = t.asAdmin(ctx, b.party, func(ctx context.Context, admin database.Admin) error {
-			switch readOnly, err := admin.ReadOnly(ctx); {
-			case err != nil:
-				return err
-			case readOnly:
-				return errReadOnly
-			}
-			return use(ctx, b.party, admin)
-		})
-		if err == nil {
-			break
-		}
-	}
-	return err
-}
-
-func (t *Traffic) asAdmin(ctx context.Context, party history.Party, use func(context.Context, database.Admin) error) error {
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
-	defer cancel()
-	admin, err := t.options.Admin(ctx, party)
-	if err == nil {
-		defer admin.Close()
-		err = use(ctx, admin)
-	}
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return fmt.Errorf("%s does not answer", party)
-	}
-	return fmt.Errorf("%s: %w", party, err)
 }

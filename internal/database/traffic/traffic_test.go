@@ -54,23 +54,24 @@ func newWorld(t *testing.T, args ...string) *world {
 		w.Expect(err).NotTo(HaveOccurred())
 	}
 	w.Traffic = traffic.New(traffic.Options{
-		ID: 1, Database: mysql.Database{}, Namespace: "ns", Service: "db", Clients: 1, History: w.history,
+		ID: 1, Driver: mysql.Database{}, Marks: mysql.Database{}.Marks(), Namespace: "ns", Service: "db", Clients: 1, History: w.history,
 		Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 			return w.links.Dial(ctx, "traffic", address)
 		},
-		Admin: func(ctx context.Context, _ history.Party) (database.Admin, error) {
-			server, err := mysqld.ServerOf(w.server.Spec)
-			if err != nil {
-				return nil, err
-			}
-			return mysql.Database{}.Administer(ctx, server)
-		},
-		Fail: func(err error) { t.Error(err) },
+		Servers: w,
+		Fail:    func(err error) { t.Error(err) },
 	})
 	w.Start(t.Context())
 	t.Cleanup(w.Stop)
 	return w
 }
+
+func (w *world) Locate(history.Party, uint16) (database.Server, error) {
+	return mysqld.ServerOf(w.server.Spec)
+}
+func (w *world) Login(server database.Server) (database.Server, error) { return server, nil }
+func (w *world) Members() ([]history.Party, bool)                      { return nil, false }
+func (w *world) PartyAt(netip.Addr) history.Party                      { return "" }
 
 // leadTo publishes the Service's Endpoints, with a port before MySQL's and a pod that is not ready.
 func (w *world) leadTo(pod string) {

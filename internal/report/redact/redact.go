@@ -138,6 +138,7 @@ func (r *Redactor) Entry(entry history.Entry) history.Entry {
 	case entry.Operation != nil:
 		operation := *entry.Operation
 		operation.Server, operation.Error = r.party(operation.Server), r.String(operation.Error)
+		operation.Successor = r.party(operation.Successor)
 		entry.Operation = &operation
 	case entry.Audit != nil:
 		audit := *entry.Audit
