@@ -7,11 +7,14 @@ CONTROLLER_GEN := bin/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 ETCD := bin/etcd/bin/etcd
 # Only for the image that test-containers makes.
 MYSQL_CLIENT := bin/mysql-client/bin/mysql
+# Only for test-databases.
+POSTGRES := bin/postgres/bin/postgres
+REDIS := bin/redis/bin/redis-server
 
 # No target looks for a Docker engine, but for demo, test-containers and test-docker.
 export SEATRIAL_MYSQL := local
 
-.PHONY: help build tools demo test test-race test-all test-networks test-containers test-docker lint generate check-generated check-api bench soak fuzz mutants clean
+.PHONY: help build tools demo test test-race test-all test-networks test-containers test-databases test-docker lint generate check-generated check-api bench soak fuzz mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,6 +44,9 @@ test-networks: tools ## Run every scenario that is not slow on each network, wit
 
 test-containers: tools $(MYSQL_CLIENT) ## Test MySQL in containers on a private podman, which takes root
 	PATH="$$PATH:$(abspath $(dir $(MYSQL_CLIENT)))" SEATRIAL_CONTAINERS=1 go test -timeout 20m -count 1 -v ./e2e/engine
+
+test-databases: tools $(POSTGRES) $(REDIS) $(ETCD) ## Test traffic on PostgreSQL, Redis and etcd, and through haproxy and pgbouncer if they are on PATH
+	PATH="$$PATH:$(abspath $(dir $(POSTGRES))):$(abspath $(dir $(REDIS))):$(abspath $(dir $(ETCD)))" SEATRIAL_LONG=1 go test -timeout 30m -count 1 -v ./e2e -run '^TestDatabases'
 
 test-docker: tools ## Run the MySQL scenarios on your own Docker engine, with the stock image
 	bin/seatrial run scenarios/mysql --tags '!slow' --mysql container
@@ -87,6 +93,12 @@ $(CONTROLLER_GEN):
 
 $(ETCD):
 	command -v etcd || "$$(command -v micromamba || command -v mamba || echo conda)" create --yes --quiet --prefix "$(abspath bin/etcd)" --override-channels --channel conda-forge etcd
+
+$(POSTGRES):
+	command -v postgres || "$$(command -v micromamba || command -v mamba || echo conda)" create --yes --quiet --prefix "$(abspath bin/postgres)" --override-channels --channel conda-forge postgresql
+
+$(REDIS):
+	command -v redis-server || "$$(command -v micromamba || command -v mamba || echo conda)" create --yes --quiet --prefix "$(abspath bin/redis)" --override-channels --channel conda-forge redis-server
 
 $(MYSQL_CLIENT):
 	command -v mysql || "$$(command -v micromamba || command -v mamba || echo conda)" create --yes --quiet --prefix "$(abspath bin/mysql-client)" --override-channels --channel conda-forge mysql-client=8.4

@@ -30,7 +30,7 @@ func (a admin) ReadOnly(ctx context.Context) (readOnly bool, err error) {
 func (a admin) Identify(ctx context.Context) (database.Identity, error) {
 	var identity database.Identity
 	var host string
-	err := a.db.QueryRowContext(ctx, "SELECT "+instance+", COALESCE((SELECT host FROM information_schema.processlist WHERE id = CONNECTION_ID()), '')").Scan(&identity.Instance, &host)
+	err := a.db.QueryRowContext(ctx, "SELECT CAST("+instance+" AS CHAR), COALESCE((SELECT host FROM information_schema.processlist WHERE id = CONNECTION_ID()), '')").Scan(&identity.Instance, &host)
 	if port, err := strconv.ParseUint(host[strings.LastIndex(host, ":")+1:], 10, 16); err == nil {
 		identity.ClientPort = uint16(port)
 	}

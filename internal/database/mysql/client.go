@@ -62,7 +62,7 @@ func (c client) Write(ctx context.Context, row int64) (database.Instance, error)
 }
 
 func (c client) Newest(ctx context.Context) (r database.Reading, err error) {
-	err = c.conn.QueryRowContext(ctx, "SELECT COALESCE(MAX(id), 0), @@global.read_only, "+instance+" FROM "+tableName(c.table)).Scan(&r.Row, &r.ReadOnly, &r.Instance)
+	err = c.conn.QueryRowContext(ctx, "SELECT COALESCE(MAX(id), 0), @@global.read_only, CAST("+instance+" AS CHAR) FROM "+tableName(c.table)).Scan(&r.Row, &r.ReadOnly, &r.Instance)
 	return r, err
 }
 
