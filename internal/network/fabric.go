@@ -84,8 +84,11 @@ type Frontend struct {
 type Impairment interface {
 	// Heal ends it.
 	Heal() error
-	// Felt reports whether it has applied to any connection, open or being opened.
+	// Felt reports whether a partition or a delay has applied to any connection, open or
+	// being opened, and whether another fault has cost a packet, a reply or a true answer.
 	Felt() (bool, error)
+	// Spent is closed once a Reset has had its Times.
+	Spent() <-chan struct{}
 }
 
 // Host is where one party runs.

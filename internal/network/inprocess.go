@@ -2,6 +2,8 @@ package network
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net"
 	"net/netip"
 	"syscall"
@@ -18,6 +20,20 @@ type endpoint struct {
 
 func (e *endpoint) LocalAddr() net.Addr  { return e.local }
 func (e *endpoint) RemoteAddr() net.Addr { return e.remote }
+
+// callerEnd is an endpoint that can be reset, which a pipe cannot.
+type callerEnd struct {
+	endpoint
+	link *link
+}
+
+func (c *callerEnd) Read(buffer []byte) (int, error) {
+	n, err := c.endpoint.Read(buffer)
+	if errors.Is(err, io.EOF) && c.link.doomed.Load() {
+		err = &net.OpError{Op: "read", Net: "tcp", Source: c.local, Addr: c.remote, Err: syscall.ECONNRESET}
+	}
+	return n, err
+}
 
 // Dial connects to a forwarded address on behalf of a party in this process.
 // Across a partition it blocks until that heals or ctx ends.
@@ -54,7 +70,7 @@ func (l *Links) DialRoute(ctx context.Context, party history.Party, addr netip.A
 		reset(server)
 		return fail(net.ErrClosed)
 	}
-	return &endpoint{Conn: near, local: server.LocalAddr(), remote: remote}, nil
+	return &callerEnd{endpoint{Conn: near, local: server.LocalAddr(), remote: remote}, k}, nil
 }
 
 // Listener subjects the connections that inner accepts to the link between the

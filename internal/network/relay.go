@@ -31,9 +31,10 @@ func (l *Links) relay(k *link, caller, server net.Conn) {
 
 	ctx, cancel := context.WithCancel(l.ctx)
 	var running sync.WaitGroup
+	talk := &Conversation{links: l, link: k, resetCaller: func() { reset(caller) }, resetServer: func() { reset(server) }}
 	streams := []*stream{
-		newStream(l, k, toServer, caller, server),
-		newStream(l, k, toCaller, server, caller),
+		newStream(talk, toServer, caller, server),
+		newStream(talk, toCaller, server, caller),
 	}
 	for _, s := range streams {
 		running.Go(func() { s.read(ctx) })
@@ -46,6 +47,9 @@ func (l *Links) relay(k *link, caller, server net.Conn) {
 		}
 	}
 	cancel()
+	if talk.Doomed() {
+		reset(caller)
+	}
 	_ = caller.Close()
 	_ = server.Close()
 	running.Wait()
@@ -60,8 +64,7 @@ type segment struct {
 
 // stream is one direction of a relay.
 type stream struct {
-	links    *Links
-	link     *link
+	*Conversation
 	way      direction
 	from, to net.Conn
 	// end closes ended, once nothing more will be delivered.
@@ -76,10 +79,10 @@ type stream struct {
 	inFlight int
 }
 
-func newStream(l *Links, k *link, way direction, from, to net.Conn) *stream {
+func newStream(talk *Conversation, way direction, from, to net.Conn) *stream {
 	ended := make(chan struct{})
 	return &stream{
-		links: l, link: k, way: way, from: from, to: to,
+		Conversation: talk, way: way, from: from, to: to,
 		ended: ended, end: sync.OnceFunc(func() { close(ended) }),
 		queued: make(chan struct{}, 1), room: make(chan struct{}, 1),
 	}
@@ -92,7 +95,7 @@ func (s *stream) read(ctx context.Context) {
 	for {
 		n, err := s.from.Read(buffer)
 		if n > 0 {
-			if state, _ := s.links.condition(s.link, s.way); state != (condition{}) || s.pending() > 0 {
+			if state, _ := s.links.condition(s.link, s.way); state != (condition{}) || s.pending() > 0 || s.Doomed() {
 				s.push(segment{data: slices.Clone(buffer[:n])})
 			} else {
 				s.deliver(buffer[:n])
@@ -137,10 +140,18 @@ func (s *stream) drain(ctx context.Context) {
 			return
 		}
 		if next.end != nil {
-			finish(s.to, next.end)
+			// Each end of a doomed connection gets its reset when that is due.
+			if !s.Doomed() || s.way == toServer && errors.Is(next.end, io.EOF) {
+				finish(s.to, next.end)
+			}
 			return
 		}
-		s.deliver(next.data)
+		if s.way == toServer {
+			s.Request(next.data)
+		}
+		if s.way == toServer || s.Reply() {
+			s.deliver(next.data)
+		}
 		s.pop()
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/network/networktest"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
@@ -15,7 +16,7 @@ import (
 
 // nothingToHit has a controller that was never started, a pod on no node and one that has finished. A fault follows on its last line.
 const nothingToHit = `
-controllers: {idle: {func: copier, autostart: false}}
+controllers: {idle: {command: [sleep, "600"], autostart: false}}
 pods: [{image: busybox, exitCode: 0}]
 steps:
   - apply:
@@ -36,6 +37,9 @@ func runFault(t *testing.T, fault string) verdict.Run {
 	scenarios, err := parseFault(fault)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if _, _, needs := scenarios[0].NeedsNamespaces(); needs {
+		networktest.NeedNamespaces(t)
 	}
 	return run(t, scenarios[0], 1).Run
 }

@@ -71,6 +71,23 @@ func (s *Scenario) NeedsNamespaces() (at source.Position, what string, needs boo
 	if len(s.Egress) > 0 {
 		return s.Egress[0].Position, "`egress`", true
 	}
+	return firstToNeedNamespaces(s.Steps)
+}
+
+func firstToNeedNamespaces(steps []Step) (at source.Position, what string, needs bool) {
+	for _, step := range steps {
+		switch action := step.Action.Preview().(type) {
+		case nil: // It could not be read.
+		case *Chaos:
+			if at, what, needs = firstToNeedNamespaces(action.Faults); needs {
+				return at, what, true
+			}
+		default:
+			if action.Traits().NeedsNamespaces {
+				return step.Position, "`" + step.Verb + "`", true
+			}
+		}
+	}
 	return source.Position{}, "", false
 }
 

@@ -28,6 +28,8 @@ type Traits struct {
 	NeedsOwnPlane bool
 	// NeedsDatabase says that it talks to a database server.
 	NeedsDatabase bool
+	// NeedsNamespaces says that only the real network can give it.
+	NeedsNamespaces bool
 
 	// CleanRunOnly marks a check on how the controller went about its work, which a fault rightly
 	// changes: it retries, and forgets its counters and the events that it had yet to send.

@@ -42,6 +42,7 @@ func (a *Chaos) Traits() Traits {
 		traits.Kinds = append(traits.Kinds, its.Kinds...)
 		traits.NeedsOwnPlane = traits.NeedsOwnPlane || its.NeedsOwnPlane
 		traits.NeedsDatabase = traits.NeedsDatabase || its.NeedsDatabase
+		traits.NeedsNamespaces = traits.NeedsNamespaces || its.NeedsNamespaces
 	}
 	return traits
 }

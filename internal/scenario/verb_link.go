@@ -36,13 +36,28 @@ func (ref *Ref) peerKeys() []key {
 	return append([]key{partyRef.key("ref", ref, "The other end.").needed()}, ref.narrowing()...)
 }
 
-func (a *Link) keys(verb string) []key {
-	options := []key{
-		atLeastOne(listOf("list of references", peer)).key("from", &a.From,
-			"The other ends of the links. The default is everything. To choose by labels, write an item as `{ref: pod, labels: SELECTOR}`."),
-		boolean.key("oneWay", &a.OneWay, "Impairs only what it sends: it still hears the other ends."),
-		forKey(&a.For),
+func fromKey(field *[]Ref) key {
+	return atLeastOne(listOf("list of references", peer)).key("from", field,
+		"The other ends of the links. The default is everything. To choose by labels, write an item as `{ref: pod, labels: SELECTOR}`.")
+}
+
+func oneWayKey(field *bool) key {
+	return boolean.key("oneWay", field, "Impairs only what it sends: it still hears the other ends.")
+}
+
+func fromText(from []Ref) (text string) {
+	for i, ref := range from {
+		if i == 0 {
+			text += " from " + ref.String()
+		} else {
+			text += ", " + ref.String()
+		}
 	}
+	return text
+}
+
+func (a *Link) keys(verb string) []key {
+	options := []key{fromKey(&a.From), oneWayKey(&a.OneWay), forKey(&a.For)}
 	if verb == "slow" {
 		by := period.key("by", &a.By, "The delay that is added.").needed()
 		return a.Target.keys(verb, partyRef, "Delays what passes over its links.", append([]key{by}, options...)...)
@@ -51,21 +66,10 @@ func (a *Link) keys(verb string) []key {
 }
 
 func (a *Link) String() string {
-	text := "partition " + a.Ref.String()
 	if a.By > 0 {
-		text = "slow " + a.Ref.String()
+		return "slow " + a.Ref.String() + fromText(a.From) + " by " + a.By.String()
 	}
-	for i, from := range a.From {
-		if i == 0 {
-			text += " from " + from.String()
-		} else {
-			text += ", " + from.String()
-		}
-	}
-	if a.By > 0 {
-		text += " by " + a.By.String()
-	}
-	return text
+	return "partition " + a.Ref.String() + fromText(a.From)
 }
 
 // Traits implements Action.

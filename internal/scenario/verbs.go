@@ -67,6 +67,10 @@ var verbs = []verbRow{
 	{"drain", faultVerb, func() action { return new(Drain) }},
 	{"lose", faultVerb, func() action { return new(Lose) }},
 	{"reboot", faultVerb, func() action { return new(Reboot) }},
+	{"packet-loss", faultVerb, func() action { return new(PacketLoss) }},
+	{"reset", faultVerb, func() action { return new(Reset) }},
+	{"dns-fail", faultVerb, func() action { return new(DNSFault) }},
+	{"dns-stale", faultVerb, func() action { return &DNSFault{Stale: true} }},
 	{"inject", faultVerb, func() action { return new(Inject) }},
 
 	{"start", recoveryVerb, func() action { return new(Start) }},

@@ -34,6 +34,9 @@ func handlers() []handler {
 		handle(runDrain),
 		handle(runLose),
 		handle(runReboot),
+		handle(runPacketLoss),
+		handle(runReset),
+		handle(runDNSFault),
 		handle(runInject),
 
 		handle(runStart),

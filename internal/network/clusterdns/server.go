@@ -2,6 +2,7 @@ package clusterdns
 
 import (
 	"net"
+	"net/netip"
 	"strings"
 	"sync"
 
@@ -17,6 +18,8 @@ type Server struct {
 	Zones func() []Zone
 	// Outside is told of a name beyond the cluster's domain that no zone has.
 	Outside func(name string)
+	// Faults, if set, gives those that apply to an asker, oldest first.
+	Faults func(asker netip.Addr) []*Fault
 }
 
 // Serve answers over UDP and TCP until stop, which closes both sockets.
@@ -50,29 +53,15 @@ func (s Server) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 	}
 	reply := new(dns.Msg).SetReply(query)
 	reply.Authoritative, reply.RecursionAvailable = true, true
-	zones, question := s.Zones(), query.Question[0]
-	name := dns.CanonicalName(question.Name)
-	for range longestChain {
-		records := lookUp(zones, name)
-		if len(records) == 0 {
-			reply.Rcode = dns.RcodeNameError
-			if !dns.IsSubDomain(Domain+".", name) && !dns.IsSubDomain("arpa.", name) {
-				s.Outside(strings.TrimSuffix(name, "."))
-			}
-			break
-		}
-		alias, isAlias := records[0].(*dns.CNAME)
-		if isAlias && question.Qtype != dns.TypeCNAME {
-			reply.Answer, name = append(reply.Answer, alias), alias.Target
-			continue
-		}
-		for _, record := range records {
-			if record.Header().Rrtype == question.Qtype || question.Qtype == dns.TypeANY {
-				reply.Answer = append(reply.Answer, record)
-			}
-		}
-		break
+	question := query.Question[0]
+	given := resolve(s.Zones(), question)
+	if name := given.missing; name != "" && !dns.IsSubDomain(Domain+".", name) && !dns.IsSubDomain("arpa.", name) {
+		s.Outside(strings.TrimSuffix(name, "."))
 	}
+	if asker, err := netip.ParseAddrPort(w.RemoteAddr().String()); err == nil && s.Faults != nil {
+		given = impair(given, question, s.Faults(asker.Addr()))
+	}
+	reply.Rcode, reply.Answer = given.code, given.records
 	size := dns.MinMsgSize
 	if options := query.IsEdns0(); options != nil {
 		size = int(options.UDPSize())
@@ -84,6 +73,36 @@ func (s Server) ServeDNS(w dns.ResponseWriter, query *dns.Msg) {
 	reply.Truncate(size)
 	// A client that has gone needs no answer.
 	_ = w.WriteMsg(reply)
+}
+
+type answer struct {
+	code    int
+	records []dns.RR
+	// missing is the name that does not exist, which may be an alias's target.
+	missing string
+}
+
+func resolve(zones []Zone, question dns.Question) (found answer) {
+	name := dns.CanonicalName(question.Name)
+	for range longestChain {
+		records := lookUp(zones, name)
+		if len(records) == 0 {
+			found.code, found.missing = dns.RcodeNameError, name
+			break
+		}
+		alias, isAlias := records[0].(*dns.CNAME)
+		if isAlias && question.Qtype != dns.TypeCNAME {
+			found.records, name = append(found.records, alias), alias.Target
+			continue
+		}
+		for _, record := range records {
+			if record.Header().Rrtype == question.Qtype || question.Qtype == dns.TypeANY {
+				found.records = append(found.records, record)
+			}
+		}
+		break
+	}
+	return found
 }
 
 // lookUp returns copies, since packing a record writes to it.

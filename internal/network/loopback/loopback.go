@@ -4,6 +4,7 @@
 package loopback
 
 import (
+	"errors"
 	"io"
 	"net/netip"
 	"sync"
@@ -91,6 +92,9 @@ func (f *fabric) Offer(from history.Party, address netip.AddrPort, route network
 }
 
 func (f *fabric) Impair(fault network.Fault) (network.Impairment, error) {
+	if fault.DNS != 0 {
+		return nil, errors.New("the loopback network has no DNS; write `network: namespaces`")
+	}
 	return f.Links.Impair(fault), nil
 }
 

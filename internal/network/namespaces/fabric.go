@@ -32,6 +32,8 @@ type fabric struct {
 	route func() error
 	// apiCallers passes on the connections to the API server's address.
 	apiCallers switchboard
+	// ownZone has the names of the API server and of what lies outside.
+	ownZone clusterdns.Zone
 	// opening counts the namespaces that are being made ahead of need.
 	opening sync.WaitGroup
 	// ctx ends with Close.
@@ -51,13 +53,16 @@ type fabric struct {
 	attached int
 	// clients holds, by party, the hosts from which this process dials.
 	clients map[history.Party]*host
-	zone    func() clusterdns.Zone
-	err     error
+	// resetting is set once the router has a resetter.
+	resetting bool
+	dnsFaults []*dnsFault
+	zone      func() clusterdns.Zone
+	err       error
 }
 
 func (c *cluster) Open(options network.Options) network.Fabric {
 	f := &fabric{
-		cluster: c, options: options, links: network.NewLinks(), clients: map[history.Party]*host{},
+		cluster: c, options: options, links: network.NewLinks(), clients: map[history.Party]*host{}, ownZone: clusterdns.Zone{},
 		hosts: map[netip.Addr]*host{}, offers: map[netip.AddrPort]network.Route{}, services: map[string][]holder.Service{},
 	}
 	f.ctx, f.end = context.WithCancel(context.Background())
@@ -88,9 +93,8 @@ func (f *fabric) startRouter() error {
 		return err
 	}
 	f.routed = true
-	own := clusterdns.Zone{}
-	own.AddAddress("kubernetes.default.svc."+clusterdns.Domain, apiAddress.Addr().String())
-	err := errors.Join(f.serveAPI(), f.serveEgress(own), f.serveNames(own))
+	f.ownZone.AddAddress("kubernetes.default.svc."+clusterdns.Domain, apiAddress.Addr().String())
+	err := errors.Join(f.serveAPI(), f.serveEgress(f.ownZone), f.serveNames())
 	if err == nil && len(f.services) > 0 {
 		err = f.sendServices()
 	}
@@ -147,6 +151,14 @@ func (f *fabric) TakeOver(party history.Party, address netip.Addr) (network.Host
 	f.attached++
 	h.users, h.rank = h.users+1, f.attached
 	return h.newTenancy(), nil
+}
+
+// partyAt gives "" for an address that is no host's. It needs mu.
+func (f *fabric) partyAt(address netip.Addr) history.Party {
+	if h := f.hosts[address]; h != nil {
+		return h.party
+	}
+	return ""
 }
 
 // addressesOf needs mu.

@@ -21,6 +21,9 @@ type impairment struct {
 }
 
 func (f *fabric) Impair(fault network.Fault) (network.Impairment, error) {
+	if fault.DNS != 0 {
+		return f.impairDNS(fault), nil
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.impaired++
@@ -38,12 +41,16 @@ func (f *fabric) Impair(fault network.Fault) (network.Impairment, error) {
 }
 
 func (i *impairment) Heal() error {
+	// This waits for the resets that are under way, whose replies the rules must withhold until then.
+	err := i.relayed.Heal()
 	f := i.fabric
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.faults = slices.DeleteFunc(f.faults, func(other *impairment) bool { return other == i })
-	return errors.Join(f.sendFaults(), i.relayed.Heal())
+	return errors.Join(err, f.sendFaults())
 }
+
+func (i *impairment) Spent() <-chan struct{} { return i.relayed.Spent() }
 
 func (i *impairment) Felt() (bool, error) {
 	f := i.fabric
@@ -75,7 +82,12 @@ func (f *fabric) sendFaults() error {
 		if len(i.From) > 0 {
 			others = f.addressesOf(i.From)
 		}
-		fault := holder.Fault{ID: i.id, Delay: i.Delay, OneWay: i.OneWay}
+		fault := holder.Fault{ID: i.id, Delay: i.Delay, OneWay: i.OneWay, Loss: i.Loss, Reset: i.Reset != nil}
+		if fault.Reset {
+			if err := f.startResetter(); err != nil {
+				return err
+			}
+		}
 		for _, own := range f.addressesOf(i.Parties) {
 			party := f.addressesOf([]history.Party{f.hosts[own].party})
 			for _, same := range party {

@@ -3,6 +3,7 @@
 package namespaces_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,6 +12,8 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/network/clusterdns"
 	"github.com/seatrial/seatrial/internal/network/networktest"
 )
@@ -49,4 +52,50 @@ func TestAProgramResolvesTheClustersNames(t *testing.T) {
 	if got := strings.Fields(output(t, host.Start, role("resolve", "A", "many"))); len(got) != 200 {
 		t.Errorf("an answer too long for a datagram has %d addresses, want 200", len(got))
 	}
+}
+
+func TestDNSFaultsHitOnlyTheirAskersAndAreFeltOnlyByAWrongAnswer(t *testing.T) {
+	f := networktest.Namespaces(t)
+	serve := func(addresses map[string]string) {
+		zone := clusterdns.Zone{}
+		for name, address := range addresses {
+			zone.AddAddress(name+".test.svc.cluster.local", address)
+		}
+		f.ServeNames(func() clusterdns.Zone { return zone })
+	}
+	asker, other := attach(t, f, "asker"), attach(t, f, "other")
+	resolves := func(host network.Host, name, want string) {
+		t.Helper()
+		if got := output(t, host.Start, role("resolve", "A", name)); !strings.HasSuffix(got, want) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+	impair := func(kind network.DNSFault) (network.Impairment, func(bool)) {
+		fault, err := f.Impair(network.Fault{Parties: []history.Party{"asker"}, DNS: kind})
+		must(t, err)
+		return fault, func(want bool) {
+			t.Helper()
+			if got, err := fault.Felt(); got != want || err != nil {
+				t.Errorf("felt: got %t, %v, want %t", got, err, want)
+			}
+		}
+	}
+	serve(map[string]string{"steady": "10.96.0.2", "moved": "10.96.0.3", "removed": "10.96.0.4"})
+	stale, wantFelt := impair(network.StaleDNS)
+	serve(map[string]string{"steady": "10.96.0.2", "moved": "10.96.0.5", "added": "10.96.0.6"})
+	resolves(asker, "steady", "10.96.0.2")
+	resolves(other, "moved", "10.96.0.5")
+	wantFelt(false)
+	resolves(asker, "moved", "10.96.0.3")
+	resolves(asker, "removed", "10.96.0.4")
+	resolves(asker, "added", "no such host")
+	wantFelt(true)
+
+	failing, wantFelt := impair(network.FailingDNS)
+	resolves(other, "steady", "10.96.0.2")
+	wantFelt(false)
+	resolves(asker, "steady", "server misbehaving")
+	wantFelt(true)
+	must(t, errors.Join(stale.Heal(), failing.Heal()))
+	resolves(asker, "added", "10.96.0.6")
 }

@@ -66,8 +66,19 @@ func (f *fabric) ServeNames(zone func() clusterdns.Zone) {
 	f.zone = zone
 }
 
-// serveNames starts the cluster's DNS, which knows the fabric's own names too. It needs mu.
-func (f *fabric) serveNames(own clusterdns.Zone) error {
+// zones are the fabric's own names, which are filled in before the DNS starts, and the cluster's as they are now.
+func (f *fabric) zones() []clusterdns.Zone {
+	f.mu.Lock()
+	zone := f.zone
+	f.mu.Unlock()
+	if zone == nil {
+		return []clusterdns.Zone{f.ownZone}
+	}
+	return []clusterdns.Zone{f.ownZone, zone()}
+}
+
+// serveNames starts the cluster's DNS. It needs mu.
+func (f *fabric) serveNames() error {
 	address := netip.AddrPortFrom(gateway, 53)
 	packets, err := f.router().listenUDP(address)
 	if err != nil {
@@ -80,15 +91,7 @@ func (f *fabric) serveNames(own clusterdns.Zone) error {
 	}
 	var noted sync.Map
 	f.undos = append(f.undos, clusterdns.Server{
-		Zones: func() []clusterdns.Zone {
-			f.mu.Lock()
-			zone := f.zone
-			f.mu.Unlock()
-			if zone == nil {
-				return []clusterdns.Zone{own}
-			}
-			return []clusterdns.Zone{own, zone()}
-		},
+		Zones: f.zones, Faults: f.dnsFaultsOf,
 		Outside: func(name string) {
 			// A name without a dot, or that ends in .svc, is a Service's that the search path has failed to complete.
 			if _, told := noted.LoadOrStore(name, true); !told && strings.Contains(name, ".") && !strings.HasSuffix(name, ".svc") {

@@ -5,7 +5,6 @@ package networktest_test
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -150,15 +149,8 @@ func TestAFaultIsFeltByAnIdleConnectionOrANewOneAndByNoOther(t *testing.T) {
 
 func TestTheLinkToTheAPIHasItsOwnPartysFaults(t *testing.T) {
 	onBoth(t, func(r run) {
-		connect := func(party history.Party) (near, far end) {
-			host := r.attach(party)
-			listener, err := host.ListenForAPI()
-			r.must(err)
-			near = r.own(host.Dial(r.t.Context(), netip.MustParseAddrPort(listener.Addr().String())))
-			return near, server{run: r, listener: listener}.accept()
-		}
-		near, far := connect("controller")
-		otherNear, otherFar := connect("other")
+		near, far := r.api("controller")
+		otherNear, otherFar := r.api("other")
 		r.impair(cut("controller", "pod"))
 		near.talksWith(far)
 		for _, fault := range []network.Fault{cut("controller"), cut("controller", history.APIServer), {Parties: []history.Party{"controller"}, Delay: time.Hour}} {

@@ -57,7 +57,7 @@ func Examine(ctx context.Context, programs tools.Options, engine func(context.Co
 		{"the loopback network", onLoopback()},
 		{"a pod's files for a controller (inCluster)", sandbox.Check()},
 		{"the real network (namespaces)", namespaces.Check()},
-		{"slow links on the real network", onRealNetwork(delays)},
+		{"slow links and resets on the real network", onRealNetwork(delays)},
 		{"containers", onRealNetwork(containers)},
 		{"images as their root", onRealNetwork(func(_ network.Fabric, host network.PrivateHost) error { return container.CheckOverlay(host) })},
 		{"images that change user or own files as several", onRealNetwork(func(network.Fabric, network.PrivateHost) error { return userns.Mapped().Lack })},

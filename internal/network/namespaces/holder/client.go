@@ -116,7 +116,7 @@ func (h *Holder) Do(call Call, files ...*os.File) (Reply, error) {
 		}
 		return Reply{}, remoteError{answer.Error, answer.Errno}
 	}
-	reply := Reply{PID: answer.PID, Felt: answer.Felt}
+	reply := Reply{PID: answer.PID, Felt: answer.Felt, Listens: answer.Listens}
 	if len(returned) > 0 {
 		reply.File = returned[0]
 	}

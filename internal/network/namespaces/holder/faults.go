@@ -3,6 +3,7 @@
 package holder
 
 import (
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -16,11 +17,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Fault drops the packets that go certain ways or, if it has a Delay, holds them up.
+// Fault drops the packets that go certain ways, unless it has one of Delay, Loss and Reset.
 type Fault struct {
 	ID    int
 	Ways  []Way
 	Delay time.Duration
+	// Loss is the percentage that it drops.
+	Loss int
+	// Reset leaves TCP segments to whoever inspects the ResetQueue.
+	Reset bool
 	// OneWay lets bare TCP acknowledgements through, so that data still flows the other way.
 	OneWay bool
 	// Within are the ways between the addresses of one party, which no fault impairs.
@@ -29,6 +34,11 @@ type Fault struct {
 
 // Way is a direction between two addresses. One that is not valid stands for any other.
 type Way struct{ From, To netip.Addr }
+
+func (f Fault) cuts() bool { return f.Delay == 0 && f.isCertain() }
+
+// isCertain reports whether every connection that goes its ways feels it.
+func (f Fault) isCertain() bool { return f.Loss == 0 && !f.Reset }
 
 func (f Fault) covers(from, to netip.Addr) bool {
 	return from != to && !slices.Contains(f.Within, Way{from, to}) && slices.ContainsFunc(f.Ways, func(w Way) bool {
@@ -43,13 +53,19 @@ type filter struct {
 	felt map[int]bool
 	// delays is nil until a fault has a delay.
 	delays *delayLine
+	// lent close the queues that the harness inspects.
+	lent []func() error
 }
 
 func (f *filter) close() error {
-	if f.delays == nil {
-		return nil
+	var errs []error
+	for _, closeQueue := range f.lent {
+		errs = append(errs, closeQueue())
 	}
-	return f.delays.close()
+	if f.delays != nil {
+		errs = append(errs, f.delays.close())
+	}
+	return errors.Join(errs...)
 }
 
 // faultChain comes after a Service's address has been translated, and so sees the pod's.
@@ -79,12 +95,19 @@ func (c SetFaults) do(s *state, _ []*os.File) (Reply, error) {
 		if r.filter.delays != nil {
 			r.filter.delays.follow(c.Faults)
 		}
-		if err := r.rules.replace(c.rules()); err != nil {
+		rules := c.rules()
+		if anyResets(c.Faults) || anyResets(r.filter.faults) {
+			c.addResets(rules)
+		}
+		if err := r.rules.replace(rules); err != nil {
 			if r.filter.delays != nil {
 				r.filter.delays.follow(r.filter.faults)
 			}
 			if slow {
 				return fmt.Errorf("delaying packets needs the kernel's modules nft_compat and xt_NFQUEUE: %w", err)
+			}
+			if anyResets(c.Faults) {
+				return fmt.Errorf("resetting connections needs the kernel's modules nft_compat and xt_NFQUEUE, which `sudo modprobe -a` loads: %w", err)
 			}
 			return err
 		}
@@ -111,22 +134,34 @@ func (c SetFaults) rules() ruleSet {
 		}
 	}
 	each(func(f Fault, way Way) {
-		rules.add(to, between(way.From, way.To), []expr.Any{&expr.Counter{}}).UserData = []byte(strconv.Itoa(f.ID))
+		if f.isCertain() {
+			rules.add(to, between(way.From, way.To), []expr.Any{&expr.Counter{}}).UserData = []byte(strconv.Itoa(f.ID))
+		}
 	})
+	for _, f := range c.Faults {
+		if f.Loss == 0 {
+			continue
+		}
+		// A packet draws once, however many of the fault's ways it goes.
+		rules.add(to, drawLot())
+		for _, way := range f.Ways {
+			rules.add(to, between(way.From, way.To), lotBelow(f.Loss), []expr.Any{&expr.Counter{}}, verdict(expr.VerdictDrop)).UserData = []byte(strconv.Itoa(f.ID))
+		}
+	}
 	each(func(f Fault, way Way) {
-		if f.Delay == 0 && !f.OneWay {
+		if f.cuts() && !f.OneWay {
 			rules.add(to, between(way.From, way.To), verdict(expr.VerdictDrop))
 		}
 	})
 	each(func(f Fault, way Way) {
-		if f.Delay == 0 && f.OneWay {
+		if f.cuts() && f.OneWay {
 			rules.add(to, between(way.From, way.To), bareAcknowledgement(), verdict(expr.VerdictAccept))
 			rules.add(to, between(way.From, way.To), verdict(expr.VerdictDrop))
 		}
 	})
 	each(func(f Fault, way Way) {
 		if f.Delay > 0 {
-			rules.add(to, between(way.From, way.To), toDelayLine())
+			rules.add(to, between(way.From, way.To), delayQueue.target())
 		}
 	})
 	return rules
@@ -148,8 +183,10 @@ func (r *router) readCounters() error {
 		if err != nil {
 			continue
 		}
-		if counter, ok := rule.Exprs[len(rule.Exprs)-1].(*expr.Counter); ok && counter.Packets > 0 {
-			r.filter.felt[id] = true
+		for _, part := range rule.Exprs {
+			if counter, ok := part.(*expr.Counter); ok && counter.Packets > 0 {
+				r.filter.felt[id] = true
+			}
 		}
 	}
 	return nil
@@ -159,7 +196,7 @@ func (r *router) readCounters() error {
 // socket may name a Service, but the server's has the client's own address.
 func (r *router) findConnections(spared netip.Addr) error {
 	for address, host := range r.hosts {
-		if !slices.ContainsFunc(r.filter.faults, func(f Fault) bool { return !r.filter.felt[f.ID] }) {
+		if !slices.ContainsFunc(r.filter.faults, func(f Fault) bool { return f.isCertain() && !r.filter.felt[f.ID] }) {
 			break
 		}
 		peers, err := host.peers()
@@ -172,7 +209,7 @@ func (r *router) findConnections(spared netip.Addr) error {
 				continue
 			}
 			for _, f := range r.filter.faults {
-				if f.covers(address, peer) || f.covers(peer, address) {
+				if f.isCertain() && (f.covers(address, peer) || f.covers(peer, address)) {
 					r.filter.felt[f.ID] = true
 				}
 			}
@@ -183,6 +220,17 @@ func (r *router) findConnections(spared netip.Addr) error {
 
 // peers lists the far ends of the established TCP connections.
 func (n namespace) peers() (peers []netip.Addr, err error) {
+	sockets, err := n.sockets(netlink.TCP_ESTABLISHED)
+	for _, socket := range sockets {
+		if peer, ok := netip.AddrFromSlice(socket.Destination); ok {
+			peers = append(peers, peer.Unmap())
+		}
+	}
+	return peers, err
+}
+
+// sockets lists the TCP sockets that are in a state.
+func (n namespace) sockets(state uint8) (found []netlink.SocketID, err error) {
 	err = n.run(func() error {
 		for _, family := range []uint8{unix.AF_INET, unix.AF_INET6} {
 			sockets, err := netlink.SocketDiagTCP(family)
@@ -191,14 +239,14 @@ func (n namespace) peers() (peers []netip.Addr, err error) {
 				return err
 			}
 			for _, socket := range sockets {
-				if peer, ok := netip.AddrFromSlice(socket.ID.Destination); ok && socket.State == netlink.TCP_ESTABLISHED {
-					peers = append(peers, peer.Unmap())
+				if socket.State == state {
+					found = append(found, socket.ID)
 				}
 			}
 		}
 		return nil
 	})
-	return peers, err
+	return found, err
 }
 
 // AskFelt reports whether a fault, in force or not, has met a packet or a connection.

@@ -27,18 +27,20 @@ type Call interface {
 
 // Reply holds what one call or another returns.
 type Reply struct {
-	PID  int
-	Felt bool
+	PID     int
+	Felt    bool
+	Listens bool
 	// File is the receiver's to close.
 	File *os.File
 }
 
 // envelope is a Reply without its file, or else the call's error.
 type envelope struct {
-	PID   int
-	Felt  bool
-	Error string
-	Errno syscall.Errno
+	PID     int
+	Felt    bool
+	Listens bool
+	Error   string
+	Errno   syscall.Errno
 }
 
 // remoteError is the holder's error, which still is the number that the kernel gave.
@@ -57,7 +59,7 @@ func (e remoteError) Unwrap() error {
 }
 
 var registerCalls = sync.OnceFunc(func() {
-	for _, call := range []Call{AddRouter{}, RemoveRouter{}, AddHost{}, RemoveHost{}, Socket{}, Spawn{}, SetServices{}, SetFaults{}, AskFelt{}, GiveToGroup{}} {
+	for _, call := range []Call{AddRouter{}, RemoveRouter{}, AddHost{}, RemoveHost{}, Socket{}, Spawn{}, SetServices{}, SetFaults{}, AskFelt{}, AskListens{}, lendQueue{}, GiveToGroup{}} {
 		gob.Register(call)
 	}
 })

@@ -3,6 +3,7 @@
 package holder
 
 import (
+	"encoding/binary"
 	"net/netip"
 
 	"github.com/google/nftables/expr"
@@ -44,6 +45,22 @@ func bareAcknowledgement() []expr.Any {
 	// A packet too long for the field has zero there.
 	match = append(match, compare(expr.PayloadBaseNetworkHeader, lengthOffset, expr.CmpOpNeq, []byte{0, 0})...)
 	return append(match, compare(expr.PayloadBaseNetworkHeader, lengthOffset, expr.CmpOpLte, []byte{0, longestHeaders})...)
+}
+
+// drawLot marks a packet with a random number below 100.
+func drawLot() []expr.Any {
+	return []expr.Any{
+		&expr.Numgen{Register: 1, Type: unix.NFT_NG_RANDOM, Modulus: 100},
+		&expr.Meta{Key: expr.MetaKeyMARK, Register: 1, SourceRegister: true},
+	}
+}
+
+// lotBelow matches a percentage of the packets. Registers are compared bytewise, which is right for numbers of one byte.
+func lotBelow(percent int) []expr.Any {
+	return []expr.Any{
+		&expr.Meta{Key: expr.MetaKeyMARK, Register: 1},
+		&expr.Cmp{Op: expr.CmpOpLt, Register: 1, Data: binary.NativeEndian.AppendUint32(nil, uint32(percent))},
+	}
 }
 
 func verdict(kind expr.VerdictKind) []expr.Any { return []expr.Any{&expr.Verdict{Kind: kind}} }

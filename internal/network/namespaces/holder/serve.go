@@ -67,7 +67,7 @@ func (s *state) answer(socket *os.File, files []*os.File) {
 	if err = gob.NewDecoder(conn).Decode(&call); err == nil {
 		reply, err = call.do(s, files)
 	}
-	answer := envelope{PID: reply.PID, Felt: reply.Felt}
+	answer := envelope{PID: reply.PID, Felt: reply.Felt, Listens: reply.Listens}
 	if err != nil {
 		answer.Error = err.Error()
 		errors.As(err, &answer.Errno)
