@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -33,6 +34,7 @@ func (c *controller) plainWorkload() *workload {
 	}
 	slices.SortFunc(container.Env, func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
 	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: c.account}}
+	deployment.Spec.Template.Annotations = map[string]string{node.UnguardedAnnotation: "true"}
 	deployment.Spec.Template.Spec.Containers = []corev1.Container{container}
 	return &workload{position: c.position, deployment: deployment, container: &deployment.Spec.Template.Spec.Containers[0]}
 }

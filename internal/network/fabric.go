@@ -64,6 +64,10 @@ type Fabric interface {
 	Dial(ctx context.Context, party history.Party, address netip.AddrPort) (net.Conn, error)
 	// Impair puts a fault in force, on established connections as on new ones.
 	Impair(Fault) (Impairment, error)
+	// Guard has allows decide on each new connection between two hosts, or from one to the DNS, the
+	// API server or the outside. One that it denies is dropped. It is called once at most, and
+	// gives [errors.ErrUnsupported] on a fabric that does not route packets.
+	Guard(allows func(Attempt) bool) error
 	// Err reports a fault that may not have been applied as asked.
 	Err() error
 	// Close ends every listener and connection.

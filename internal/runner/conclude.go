@@ -88,6 +88,11 @@ func (r *Run) failure(cause error) (verdict.Verdict, *verdict.Failure) {
 		for _, silent := range r.silentControllers() {
 			failure.Details = append(slices.Clone(failure.Details), "note: "+neverAsked(silent))
 		}
+		if r.tenant != nil {
+			for _, denial := range r.tenant.Denials() {
+				failure.Details = append(slices.Clone(failure.Details), "note: "+denial)
+			}
+		}
 		if unfired := r.faults.Unfired(); unfired != nil {
 			failure.Details = append(slices.Clone(failure.Details), fmt.Sprintf("note: line %d: %s", unfired.Position.Line, unfired.Message))
 		}

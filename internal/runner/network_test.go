@@ -22,10 +22,11 @@ func TestEachNetworkFaultPassesACorrectControllerAndFailsADefect(t *testing.T) {
 		}
 	}
 	for name, reason := range map[string]string{
-		"dns-fail":    "gone",
-		"dns-stale":   "configmap/primary",
-		"packet-loss": "Dead",
+		"dns-fail":    "never expect configmap/web: held",
+		"dns-stale":   "never expect configmap/primary: held",
+		"packet-loss": "never expect configmap/web: held",
 		"reset":       "objects('secret').size() < 2",
+		"policy":      "note: packets from pod/client to pod/web, TCP port 8080, were dropped: no ingress rule of networkpolicy/deny or networkpolicy/web",
 		"one-way":     "objects('secret').size() == 1",
 	} {
 		for defect, want := range map[string]verdict.Verdict{"false": verdict.Pass, "true": verdict.Fail} {

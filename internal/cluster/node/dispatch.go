@@ -46,6 +46,10 @@ func (t *Tenant) absorb(change *history.Change) {
 	case "EndpointSlice":
 		t.publisher.sliceChanged(key, change)
 		t.names.invalidate()
+	case "NetworkPolicy":
+		t.guard.policyChanged(change)
+	case "Namespace":
+		t.guard.namespaceChanged(change)
 	case "ConfigMap":
 		store(t.fail, m.configMaps, change)
 		t.mirror.wakeReaders()

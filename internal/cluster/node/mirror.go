@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -120,12 +121,16 @@ func (m *mirror) wants(change *history.Change) bool {
 		return change.Kind == "PodDisruptionBudget"
 	case storagev1.GroupName:
 		return change.Kind == "StorageClass"
+	case networkingv1.GroupName:
+		return change.Kind == "NetworkPolicy"
 	case discoveryv1.GroupName:
 		return change.Type == history.Deleted || !endpoints.AreOurs(change.Labels)
 	case corev1.GroupName:
 		switch change.Kind {
 		case "Pod", "Service", "PersistentVolumeClaim", "ConfigMap", "Secret", "Node":
 			return true
+		case "Namespace":
+			return m.owns(change.Name) || change.Name == metav1.NamespaceSystem
 		case "Endpoints":
 			return change.Type == history.Deleted || !endpoints.AreOurs(change.Labels)
 		case "PersistentVolume":

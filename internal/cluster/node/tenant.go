@@ -76,6 +76,7 @@ type Tenant struct {
 	evictor   *evictor
 	publisher *publisher
 	names     *nameServer
+	guard     *guard
 
 	// cancel ends ctx, and abort ends writing.
 	cancel, abort context.CancelFunc
@@ -100,6 +101,7 @@ func (n *Node) Attach(tenancy Tenancy) *Tenant {
 	t.lifecycle = newLifecycle(t.kubelet)
 	t.evictor = newEvictor(t.kubelet)
 	t.publisher = newPublisher(t.mirror, t.kubelet.sandboxOf)
+	t.guard = newGuard(t.mirror)
 	t.names = &nameServer{runScope: t.runScope, mirror: t.mirror}
 
 	n.addTenant(t)

@@ -98,6 +98,8 @@ func (f *fabric) Impair(fault network.Fault) (network.Impairment, error) {
 	return f.Links.Impair(fault), nil
 }
 
+func (f *fabric) Guard(func(network.Attempt) bool) error { return errors.ErrUnsupported }
+
 func (f *fabric) Close() error {
 	f.Links.Close()
 	return nil

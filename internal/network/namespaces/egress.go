@@ -39,20 +39,20 @@ func literalDestinations(egress []network.Destination) (prefixes []netip.Prefix)
 
 // serveEgress listens in the router, and gives each name an address in own. It needs mu.
 func (f *fabric) serveEgress(own clusterdns.Zone) error {
-	named := map[string]netip.Addr{}
+	f.outside = map[string]netip.Addr{}
 	var served []netip.AddrPort
 	for _, d := range f.options.Egress {
 		address, literal := addressOf(d)
 		if name := strings.ToLower(d.Host); !literal {
-			if !named[name].IsValid() {
+			if !f.outside[name].IsValid() {
 				address, release, err := f.cluster.pool.NewAddress()
 				if err != nil {
 					return err
 				}
-				named[name], f.undos = address, append(f.undos, release)
+				f.outside[name], f.undos = address, append(f.undos, release)
 				own.AddAddress(name, address.String())
 			}
-			address = named[name]
+			address = f.outside[name]
 		}
 		at := netip.AddrPortFrom(address, d.Port)
 		if address.IsLoopback() || slices.Contains(served, at) {

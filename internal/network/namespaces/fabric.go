@@ -53,6 +53,10 @@ type fabric struct {
 	attached int
 	// clients holds, by party, the hosts from which this process dials.
 	clients map[history.Party]*host
+	// allows is nil without a guard.
+	allows func(network.Attempt) bool
+	// outside holds the addresses that the names of Egress have in the run.
+	outside map[string]netip.Addr
 	// resetting is set once the router has a resetter.
 	resetting bool
 	dnsFaults []*dnsFault
@@ -100,6 +104,9 @@ func (f *fabric) startRouter() error {
 	}
 	if err == nil && len(f.faults) > 0 {
 		err = f.sendFaults()
+	}
+	if err == nil && f.allows != nil {
+		err = f.startGuard()
 	}
 	return err
 }

@@ -58,6 +58,7 @@ func Examine(ctx context.Context, programs tools.Options, engine func(context.Co
 		{"a pod's files for a controller (inCluster)", sandbox.Check()},
 		{"the real network (namespaces)", namespaces.Check()},
 		{"slow links and resets on the real network", onRealNetwork(delays)},
+		{"NetworkPolicy", onRealNetwork(policies)},
 		{"containers", onRealNetwork(containers)},
 		{"images as their root", onRealNetwork(func(_ network.Fabric, host network.PrivateHost) error { return container.CheckOverlay(host) })},
 		{"images that change user or own files as several", onRealNetwork(func(network.Fabric, network.PrivateHost) error { return userns.Mapped().Lack })},
@@ -96,6 +97,15 @@ func onRealNetwork(try func(network.Fabric, network.PrivateHost) error) (err err
 		return err
 	}
 	return try(fabric, host.(network.PrivateHost))
+}
+
+func policies(fabric network.Fabric, host network.PrivateHost) error {
+	listener, err := host.Listen()
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	return fabric.Guard(func(network.Attempt) bool { return true })
 }
 
 func delays(fabric network.Fabric, host network.PrivateHost) error {

@@ -59,7 +59,7 @@ func (e remoteError) Unwrap() error {
 }
 
 var registerCalls = sync.OnceFunc(func() {
-	for _, call := range []Call{AddRouter{}, RemoveRouter{}, AddHost{}, RemoveHost{}, Socket{}, Spawn{}, SetServices{}, SetFaults{}, AskFelt{}, AskListens{}, lendQueue{}, GiveToGroup{}} {
+	for _, call := range []Call{AddRouter{}, RemoveRouter{}, AddHost{}, RemoveHost{}, Socket{}, Spawn{}, SetServices{}, SetFaults{}, AskFelt{}, AskListens{}, Guard{}, lendQueue{}, GiveToGroup{}} {
 		gob.Register(call)
 	}
 })

@@ -29,6 +29,8 @@ const (
 	delayQueue Queue = iota
 	// ResetQueue gets the TCP segments that go the Ways of a Fault with Reset.
 	ResetQueue
+	// GuardQueue gets what a Guard sends it.
+	GuardQueue
 )
 
 // target sends a packet to the queue. More kernels have iptables' target for that
