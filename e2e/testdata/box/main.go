@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -18,9 +17,6 @@ import (
 	"syscall"
 	"time"
 )
-
-// held is the memory that has been asked for.
-var held [][]byte
 
 func main() {
 	// As a container's first process, it would not be ended by these without a handler.
@@ -79,8 +75,6 @@ func do(verb, first, second string) error {
 		return get(http.DefaultClient, first, "")
 	case "api":
 		return askAPI(first)
-	case "hold":
-		held = append(held, bytes.Repeat([]byte{1}, number<<20))
 	case "stay":
 		time.Sleep(time.Hour)
 	case "exit":
