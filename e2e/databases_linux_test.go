@@ -23,7 +23,7 @@ type judgement struct {
 	writers, audited []history.Party
 }
 
-func (want judgement) check(t *testing.T, path string, programs ...string) {
+func needServers(t *testing.T, programs ...string) {
 	cli.Long(t)
 	networktest.NeedNamespaces(t)
 	for _, program := range programs {
@@ -31,6 +31,10 @@ func (want judgement) check(t *testing.T, path string, programs ...string) {
 			t.Skipf("%v; see `make test-databases`", err)
 		}
 	}
+}
+
+func (want judgement) check(t *testing.T, path string, programs ...string) {
+	needServers(t, programs...)
 	g, outcome := NewWithT(t), cli.Run(t, "run", path)
 	run := outcome.Report(t).Runs[0]
 	text := report.RunText(run, "")
@@ -88,4 +92,12 @@ func TestDatabasesAreJudgedOnRealServers(t *testing.T) {
 
 func TestDatabasesOfOtherKindsTakeACommandAsClient(t *testing.T) {
 	judgement{verdict: verdict.Pass}.check(t, "examples/etcd", "etcd", "python3")
+}
+
+func TestDatabasesInProcessesAreCutOffFromEitherKindOfClient(t *testing.T) {
+	needServers(t, "redis-server", "redis-cli")
+	g := NewWithT(t)
+	for _, run := range cli.Run(t, "run", "e2e/testdata/databases/redis/process.yaml").Want(t, 0, "2 passed").Report(t).Runs {
+		g.Expect(run.Traffic).To(And(HaveLen(2), HaveEach(HaveField("OutageSeconds", BeNumerically(">", 1.5)))), run.Name)
+	}
 }

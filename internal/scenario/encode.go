@@ -146,7 +146,7 @@ func (e *encoder) step(step Step) *yamlfile.Node {
 		n = n.With("name", literal(step.Name))
 	}
 	verb := verbNamed(step.Verb)
-	return e.record(n, verb.keys(verb.zero()), "run")
+	return e.record(n, verb.keys(verb.zero()), "run", "client")
 }
 
 // record rebases the paths in a map. If it names a program, under one of the

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -81,7 +80,7 @@ func causeOf(err error) error {
 		all := attempts.Unwrap()
 		return all[len(all)-1]
 	}
-	return errors.New(strings.Join(strings.Fields(err.Error()), " "))
+	return err
 }
 
 func (c connection) Close() error {

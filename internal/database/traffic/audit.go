@@ -3,6 +3,8 @@ package traffic
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
+	"errors"
 	"slices"
 	"time"
 
@@ -54,7 +56,7 @@ func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []
 	for {
 		before := primary
 		var caughtUp []snapshot
-		caughtUp, behind = t.classifyMembers(ctx, primary, members)
+		caughtUp, behind = t.classifyMembers(ctx, primary, members, t.memberPort(entrance))
 		// A write that was held up on its way may arrive only now, and replicate.
 		if err := retry(ctx, readPrimary); err != nil {
 			return nil, err
@@ -80,20 +82,34 @@ func (t *Traffic) Audit(ctx context.Context, members []history.Party) (behind []
 	}
 }
 
+// memberPort is where the primary's peers listen, as far as the Service tells.
+func (t *Traffic) memberPort(entrance backend) uint16 {
+	if t.service.proxied.Load() {
+		return 0
+	}
+	return entrance.address.Port()
+}
+
+func isCertificateError(err error) bool {
+	return errors.As(err, &x509.HostnameError{}) || errors.As(err, &x509.UnknownAuthorityError{}) || errors.As(err, &x509.CertificateInvalidError{})
+}
+
 // classifyMembers leaves out a member that does not answer or has no tie to the
 // primary: one that is down, cloning, set aside as errant, or of another cluster.
-func (t *Traffic) classifyMembers(ctx context.Context, primary snapshot, members []history.Party) (caughtUp []snapshot, behind []history.Party) {
+func (t *Traffic) classifyMembers(ctx context.Context, primary snapshot, members []history.Party, port uint16) (caughtUp []snapshot, behind []history.Party) {
 	for _, party := range members {
 		if party == primary.party {
 			continue
 		}
 		var member snapshot
-		if err := t.asAdmin(ctx, party, 0, func(ctx context.Context, v visit) (err error) {
+		if err := t.asAdmin(ctx, party, port, func(ctx context.Context, v visit) (err error) {
 			member, err = t.snapshotMember(ctx, party, v)
 			return err
 		}); err != nil {
 			if t.options.Driver.IsLoginDenied(err) {
 				t.note("the rows of %s were not compared, as it turns the account away", party)
+			} else if isCertificateError(err) {
+				t.note("some rows were not compared: %v", err)
 			}
 			continue
 		}

@@ -16,7 +16,7 @@ import (
 // Servers is what the run knows of its pods. It is safe for concurrent use.
 type Servers interface {
 	// Locate gives the way to a party's server, past every link fault, with the account
-	// that the party itself suggests. port is where the Service leads, or 0 for a member.
+	// that the party itself suggests. port is where the Service leads, or 0 behind a proxy.
 	Locate(party history.Party, port uint16) (database.Server, error)
 	// Login applies the step's account and TLS. It is called for every connection, since Secrets change.
 	Login(server database.Server) (database.Server, error)
