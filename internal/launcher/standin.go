@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
@@ -86,33 +84,6 @@ func (c *controller) createCompanion(ctx context.Context, object manifest.Object
 		Param("fieldManager", fieldManager).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return object.Position.Errorf("%w", err)
-	}
-	return nil
-}
-
-var certificateWords = regexp.MustCompile(`cert|tls`)
-
-// issueCertificates makes the Secrets that the pod mounts and that cert-manager would have made.
-func (c *controller) issueCertificates(ctx context.Context) error {
-	for _, mount := range c.workload.container.VolumeMounts {
-		volume := c.workload.volumeOf(mount)
-		if volume == nil || volume.Secret == nil || !certificateWords.MatchString(volume.Secret.SecretName+" "+mount.MountPath) {
-			continue
-		}
-		// An optional one is for the operator itself to make, unless the API server is to trust ours.
-		if ptr.Deref(volume.Secret.Optional, false) && c.spec.Webhook == nil {
-			continue
-		}
-		secret := &corev1.Secret{
-			ObjectMeta: c.ownMeta(volume.Secret.SecretName), Type: corev1.SecretTypeTLS,
-			Data: map[string][]byte{"ca.crt": c.serving.Authority, corev1.TLSCertKey: c.serving.Certificate, corev1.TLSPrivateKeyKey: c.serving.Key},
-		}
-		_, err := c.client.CoreV1().Secrets(c.options.Namespace).Create(ctx, secret, creation)
-		if apierrors.IsAlreadyExists(err) {
-			c.ownCertificates = c.ownCertificates || strings.Contains(secret.Name+mount.MountPath, "webhook")
-		} else if err != nil {
-			return fmt.Errorf("create the Secret %s: %w", secret.Name, err)
-		}
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type workload struct {
 	container *corev1.Container
 	// companions are the ConfigMaps, Secrets and Services that came with it.
 	companions []manifest.Object
+	// installation is all that its manifests hold.
+	installation []manifest.Object
 }
 
 // plainWorkload is for `inCluster` without `deployment`.
@@ -46,7 +48,7 @@ func (c *controller) readWorkload() (*workload, error) {
 	if err != nil {
 		return nil, at.Position.Errorf("%w", err)
 	}
-	w := &workload{}
+	w := &workload{installation: objects}
 	var candidates []manifest.Object
 	for _, object := range objects {
 		switch object.GroupVersionKind().GroupKind().String() {
