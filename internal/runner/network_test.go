@@ -22,12 +22,13 @@ func TestEachNetworkFaultPassesACorrectControllerAndFailsADefect(t *testing.T) {
 		}
 	}
 	for name, reason := range map[string]string{
-		"dns-fail":    "never expect configmap/web: held",
-		"dns-stale":   "never expect configmap/primary: held",
-		"packet-loss": "never expect configmap/web: held",
-		"reset":       "objects('secret').size() < 2",
-		"policy":      "note: packets from pod/client to pod/web, TCP port 8080, were dropped: no ingress rule of networkpolicy/deny or networkpolicy/web",
-		"one-way":     "objects('secret').size() == 1",
+		"dns-fail":           "never expect configmap/web: held",
+		"dns-stale":          "never expect configmap/primary: held",
+		"packet-loss":        "never expect configmap/web: held",
+		"reset":              "objects('secret').size() < 2",
+		"policy":             "note: packets from pod/client to pod/web, TCP port 8080, were dropped: no ingress rule of networkpolicy/deny or networkpolicy/web",
+		"policy-controllers": "note: packets from controller/labelled/0 to pod/web, TCP port 8080, were dropped",
+		"one-way":            "objects('secret').size() == 1",
 	} {
 		for defect, want := range map[string]verdict.Verdict{"false": verdict.Pass, "true": verdict.Fail} {
 			t.Run(name+"/defect="+defect, func(t *testing.T) {

@@ -8,5 +8,6 @@ steps:
   - apply: {apiVersion: v1, kind: Service, metadata: {name: db}, spec: {selector: {app: db}, ports: [{port: 3306}]}}
   - {expect: pod/db, condition: Ready, within: 1m}
   - traffic: service/db
-  - {reset: traffic, afterReplies: 10, times: 6}
+  - reset: traffic
   - sleep: 1s
+  - heal: all
