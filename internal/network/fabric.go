@@ -126,6 +126,9 @@ type PrivateHost interface {
 	// StartAsRoot is Start for the root of the network's user namespace. The mounts
 	// are made first, and last as long as a process sees them.
 	StartAsRoot(spec proc.Spec, mounts ...Mount) (*proc.Process, error)
+	// ShareMounts has every program that the run starts from now on begin with the mounts
+	// of the mount namespace at a path, or with the machine's if that is "".
+	ShareMounts(namespace string)
 	// GiveToGroup makes all in a directory a group's, as a kubelet does for fsGroup.
 	GiveToGroup(dir string, group uint32, readOnly bool) error
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/seatrial/seatrial/internal/cluster/controlplane"
+	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/internal/scenario/source"
@@ -99,6 +100,15 @@ func readCRDs(paths []scenario.Path) (*definitions, error) {
 	}
 	d.key = string(hash.Sum(nil))
 	return d, nil
+}
+
+// withSnapshots adds those CRDs of volume snapshots that the user has not written.
+func (d *definitions) withSnapshots() *definitions {
+	missing := slices.DeleteFunc(node.SnapshotCRDs(), func(crd *apiextensionsv1.CustomResourceDefinition) bool {
+		_, own := d.written[crd.Name]
+		return own
+	})
+	return &definitions{crds: slices.Concat(d.crds, missing), key: d.key + "snapshots", written: d.written}
 }
 
 // blame gives the API server's refusal of a CRD the place where that is written.

@@ -29,6 +29,9 @@ func (p *Pool) needsOf(s *scenario.Scenario) (*needs, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Volumes.Snapshots {
+		definitions = definitions.withSnapshots()
+	}
 	n := &needs{definitions: definitions}
 	for _, path := range s.Webhooks {
 		objects, err := manifest.Read(path.Path)

@@ -50,6 +50,9 @@ func (p *Pool) Network() string { return p.options.Network }
 func (p *Pool) networkOf(s *scenario.Scenario, mysql *MySQL) (string, error) {
 	at, what, needed := s.NeedsNamespaces()
 	asked := cmp.Or(p.options.Network, s.Network, Loopback)
+	if s.NeedsDisks() {
+		asked = cmp.Or(p.options.Network, s.Network, anyNetwork)
+	}
 	if needed && p.options.Network == Loopback {
 		return "", &check.Inconclusive{Position: at, Message: what + " cannot run with --network loopback"}
 	}
@@ -57,14 +60,7 @@ func (p *Pool) networkOf(s *scenario.Scenario, mysql *MySQL) (string, error) {
 		return Loopback, nil
 	}
 
-	var obstacle string
-	if s.HasFunc() {
-		obstacle = "a `func` controller shares the test's process and so its network; run it with `go`"
-	} else if mysql.mode == onEngine {
-		obstacle = "a Docker engine's containers cannot join it; use --mysql rootless"
-	} else if err := namespaces.Check(); err != nil {
-		obstacle = err.Error()
-	}
+	obstacle := obstacleToNamespaces(s, mysql)
 	switch {
 	case obstacle == "":
 		return Namespaces, nil
@@ -74,6 +70,20 @@ func (p *Pool) networkOf(s *scenario.Scenario, mysql *MySQL) (string, error) {
 		return "", &check.Inconclusive{Message: "this run cannot have --network namespaces", Details: []string{obstacle}}
 	}
 	return Loopback, nil
+}
+
+// obstacleToNamespaces says why a run cannot have the real network; "" if it can.
+func obstacleToNamespaces(s *scenario.Scenario, mysql *MySQL) string {
+	if s.HasFunc() {
+		return "a `func` controller shares the test's process and so its network; run it with `go`"
+	}
+	if mysql.mode == onEngine {
+		return "a Docker engine's containers cannot join it; use --mysql rootless"
+	}
+	if err := namespaces.Check(); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 func (r *Run) openFabric() error {

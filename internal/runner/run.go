@@ -21,6 +21,7 @@ import (
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/container"
+	"github.com/seatrial/seatrial/internal/runtime/disk"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 	"github.com/seatrial/seatrial/internal/scenario/source"
@@ -51,6 +52,7 @@ type Run struct {
 	network    string
 	fabric     network.Fabric
 	containers container.Runtime
+	disks      *disk.Set
 	tenant     *node.Tenant
 	launcher   *launcher.Launcher
 	apiFaults  *apiproxy.Faults

@@ -68,7 +68,9 @@ func (s *servers) Start(ctx context.Context, spec cri.Spec) (cri.Container, erro
 	}
 	s.mu.Unlock()
 	spec.Output = diskWatch{spec.Output, func() {
-		s.run.abort(fmt.Errorf("the mysqld of %s has filled the scratch disk (SEATRIAL_SCRATCH chooses another)", party))
+		if !s.diskFailed(party) {
+			s.run.abort(fmt.Errorf("the mysqld of %s has filled the scratch disk (SEATRIAL_SCRATCH chooses another)", party))
+		}
 	}}
 	return chosen.runtime.Start(ctx, spec)
 }
@@ -123,6 +125,8 @@ func (s *servers) judge(exit *history.Process) {
 	}
 	tail := s.run.logs.Tail(source, quotedLines)
 	switch code := exit.ExitCode; {
+	case (code > signalled || code == mysqldCrashed) && s.diskFailed(exit.Party):
+		// InnoDB aborts when it cannot trust its files, and the pod restarts.
 	case code > signalled:
 		s.run.abort(fmt.Errorf("the mysqld of %s died of signal %d (%s), which no step sent; its log ends:%s",
 			exit.Party, code-signalled, syscall.Signal(code-signalled), logbook.Quote(tail)))
@@ -137,6 +141,11 @@ func (s *servers) judge(exit *history.Process) {
 		}
 		s.refusals = append(s.refusals, verdict.Warning{Message: message})
 	}
+}
+
+func (s *servers) diskFailed(party history.Party) bool {
+	pod, _ := party.Pod()
+	return s.run.disks.HasFailed(pod)
 }
 
 // crashReport picks the lines around mysqld's note of a fatal signal. The cause comes

@@ -45,6 +45,7 @@ func (r *Run) setUp(p *Pool) error {
 	for _, stage := range []func() error{
 		r.openNamespace,
 		r.openFabric,
+		r.openDisks,
 		r.attachNode,
 		r.makeEnv,
 		r.applyBefore,
@@ -118,7 +119,7 @@ func (r *Run) purge() error {
 func (r *Run) attachNode() error {
 	tenancy := node.Tenancy{
 		Namespace: r.namespace, AllNamespaces: r.isolated,
-		History: r.history, Logs: r.logs, Fabric: r.fabric, MySQL: r.mysql, Containers: r.containers,
+		History: r.history, Logs: r.logs, Fabric: r.fabric, MySQL: r.mysql, Containers: r.containers, Disks: r.disks,
 		API: r.podAPI, Stuck: &r.stuck, Path: r.cluster.path, Fail: r.abort,
 	}
 	for _, written := range r.scenario.Pods {

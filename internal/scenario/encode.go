@@ -47,6 +47,7 @@ func (s *Scenario) EncodeWithout(secrets secret.Set, dir string) (text []byte, s
 	}
 	put("network", literal(s.Network))
 	put("egress", listNode(s.Egress, func(to Egress) *yamlfile.Node { return literal(to.address()) }))
+	put("volumes", s.Volumes.node())
 	images := &yamlfile.Node{Kind: yamlfile.Map}
 	for _, image := range s.Images {
 		images.Fields = append(images.Fields, yamlfile.Field{Key: literal(image.Name), Value: e.image(image)})

@@ -31,7 +31,7 @@ func reload(t *testing.T, s *scenario.Scenario) *scenario.Scenario {
 func meaning(t *testing.T, s *scenario.Scenario) []any {
 	t.Helper()
 	all := []any{
-		s.Name, s.Description, s.Tags, s.Vars, s.Timeout, s.Isolated, s.Masks, s.CRDs, s.Webhooks, s.Network, s.Egress, s.Images,
+		s.Name, s.Description, s.Tags, s.Vars, s.Timeout, s.Isolated, s.Masks, s.CRDs, s.Webhooks, s.Network, s.Egress, s.Images, s.Volumes,
 		resolve(t, s, s.Before...), resolve(t, s, s.Pods...), resolve(t, s, s.Always...), resolve(t, s, s.Never...), actions(t, s, s.Steps),
 	}
 	for _, c := range s.Controllers {

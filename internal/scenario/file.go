@@ -45,6 +45,7 @@ func (s *Scenario) keys() []key {
 		oneOf("loopback", "namespaces", "auto").key("network", &s.Network, "`namespaces` is a real [network](#the-network) of the run's own, `loopback` relays on 127.0.0.0/8, "+
 			"and `auto` is the first where the host allows it. The default is `namespaces` for a scenario that needs it, and otherwise `loopback`."),
 		listOf("list of `HOST:PORT`", egress).key("egress", &s.Egress, "What the run may reach outside its network, over TCP. A host is a DNS name, `localhost` or an IPv4 address."),
+		recordOf("volumes", (*Volumes).keys).key("volumes", &s.Volumes, "What [volumes](disks.md) can do beyond holding files."),
 		images.key("images", &s.Images, "Where [images](#images) come from, by name."),
 		listOf("list of paths", manifestPath("CustomResourceDefinition")).key("crds", &s.CRDs, "CustomResourceDefinitions, installed before the controllers start."),
 		paths.key("webhooks", &s.Webhooks, "Webhook configurations, installed before the controllers start."),
@@ -85,6 +86,9 @@ func (s *Scenario) read(r *reader, n *yamlfile.Node) {
 	s.Isolated = s.Isolated || r.outline.leavesNamespace
 	if s.Network != "" {
 		s.NetworkPosition = n.Get("network").Position
+	}
+	if s.Volumes != (Volumes{}) {
+		s.Volumes.Position = n.Get("volumes").Position
 	}
 	s.Egress = distinctEgress(s.Egress)
 	s.checkNetwork(r)

@@ -32,7 +32,8 @@ type Scenario struct {
 	Network         string
 	NetworkPosition source.Position
 	// Egress holds each address once.
-	Egress []Egress
+	Egress  []Egress
+	Volumes Volumes
 
 	Timeout time.Duration
 	// Isolated is true for `isolation: cluster`, and if a reference names another namespace.

@@ -30,6 +30,8 @@ type Traits struct {
 	NeedsDatabase bool
 	// NeedsNamespaces says that only the real network can give it.
 	NeedsNamespaces bool
+	// NeedsDisks says that it acts on the file system of volumes, which a run has to have from its start.
+	NeedsDisks bool
 
 	// CleanRunOnly marks a check on how the controller went about its work, which a fault rightly
 	// changes: it retries, and forgets its counters and the events that it had yet to send.
@@ -83,7 +85,7 @@ const (
 	KeptDown
 	KeptFrozen
 	KeptUnready
-	// KeptImpaired is a state of links, which one fault imposes on all its parties together.
+	// KeptImpaired is a state of links or disks, which one fault imposes on all its parties together.
 	KeptImpaired
 	// KeptArmed changes nothing until a request matches.
 	KeptArmed

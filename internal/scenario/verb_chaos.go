@@ -43,6 +43,7 @@ func (a *Chaos) Traits() Traits {
 		traits.NeedsOwnPlane = traits.NeedsOwnPlane || its.NeedsOwnPlane
 		traits.NeedsDatabase = traits.NeedsDatabase || its.NeedsDatabase
 		traits.NeedsNamespaces = traits.NeedsNamespaces || its.NeedsNamespaces
+		traits.NeedsDisks = traits.NeedsDisks || its.NeedsDisks
 	}
 	return traits
 }

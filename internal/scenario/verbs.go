@@ -59,9 +59,13 @@ var verbs = []verbRow{
 
 	{"kill", faultVerb, func() action { return new(Kill) }},
 	{"wipe", faultVerb, func() action { return &Kill{Wipe: true} }},
+	{"power-cut", faultVerb, func() action { return &Kill{PowerCut: true} }},
 	{"stop", faultVerb, func() action { return new(Stop) }},
 	{"freeze", faultVerb, func() action { return new(Freeze) }},
 	{"unready", faultVerb, func() action { return new(Unready) }},
+	{DiskFull, faultVerb, func() action { return &Disk{Verb: DiskFull} }},
+	{DiskSlow, faultVerb, func() action { return &Disk{Verb: DiskSlow} }},
+	{DiskError, faultVerb, func() action { return &Disk{Verb: DiskError} }},
 	{"partition", faultVerb, func() action { return new(Link) }},
 	{"slow", faultVerb, func() action { return new(Link) }},
 	{"drain", faultVerb, func() action { return new(Drain) }},

@@ -10,16 +10,21 @@ import (
 )
 
 func runKill(ctx context.Context, env *Env, s *Step, kill *scenario.Kill) error {
+	if kill.PowerCut && env.Parties.isNodes(kill.Ref) {
+		return switchOff(ctx, env, s, kill.Down, kill.StayDown, env.Parties.tenant.CutPower)
+	}
 	down := !kill.Traits().Momentary
 	return hitEach(ctx, env, s, func(party history.Party, f *fault) error {
 		victim, err := env.Parties.process(party)
 		if err != nil {
 			return err
 		}
-		if !kill.Wipe {
+		if !kill.Wipe && !kill.PowerCut {
 			err = victim.Kill(ctx, down)
 		} else if name, isPod := party.Pod(); isPod {
-			err = env.Parties.tenant.Kill(ctx, name, node.KillOptions{Down: down, Wipe: true})
+			err = env.Parties.tenant.Kill(ctx, name, node.KillOptions{Down: down, Wipe: kill.Wipe, PowerCut: kill.PowerCut})
+		} else if kill.PowerCut {
+			err = invalidf("only a pod has volumes that a power cut could damage; use `kill`")
 		} else {
 			err = invalidf("only a pod has volumes to wipe")
 		}

@@ -30,6 +30,7 @@ func handlers() []handler {
 		handle(runStop),
 		handle(runFreeze),
 		handle(runUnready),
+		handle(runDisk),
 		handle(runLink),
 		handle(runDrain),
 		handle(runLose),

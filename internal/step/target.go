@@ -18,6 +18,12 @@ func hitEach(ctx context.Context, env *Env, s *Step, hit func(party history.Part
 	if err != nil {
 		return err
 	}
+	if kill, isKill := s.action.(*scenario.Kill); isKill && kill.PowerCut {
+		// Otherwise the last could still sync what it hears of the first one's death.
+		if err := env.Parties.tenant.Disks().CutPower(podNames(parties)...); err != nil {
+			return err
+		}
+	}
 	missed := 0
 	for i, party := range parties {
 		f, err := env.beginFault(s, s.Verb, s.Verb+" "+party.String(), []history.Party{party})

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,16 +18,21 @@ import (
 // noProvisioner marks a StorageClass whose volumes are made by hand.
 const noProvisioner = "kubernetes.io/no-provisioner"
 
+// csiDriver is the driver of every volume that the node provisions.
+const csiDriver = "harness.seatrial.dev"
+
 // volumeBinder provisions, binds, expands and reclaims PersistentVolumes.
 type volumeBinder struct {
 	*runScope
 	mirror  *mirror
 	claims  *queue[objectName]
 	volumes *queue[string]
+	// seed fetches the data that a claim is to begin with.
+	seed func(*corev1.PersistentVolumeClaim) error
 }
 
-func newVolumeBinder(m *mirror) *volumeBinder {
-	b := &volumeBinder{runScope: m.runScope, mirror: m}
+func newVolumeBinder(m *mirror, seed func(*corev1.PersistentVolumeClaim) error) *volumeBinder {
+	b := &volumeBinder{runScope: m.runScope, mirror: m, seed: seed}
 	b.claims, b.volumes = newQueue(m, b.syncClaim), newQueue(m, b.syncVolume)
 	return b
 }
@@ -86,6 +92,11 @@ func outgrown(claim *corev1.PersistentVolumeClaim) bool {
 func (b *volumeBinder) claimChanged(key objectName, claim *corev1.PersistentVolumeClaim) {
 	if claim != nil {
 		b.retryClaim(key)
+		for clone, other := range b.mirror.claims {
+			if source := other.Spec.DataSource; source != nil && source.Name == key.Name {
+				b.retryClaim(clone)
+			}
+		}
 		return
 	}
 	for _, volume := range b.mirror.volumes {
@@ -140,9 +151,7 @@ func (b *volumeBinder) syncClaim(ctx context.Context, key objectName) error {
 	case volume != nil:
 		err = b.bind(ctx, claim.DeepCopy(), volume.DeepCopy())
 	case class != nil:
-		if volume, err = b.client.CoreV1().PersistentVolumes().Create(ctx, b.newVolume(claim, class), metav1.CreateOptions{}); err == nil {
-			err = b.bind(ctx, claim.DeepCopy(), volume)
-		}
+		err = b.provision(ctx, claim, class)
 	case unknownClass:
 		b.warnings.add(warning{referenceTo("PersistentVolumeClaim", claim), "persistentvolume-controller", "ProvisioningFailed",
 			fmt.Sprintf("storageclass.storage.k8s.io %q not found", className)})
@@ -151,6 +160,21 @@ func (b *volumeBinder) syncClaim(ctx context.Context, key objectName) error {
 		return fmt.Errorf("bind persistentvolumeclaim/%s: %w", key.Name, err)
 	}
 	return nil
+}
+
+// provision binds a claim to a new volume, once its source of data is there.
+func (b *volumeBinder) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) error {
+	if err := b.seed(claim); errors.As(err, new(unmet)) {
+		b.warnings.add(warning{referenceTo("PersistentVolumeClaim", claim), "persistentvolume-controller", "ProvisioningFailed", err.Error()})
+		return nil
+	} else if err != nil {
+		return err
+	}
+	volume, err := b.client.CoreV1().PersistentVolumes().Create(ctx, b.newVolume(claim, class), metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	return b.bind(ctx, claim.DeepCopy(), volume)
 }
 
 func (b *volumeBinder) newVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) *corev1.PersistentVolume {
@@ -170,7 +194,7 @@ func (b *volumeBinder) newVolume(claim *corev1.PersistentVolumeClaim, class *sto
 			PersistentVolumeReclaimPolicy: ptr.Deref(class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete),
 			ClaimRef:                      ptr.To(referenceTo("PersistentVolumeClaim", claim)),
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				CSI: &corev1.CSIPersistentVolumeSource{Driver: "harness.seatrial.dev", VolumeHandle: name},
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: csiDriver, VolumeHandle: name},
 			},
 		},
 	}
@@ -182,6 +206,9 @@ func (b *volumeBinder) bind(ctx context.Context, claim *corev1.PersistentVolumeC
 	volumes, claims := b.client.CoreV1().PersistentVolumes(), b.client.CoreV1().PersistentVolumeClaims(claim.Namespace)
 	options := metav1.UpdateOptions{FieldManager: "kube-controller-manager"}
 
+	if err := b.plantSeed(claim, volume); err != nil {
+		return err
+	}
 	wanted := *claim.Spec.Resources.Requests.Storage()
 	small := volume.Spec.Capacity.Storage().Cmp(wanted) < 0
 	if ref := volume.Spec.ClaimRef; ref == nil || ref.UID != claim.UID || small {
@@ -213,6 +240,9 @@ func (b *volumeBinder) bind(ctx context.Context, claim *corev1.PersistentVolumeC
 		}
 	}
 	if claim.Status.Phase != corev1.ClaimBound || outgrown(claim) {
+		if err := b.resizeDisk(volume); err != nil {
+			return err
+		}
 		claim.Status.Phase, claim.Status.AccessModes, claim.Status.Capacity = corev1.ClaimBound, volume.Spec.AccessModes, volume.Spec.Capacity
 		_, err = claims.UpdateStatus(ctx, claim, options)
 	}

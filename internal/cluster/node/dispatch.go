@@ -25,6 +25,11 @@ func (t *Tenant) apply(changes []*history.Change) {
 }
 
 func (t *Tenant) absorb(change *history.Change) {
+	if change.Group == snapshotGroup {
+		t.snapshots.absorb(change)
+		t.binder.retryClaims()
+		return
+	}
 	key := objectName{Namespace: change.Namespace, Name: change.Name}
 	switch m := t.mirror; change.Kind {
 	case "Pod":
@@ -59,6 +64,7 @@ func (t *Tenant) absorb(change *history.Change) {
 	case "PersistentVolumeClaim":
 		_, claim := store(t.fail, m.claims, change)
 		t.binder.claimChanged(key, claim)
+		t.snapshots.retry()
 		t.capacityChanged()
 	case "PersistentVolume":
 		t.binder.volumeChanged(store(t.fail, m.volumes, change))

@@ -18,18 +18,33 @@ type KillOptions struct {
 	Down bool
 	// Wipe empties the pod's volumes before anything restarts.
 	Wipe bool
+	// PowerCut drops what was written to the pod's volumes and not synced. For several pods
+	// to lose power at one instant, give them all to CutPower of [Tenant.Disks] first.
+	PowerCut bool
 }
 
 // Kill ends a pod's containers as SIGKILL does. Like the other faults, it
 // returns once the pod's status shows it, or the API server has failed to take that.
 func (t *Tenant) Kill(ctx context.Context, pod string, options KillOptions) error {
 	return t.inject(ctx, pod, func(w *worker) error {
+		cut := options.PowerCut && t.Disks().Serves(w.volumes.diskUser())
+		if cut {
+			if err := t.Disks().CutPower(w.volumes.diskUser()); err != nil {
+				return err
+			}
+		}
 		if options.Down {
 			t.kubelet.setDown(w.key, true)
-		} else if err := w.containers.requireRunning(); err != nil && !options.Wipe {
+		} else if err := w.containers.requireRunning(); err != nil && !options.Wipe && !cut {
 			return err
 		}
 		w.containers.killAll()
+		if cut {
+			if err := w.volumes.restorePower(); err != nil {
+				return err
+			}
+			defer w.containers.reinitialise()
+		}
 		if options.Wipe {
 			if err := w.volumes.wipe(); err != nil {
 				return err

@@ -123,6 +123,9 @@ func (m *mirror) wants(change *history.Change) bool {
 		return change.Kind == "StorageClass"
 	case networkingv1.GroupName:
 		return change.Kind == "NetworkPolicy"
+	case snapshotGroup:
+		run, taken := change.Labels[history.RunLabel]
+		return !taken || m.owns(run)
 	case discoveryv1.GroupName:
 		return change.Type == history.Deleted || !endpoints.AreOurs(change.Labels)
 	case corev1.GroupName:

@@ -208,7 +208,7 @@ func (pv *podVolumes) dataDir(volume *corev1.Volume) string {
 		return dir
 	}
 	if volume.HostPath != nil {
-		return filepath.Join(pv.scope.dir, "hosts", pv.pod.Spec.NodeName, filepath.Clean("/"+volume.HostPath.Path))
+		return filepath.Join(pv.hostDir(), filepath.Clean("/"+volume.HostPath.Path))
 	}
 	return pv.path("volumes", volume.Name)
 }
@@ -267,6 +267,9 @@ func (pv *podVolumes) mountData(volume *corev1.Volume, subPath string) (cri.Moun
 		}
 		pv.grouped[volume.Name] = true
 	}
+	if err := pv.attachDisk(volume); err != nil {
+		return cri.Mount{}, err
+	}
 	// An earlier container may have left a link there, which must not lead to the machine's own files.
 	path, err := securejoin.SecureJoin(dir, subPath)
 	if errors.Is(err, fs.ErrPermission) {
@@ -291,6 +294,10 @@ func openDir(path string) error {
 
 // wipe empties all that the pod's containers can write to.
 func (pv *podVolumes) wipe() error {
+	// No later power cut may bring anything back.
+	if err := pv.scope.tenancy.Disks.Sync(pv.diskUser()); err != nil {
+		return err
+	}
 	for i := range pv.pod.Spec.Volumes {
 		volume := &pv.pod.Spec.Volumes[i]
 		if pv.projected[volume.Name] != nil {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -26,6 +27,8 @@ type Options struct {
 type Node struct {
 	options Options
 	client  kubernetes.Interface
+	// objects is for the kinds that have no Go types.
+	objects dynamic.Interface
 	api     *kubeletapi.Server
 	// rootCA is the API server's, as pods are given it.
 	rootCA string
@@ -49,6 +52,9 @@ func Start(ctx context.Context, options Options) (*Node, error) {
 		return nil, fmt.Errorf("make the node's client: %w", err)
 	}
 	n := &Node{options: options, client: client, rootCA: string(config.CAData), tenants: map[*Tenant]struct{}{}}
+	if n.objects, err = dynamic.NewForConfig(config); err != nil {
+		return nil, fmt.Errorf("make the node's client: %w", err)
+	}
 	if n.api, err = kubeletapi.Serve(options.Plane.KubeletClient(), n.findPod); err != nil {
 		return nil, err
 	}

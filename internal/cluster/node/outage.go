@@ -25,6 +25,8 @@ type outage struct {
 	lost, off bool
 	// announced says that its kubelet reported the shutdown.
 	announced bool
+	// unpowered says that it went off without shutting down.
+	unpowered bool
 	// silentSince is when its kubelet fell silent unannounced; zero if it has not.
 	silentSince time.Time
 }
@@ -48,6 +50,23 @@ func (t *Tenant) ShutDown(ctx context.Context, nodes ...string) error {
 	return t.changeOutages(ctx, nodes, func(o *outage) { o.announced, o.off = o.announced || !o.away(), true })
 }
 
+// CutPower switches machines off at one instant, unannounced. Their containers are
+// killed, and what those had not synced is gone.
+func (t *Tenant) CutPower(ctx context.Context, nodes ...string) error {
+	var pods []string
+	t.mirror.mu.Lock()
+	for _, w := range slices.Concat(slices.Collect(maps.Values(t.kubelet.workers)), t.kubelet.orphans) {
+		if slices.Contains(nodes, w.object.Load().Spec.NodeName) {
+			pods = append(pods, t.localName(w.key))
+		}
+	}
+	t.mirror.mu.Unlock()
+	if err := t.Disks().CutPower(pods...); err != nil {
+		return err
+	}
+	return t.changeOutages(ctx, nodes, func(o *outage) { o.off, o.unpowered = true, true })
+}
+
 func (t *Tenant) changeOutages(ctx context.Context, nodes []string, change func(*outage)) error {
 	var group errgroup.Group
 	for _, node := range nodes {
@@ -59,7 +78,7 @@ func (t *Tenant) changeOutages(ctx context.Context, nodes []string, change func(
 // Boot starts a machine that is off. Its pods start again where they were.
 func (t *Tenant) Boot(ctx context.Context, node string) error {
 	return t.changeOutage(ctx, node, func(o *outage) {
-		o.off, o.announced = false, false
+		o.off, o.announced, o.unpowered = false, false, false
 		t.lifecycle.recordOf(node).bootID = string(uuid.NewUUID())
 	})
 }
@@ -198,6 +217,10 @@ func (w *worker) followMachine() bool {
 	w.away.Store(true)
 	if w.status.last.Phase == "" {
 		return false
+	}
+	if o.unpowered {
+		w.containers.killAll()
+		w.scope.failOn(w.volumes.restorePower())
 	}
 	if w.off = w.off || o.off; w.off {
 		w.containers.shutDown()

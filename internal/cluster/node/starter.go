@@ -85,7 +85,7 @@ func (s *containerStarter) launch(c *container, rule scenario.PodRule, env proje
 		i.Container, err = runtime.Start(s.ctx, resolved)
 	}
 	if err != nil {
-		return nil, errors.Join(err, proc.RemoveAll(resolved.Scratch))
+		return nil, errors.Join(s.volumes.blameDisks(err), proc.RemoveAll(resolved.Scratch))
 	}
 	unregister := func() {}
 	if pid := i.PID(); pid != 0 {

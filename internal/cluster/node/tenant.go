@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/host/proc"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
+	"github.com/seatrial/seatrial/internal/runtime/disk"
 	"github.com/seatrial/seatrial/internal/runtime/podrule"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -40,6 +41,8 @@ type Tenancy struct {
 	Fabric        network.Fabric
 	// MySQL and Containers are the runtimes `mysql` and `container`.
 	MySQL, Containers cri.Runtime
+	// Disks may be nil, and volumes are then plain directories.
+	Disks *disk.Set
 	// API is called once for each pod that runs a program of its own. If it is nil, none reaches the API.
 	API func(*corev1.Pod, network.Host) (*API, error)
 	// Stuck, if set, is kept up to date.
@@ -71,6 +74,7 @@ type Tenant struct {
 	mirror    *mirror
 	placer    *placer
 	binder    *volumeBinder
+	snapshots *snapshotter
 	kubelet   *kubelet
 	lifecycle *lifecycle
 	evictor   *evictor
@@ -86,6 +90,9 @@ type Tenant struct {
 
 // Attach begins to run a run's pods, claims and Services.
 func (n *Node) Attach(tenancy Tenancy) *Tenant {
+	if tenancy.Disks == nil {
+		tenancy.Disks = plainDirectories()
+	}
 	t := &Tenant{runScope: &runScope{tenancy: tenancy, node: n, client: n.client, notes: tenancy.Logs.Writer(LogSource)}}
 	var err error
 	if t.rules, err = podrule.Compile(tenancy.Rules); err != nil {
@@ -96,7 +103,8 @@ func (n *Node) Attach(tenancy Tenancy) *Tenant {
 	t.mirror = newMirror(t.runScope, t.apply)
 	t.warnings = newQueue(t.mirror, t.recordWarning)
 	t.placer = newPlacer(t.mirror)
-	t.binder = newVolumeBinder(t.mirror)
+	t.snapshots = newSnapshotter(t)
+	t.binder = newVolumeBinder(t.mirror, t.snapshots.seed)
 	t.kubelet = newKubelet(t.mirror)
 	t.lifecycle = newLifecycle(t.kubelet)
 	t.evictor = newEvictor(t.kubelet)

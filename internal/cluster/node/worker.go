@@ -90,6 +90,7 @@ func (w *worker) run(predecessors []*worker) {
 
 func (w *worker) leave() {
 	w.containers.killAll()
+	w.volumes.detachDisks()
 	w.sandbox.close()
 	w.reconnect()
 	if err := proc.RemoveAll(w.volumes.dir); err != nil {
@@ -123,6 +124,9 @@ func (w *worker) sync() {
 		} else {
 			progress = w.prepare() && w.containers.advance()
 		}
+	}
+	if w.containers.over {
+		w.volumes.detachDisks()
 	}
 	w.status.report()
 }

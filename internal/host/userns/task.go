@@ -27,6 +27,9 @@ func NewTask(name string, run func(args []string) error) Task {
 	return Task{name}
 }
 
+// Env is the environment that makes this program run the task, for one who starts it in a user namespace that exists already.
+func (t Task) Env() []string { return []string{taskVariable + "=" + t.name} }
+
 // perform returns the exit status of a task's process.
 func perform(run func(args []string) error) int {
 	err := awaitMapping()
@@ -76,7 +79,7 @@ func (t Task) Run(ctx context.Context, stdin io.Reader, args ...string) error {
 func (t Task) Start(options Options) (*exec.Cmd, error) {
 	cmd := exec.Command("/proc/self/exe", options.Args...)
 	cmd.Args[0] = "seatrial-" + t.name
-	cmd.Env, cmd.Dir = []string{taskVariable + "=" + t.name}, "/"
+	cmd.Env, cmd.Dir = t.Env(), "/"
 	cmd.Stdin, cmd.Stderr = options.Stdin, options.Stderr
 	if err := start(cmd, options.Namespaces); err != nil {
 		return nil, fmt.Errorf("make a user namespace: %w", err)

@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,9 @@ import (
 
 // fabric is the network of one run. It has no router until a host needs a namespace.
 type fabric struct {
+	// mountNamespace is the path of the one that programs get a copy of, if that is not the machine's.
+	mountNamespace atomic.Pointer[string]
+
 	cluster *cluster
 	id      int
 	options network.Options

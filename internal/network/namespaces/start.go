@@ -83,12 +83,17 @@ func (h *host) StartAsRoot(spec proc.Spec, mounts ...network.Mount) (*proc.Proce
 	return h.start(spec, holder.Spawn{Mounts: mounts})
 }
 
+func (h *host) ShareMounts(namespace string) { h.fabric.mountNamespace.Store(&namespace) }
+
 func (h *host) start(spec proc.Spec, call holder.Spawn) (_ *proc.Process, err error) {
 	if err := h.open(); err != nil {
 		return nil, err
 	}
 	if call.Dir, err = filepath.Abs(spec.Dir); err != nil {
 		return nil, err
+	}
+	if shared := h.fabric.mountNamespace.Load(); shared != nil {
+		call.MountNamespace = *shared
 	}
 	spec.Fork = func(cmd *exec.Cmd) (*os.Process, error) {
 		null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)

@@ -18,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/network/loopback"
 	"github.com/seatrial/seatrial/internal/network/namespaces"
 	"github.com/seatrial/seatrial/internal/runtime/container"
+	"github.com/seatrial/seatrial/internal/runtime/disk"
 )
 
 // Ability is one thing that a scenario may need of its host.
@@ -62,6 +63,7 @@ func Examine(ctx context.Context, programs tools.Options, engine func(context.Co
 		{"containers", onRealNetwork(containers)},
 		{"images as their root", onRealNetwork(func(_ network.Fabric, host network.PrivateHost) error { return container.CheckOverlay(host) })},
 		{"images that change user or own files as several", onRealNetwork(func(network.Fabric, network.PrivateHost) error { return userns.Mapped().Lack })},
+		{"disk faults and the sizes of volumes", onRealNetwork(func(fabric network.Fabric, _ network.PrivateHost) error { return disk.Check(fabric) })},
 		{"MySQL on a Docker engine", engine(ctx)},
 	}, ctx.Err()
 }

@@ -122,17 +122,22 @@ func (s *server) createDataFiles(ctx context.Context) error {
 // networking, runs the sessions through its socket and shuts it down.
 func (s *server) runOnTemporaryServer(ctx context.Context, sessions []session) error {
 	s.note("starting a temporary server")
-	temporary, err := s.spec.Host.Start(s.command(s.spec.Output, "--skip-networking", "--default-time-zone=SYSTEM"))
+	args, socket := []string{"--skip-networking", "--default-time-zone=SYSTEM"}, s.socket
+	// A socket on a volume that has a disk is out of the harness's reach, unless it is named through socketDir.
+	if own := filepath.Join(s.spec.Scratch, "s"); s.socketDir == nil && len(own) < maxSocketPath-len(".lock") {
+		args, socket = append(args, "--socket="+own), own
+	}
+	temporary, err := s.spec.Host.Start(s.command(s.spec.Output, args...))
 	if err != nil {
 		return err
 	}
 	defer temporary.Kill()
-	dial := func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", s.socket) }
+	dial := func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) }
 	if !awaitGreeting(ctx, dial, temporary.Done()) {
 		return errors.Join(ctx.Err(), refuse("the temporary server did not start"))
 	}
 	for _, session := range sessions {
-		if err := s.runSession(ctx, session); err != nil {
+		if err := runSession(ctx, socket, session); err != nil {
 			return errors.Join(ctx.Err(), refuse("%s: %v", session.name, err))
 		}
 	}
@@ -145,9 +150,9 @@ func (s *server) runOnTemporaryServer(ctx context.Context, sessions []session) e
 	}
 }
 
-func (s *server) runSession(ctx context.Context, session session) error {
+func runSession(ctx context.Context, socket string, session session) error {
 	config := mysql.NewConfig()
-	config.Net, config.Addr, config.User, config.Passwd = "unix", s.socket, "root", session.password
+	config.Net, config.Addr, config.User, config.Passwd = "unix", socket, "root", session.password
 	config.DBName, config.Logger, config.MultiStatements = session.database, &mysql.NopLogger{}, true
 	connector, err := mysql.NewConnector(config)
 	if err != nil {

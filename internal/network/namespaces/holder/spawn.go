@@ -23,6 +23,8 @@ type Spawn struct {
 	// Hostname and Mounts are seen by the program and its descendants alone.
 	Hostname string
 	Mounts   []network.Mount
+	// MountNamespace, if set, is the path of the one that its own is a copy of.
+	MountNamespace string
 	// As, if set, gives it a user namespace of its own, and so no rights over the network.
 	As *Identity
 }
@@ -70,6 +72,11 @@ func (c Spawn) do(s *state, files []*os.File) (reply Reply, err error) {
 
 // furnishThread gives the calling thread the mounts and the name that its child is to inherit.
 func (c Spawn) furnishThread() error {
+	if c.MountNamespace != "" {
+		if err := joinMounts(c.MountNamespace); err != nil {
+			return err
+		}
+	}
 	if err := unix.Unshare(unix.CLONE_FS | unix.CLONE_NEWNS | unix.CLONE_NEWUTS); err != nil {
 		return os.NewSyscallError("unshare", err)
 	}
@@ -89,6 +96,19 @@ func (c Spawn) furnishThread() error {
 		}
 	}
 	return nil
+}
+
+// joinMounts moves the calling thread into the mount namespace at a path.
+func joinMounts(path string) error {
+	namespace, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer namespace.Close()
+	if err := unix.Unshare(unix.CLONE_FS); err != nil {
+		return os.NewSyscallError("unshare", err)
+	}
+	return os.NewSyscallError("setns", unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNS))
 }
 
 // nameThread gives the calling thread a name that no other has, and that its child keeps until it executes a program.

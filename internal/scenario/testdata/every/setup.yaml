@@ -1,5 +1,6 @@
 apiVersion: seatrial.dev/v1
 kind: Setup
+volumes: {sized: true, snapshots: true}
 vars: {size: 3, wait: 10s}
 crds: crd.yaml
 webhooks: [crd.yaml]
