@@ -18,6 +18,7 @@ func decide(o observation) plan {
 	d := &decision{seen: o, members: o.members, plan: plan{record: o.record, memory: o.memory}}
 	d.memory.earlier, d.memory.primary = o.members, o.record.primary
 	d.memory.starvedSince, d.memory.absentSince = time.Time{}, time.Time{}
+	d.memory.awaitedSince = time.Time{}
 	for _, m := range o.members {
 		d.marks = append(d.marks, m.marks)
 	}

@@ -157,6 +157,44 @@ func TestOutdatedPodsGoOneAtATimeAndThePrimaryLast(t *testing.T) {
 	}
 }
 
+func TestNoCommitWaitsWhenAMemberIsEvictedAsAnotherReturns(t *testing.T) {
+	r := healthy(t, 3)
+	r.servers[1].crash()
+	r.settle()
+	r.servers[1].up, r.next.members[2].terminating = true, true
+	for range 10 {
+		r.pass()
+		r.servers[0].write()
+		if !r.servers[2].up && !r.servers[1].receiving {
+			r.failf("the last replica that acknowledges is shut down")
+		}
+		r.flow()
+	}
+	if r.servers[2].up {
+		r.failf("the terminating replica is never shut down")
+	}
+}
+
+func TestATerminatingPrimaryServesUntilAReturningReplicaHasCaughtUpButNotForLong(t *testing.T) {
+	for _, stuck := range []bool{false, true} {
+		r := healthy(t, 3)
+		r.servers[1].crash()
+		r.servers[0].write()
+		r.settle()
+		r.servers[1].up, r.next.members[0].terminating = true, true
+		r.cut[0][1] = stuck
+		began := r.next.now
+		for r.last.record.handover.kind == "" && r.last.record.primary == 0 && r.next.now.Sub(began) < time.Minute {
+			r.flow()
+			r.pass()
+		}
+		waited := r.next.now.Sub(began) - time.Second
+		if caughtUp := r.servers[1].status().Executed.Contains(r.acknowledged); caughtUp == stuck || stuck != (waited == replicaPatience) {
+			r.failf("the switchover begins after %s; the replica has caught up: %t", waited, caughtUp)
+		}
+	}
+}
+
 func TestDecideChangesNothingThatItIsGiven(t *testing.T) {
 	r := healthy(t, 5)
 	r.servers[0].crash()

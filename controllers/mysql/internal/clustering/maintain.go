@@ -137,7 +137,7 @@ func (d *decision) tendReplicas() {
 	for _, i := range d.replicas(d.answers) {
 		m := d.members[i]
 		switch {
-		case m.terminating && d.serving():
+		case m.terminating && d.serving() && !d.holdsQuorum(i):
 			d.retire(i)
 		case d.demotionCanWait(i):
 		case !quiet(m.server):
@@ -154,6 +154,14 @@ func (d *decision) tendReplicas() {
 			d.keepReplicating(i)
 		}
 	}
+}
+
+// holdsQuorum reports whether commits would wait without a terminating replica, whose
+// place another is about to take. A budget counts that one from when its port is open.
+func (d *decision) holdsQuorum(i int) bool {
+	staying := d.count(func(j int) bool { return d.linked(j) && !d.members[j].terminating })
+	return d.linked(i) && staying < d.h() &&
+		d.count(func(j int) bool { return d.answers(j) && !d.members[j].terminating && d.repairable(j) }) > 0
 }
 
 // demotionCanWait reports whether a member is a former primary that is closed

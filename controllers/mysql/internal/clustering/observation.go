@@ -84,6 +84,8 @@ type memory struct {
 	starvedSince time.Time
 	// absentSince is when one that nobody has tried to reach was first missed.
 	absentSince time.Time
+	// awaitedSince is when a terminating primary began to wait for its replicas.
+	awaitedSince time.Time
 	// promotedAt is when the primary was chosen.
 	promotedAt time.Time
 	// abandonedAt is when a switchover last ran out of time.

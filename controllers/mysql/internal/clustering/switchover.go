@@ -7,7 +7,10 @@ import (
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 )
 
-// considerSwitchover begins a switchover if one is called for, and reports whether it did.
+// replicaPatience is the part of its preStop delay that a terminating primary may spend serving.
+const replicaPatience = 5 * time.Second
+
+// considerSwitchover begins a switchover if one is called for, or prepares for it, and reports whether it did.
 func (d *decision) considerSwitchover(healthy bool) bool {
 	primary := d.primary()
 	// Without a rest, a switchover that cannot succeed would keep the primary from serving.
@@ -16,6 +19,9 @@ func (d *decision) considerSwitchover(healthy bool) bool {
 	switch {
 	case primary.marks.demote:
 		reason, why = "Requested", "is annotated "+v1.AnnotationDemote
+	case primary.terminating && rested && d.awaitsReplicas():
+		d.tend()
+		return true
 	case primary.terminating && rested:
 		reason, why = "PrimaryTerminating", "is terminating"
 	case primary.outdated && healthy && rested && d.allReady() && len(d.replicas(d.outdated)) == 0:
@@ -34,6 +40,23 @@ func (d *decision) considerSwitchover(healthy bool) bool {
 	d.announce(switchoverStarted, "%s %s", primary.name, why)
 	d.switchOver()
 	return true
+}
+
+// awaitsReplicas reports whether a terminating primary had better serve a little longer. Clients
+// would wait for the backlog of its successor, and of the replicas that must acknowledge to that.
+func (d *decision) awaitsReplicas() bool {
+	mark := d.earlier(d.record.primary)
+	if mark == nil {
+		mark = d.primary().server
+	}
+	abreast := func(i int) bool { return d.good(i) && d.members[i].server.Executed.Contains(mark.Executed) }
+	coming := func(i int) bool {
+		return d.answers(i) && !abreast(i) && !d.members[i].terminating && !d.record.errant[i]
+	}
+	if d.memory.awaitedSince = d.seen.memory.awaitedSince; d.memory.awaitedSince.IsZero() {
+		d.memory.awaitedSince = d.seen.now
+	}
+	return d.count(abreast) <= d.h() && d.count(coming) > 0 && d.seen.now.Sub(d.memory.awaitedSince) < replicaPatience
 }
 
 // switchOver takes the next step of a switchover from an intact primary.
