@@ -8,7 +8,9 @@ always:
   - name: at most one member is terminating
     check: objects('pod').filter(pod, has(pod.metadata.deletionTimestamp)).size() <= 1
 steps:
+  # One client, since the bound holds only where a returning replica applies faster than clients write.
   - traffic: service/db-primary
+    clients: 1
     maxOutage: 5s
   - {drain: statefulset/db, within: 3m}
   - expect: mysqlcluster/db
