@@ -15,7 +15,7 @@ steps:
           resources: {requests: {storage: 4Mi}}
           dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: backup}
       - {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshot, metadata: {name: stray}, spec: {source: {persistentVolumeClaimName: missing}}}
-  - {expect: event, match: {reason: ProvisioningFailed, involvedObject: {name: restored}}}
+  - run: until kubectl get events --field-selector reason=ProvisioningFailed,involvedObject.name=restored -o name | grep .; do sleep 0.05; done
   - {expect: volumesnapshot/stray, cel: "!self.status.readyToUse && self.status.error.message.contains('missing')"}
   - apply:
       apiVersion: snapshot.storage.k8s.io/v1
@@ -45,7 +45,7 @@ steps:
             - {name: restored, persistentVolumeClaim: {claimName: restored}}
             - {name: cloned, persistentVolumeClaim: {claimName: cloned}}
   - {expect: pod/reader, condition: Ready}
-  - {expect: event, match: {reason: ProvisioningFailed, involvedObject: {name: too-small}}}
+  - run: until kubectl get events --field-selector reason=ProvisioningFailed,involvedObject.name=too-small -o name | grep .; do sleep 0.05; done
   - delete: volumesnapshot/backup
   - absent: volumesnapshotcontent
   - run: kubectl exec reader -- sh -exc 'test "$(cat /restored/link/value /cloned/link/value | xargs)" = "first second"'
