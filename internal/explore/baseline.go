@@ -100,7 +100,7 @@ func (s *exploredScenario) runBaselines(ctx context.Context, e *explorer) []*bas
 
 func (s *exploredScenario) runBaseline(ctx context.Context, options runner.RunOptions, delay time.Duration) *baseline {
 	b := &baseline{periodic: map[outcome.Field]bool{}, transient: map[int]bool{}}
-	d := s.open(ctx, options, b.periodic)
+	d := s.open(ctx, s.Scenario, options, b.periodic)
 	opened := time.Now()
 	if d.until(func(now time.Time) bool { return now.Sub(opened) >= delay }) {
 		s.walk(d, b)

@@ -20,9 +20,9 @@ type driver struct {
 	end context.CancelCauseFunc
 }
 
-func (s *exploredScenario) open(ctx context.Context, options runner.RunOptions, periodic map[outcome.Field]bool) *driver {
+func (s *exploredScenario) open(ctx context.Context, setting *scenario.Scenario, options runner.RunOptions, periodic map[outcome.Field]bool) *driver {
 	ctx, end := context.WithCancelCause(ctx)
-	run := s.pool.Open(ctx, s.Scenario, options)
+	run := s.pool.Open(ctx, setting, options)
 	return &driver{activity: newActivity(run.Namespace(), s.masks, periodic), run: run, end: end}
 }
 

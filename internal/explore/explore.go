@@ -100,7 +100,7 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 	running.Wait()
 	e.report.Runs = slices.Concat(runs...)
 	plans := slices.DeleteFunc(slices.Concat(each...), func(p *plan) bool {
-		return len(e.options.Faults) > 0 && !slices.Contains(e.options.Faults, p.fault.family()) || !p.in(e.options.Shard)
+		return !e.options.wants(p) || !p.in(e.options.Shard)
 	})
 	prioritise(plans)
 	for _, p := range plans {
@@ -110,7 +110,7 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 }
 
 func (e *explorer) size() {
-	heavy := slices.ContainsFunc(e.scenarios, func(s *exploredScenario) bool { return e.IsHeavy(s.Scenario) })
+	heavy := e.options.needOwnPlanes() || slices.ContainsFunc(e.scenarios, func(s *exploredScenario) bool { return e.IsHeavy(s.Scenario) })
 	jobs := e.AtOnce(heavy)
 	e.serial = heavy || jobs == 1
 	e.slots, e.parking, e.reproductions = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))
@@ -124,7 +124,7 @@ func (e *explorer) runsAreCostly() bool {
 	startsServers := func(s *exploredScenario) bool {
 		return e.Pool.NeedsOwnPlane(s.Scenario) || slices.ContainsFunc(s.Scenario.Pods, inContainer)
 	}
-	return e.Jobs == 1 || slices.ContainsFunc(e.report.Runs, hadMySQL) || slices.ContainsFunc(e.scenarios, startsServers)
+	return e.Jobs == 1 || e.options.needOwnPlanes() || slices.ContainsFunc(e.report.Runs, hadMySQL) || slices.ContainsFunc(e.scenarios, startsServers)
 }
 
 // run starts plans until the budget is spent, and sees those through that it has started.

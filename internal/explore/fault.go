@@ -48,6 +48,9 @@ const (
 	startsController
 	// staleView shows the client a state that is out of date.
 	staleView
+	// hitsPods befalls the application and not a client of the API. It lasts its full time, and only a recovery
+	// is expected afterwards. Such runs are slow, so they are planned only when --faults names them.
+	hitsPods
 )
 
 // edit adds one step to a scenario.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -74,11 +75,21 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 	faulty.Description = fmt.Sprintf("%s: %s", p, found.summary)
 	faulty.Timeout += 2 * (duration + s.patience)
 	clean.Timeout = faulty.Timeout
+	if p.has(hitsPods) {
+		// Or else what the fault needs of a run could be taken for its doing.
+		clean.Isolated = s.pool.NeedsOwnPlane(&faulty)
+		if _, _, needed := faulty.NeedsNamespaces(); needed {
+			clean.Network = runner.Namespaces
+		}
+	}
 	return &draft{faulty: &faulty, clean: &clean, ops: ops}, err
 }
 
 // label tells a finding from others of its fault.
 func (p *plan) label() string {
+	if p.has(hitsPods) {
+		return p.client
+	}
 	if p.fault.selector().Resource == "" {
 		return ""
 	}

@@ -10,14 +10,15 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // DefaultPatience is as long as a step waits by default.
 const DefaultPatience = 30 * time.Second
 
-// Options bound an exploration. The zero value runs every plan.
+// Options bound an exploration. The zero value runs every plan of the default faults.
 type Options struct {
-	// Faults are some of Families; none means all.
+	// Faults are some of Families; none means all that hit a client of the API.
 	Faults []string
 	Budget Budget
 	// Shard is nil for all of the plans.
@@ -40,6 +41,19 @@ func (o Options) Validate() error {
 		return errors.New("neither the patience nor the budget can be negative")
 	}
 	return nil
+}
+
+// wants reports whether a plan is of the faults that were asked for.
+func (o Options) wants(p *plan) bool {
+	if len(o.Faults) == 0 {
+		return !p.has(hitsPods)
+	}
+	return slices.Contains(o.Faults, p.fault.family())
+}
+
+// needOwnPlanes reports whether a fault that was asked for gives its run a control plane of its own.
+func (o Options) needOwnPlanes() bool {
+	return slices.ContainsFunc(o.Faults, func(family string) bool { return scenario.TraitsOf(family).NeedsOwnPlane })
 }
 
 // Budget says when to start no more plans. A zero field sets no limit.

@@ -50,6 +50,7 @@ func recorded(t *testing.T, number int, script string) *baseline {
 			t.Fatal(err)
 		}
 	}
+	b.Namespace = "ns"
 	const party = "controller/operator/0"
 	record(history.Entry{Process: &history.Process{Party: party, Phase: history.Began}})
 	script = strings.ReplaceAll(script, "$R", strings.Repeat(string(rune('p'+number)), 5))
@@ -75,6 +76,9 @@ func recorded(t *testing.T, number int, script string) *baseline {
 				content = len(b.History)
 			}
 			object := fmt.Sprintf(`{"kind":%q,"metadata":{"name":%q},"spec":{"n":%d,"at":%q}}`, kind, words[2], content, time.Unix(int64(len(b.History)), 0).Format(time.RFC3339))
+			if kind == "pod" {
+				object = strings.Replace(object, `"spec":{`, `"status":{"phase":"Running"},"spec":{"containers":[{"image":"mysql"}],"volumes":[{"emptyDir":{}}],`, 1)
+			}
 			record(history.Entry{Change: &history.Change{
 				Revision: int64(len(b.History)), Type: changeType, Key: history.Key{Kind: kind, Namespace: "ns", Name: words[2]}, Resource: request.Resource, Object: json.RawMessage(object),
 				Labels: map[string]string{"name": words[2]},

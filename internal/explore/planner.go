@@ -22,6 +22,7 @@ var planners = []planner{
 	downtimePlanner{},
 	watchPlanner{},
 	rewindPlanner{},
+	machinePlanner{},
 }
 
 // Families are the kinds of fault that can be planned.
@@ -87,7 +88,7 @@ func merge(each [][]*plan) (merged []*plan) {
 // canInject is false of a crash from which the client would not come back, and of one that cannot be aimed again.
 func (s *exploredScenario) canInject(p *plan) bool {
 	if name, isPod := history.Party(p.client).Pod(); isPod {
-		return !p.has(startsController) && !strings.Contains(name, "*")
+		return p.has(hitsPods) || !p.has(startsController) && !strings.Contains(name, "*")
 	}
 	for _, controller := range s.Scenario.Controllers {
 		if controller.Name == p.client {

@@ -14,8 +14,9 @@ import (
 
 // A new planner that finds nothing to do in `recreation` needs more lines there.
 func TestEveryPlannerMakesCompletePlansInEachOfItsFamilies(t *testing.T) {
-	s := planned(t, load(t, apply, expect, "delete: widget/a", apply, expect), recreation)[0].scenario
-	r := s.read(recorded(t, 0, recreation))
+	script := "user create pod db-0\n" + recreation
+	s := planned(t, load(t, apply, expect, "delete: widget/a", apply, expect), script)[0].scenario
+	r := s.read(recorded(t, 0, script))
 	for _, planner := range planners {
 		t.Run(fmt.Sprintf("%T", planner), func(t *testing.T) {
 			var families []string
@@ -78,6 +79,28 @@ func TestOnlyAFaultThatThePlantedStepBeganIsThePlans(t *testing.T) {
 		t.Error("the planted fault has not ended")
 	}
 	if diff := cmp.Diff([]string{"> operator is killed, and stays down", "> the fault ends"}, narrate(entries, a.planted)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestPodsFailAtEachCheckpointAndDuringWritesButOnlyOnRequest(t *testing.T) {
+	s := load(t, apply, expect, patch, expect, "run: [date]", expect)
+	var got []string
+	for _, p := range planned(t, s, "user create pod db-0\n--\nuser create pod db-1\n--\nuser delete pod db-0") {
+		if (Options{}).wants(p) && p.has(hitsPods) {
+			t.Errorf("%s is planned by default", p)
+		}
+		if (Options{Faults: []string{powerCut}}).wants(p) {
+			got = append(got, p.String())
+		}
+	}
+	want := []string{
+		"pod/db-1: power-cut, after run date (line 5)",
+		"pod/*: power-cut, after patch widget/a (line 3)", "pod/db-0: power-cut, after patch widget/a (line 3)", "pod/db-1: power-cut, after patch widget/a (line 3)",
+		"pod/db-0: power-cut, at patch widget/a (line 3)",
+		"pod/db-0: power-cut, after apply widget/a (line 1)",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -3,6 +3,8 @@ package explore
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
@@ -12,6 +14,15 @@ import (
 
 // added is a step that exploration adds to a scenario, in the form in which it is written.
 type added struct {
+	// Verb and Target are the step's first key and its value, for a verb that has no field here.
+	Verb    string `json:"-"`
+	Target  string `json:"-"`
+	Labels  string `json:"labels,omitempty"`
+	Pick    int    `json:"pick,omitempty"`
+	By      string `json:"by,omitempty"`
+	OneWay  bool   `json:"oneWay,omitempty"`
+	Percent int    `json:"percent,omitempty"`
+
 	Inject         string `json:"inject,omitempty"`
 	Kill           string `json:"kill,omitempty"`
 	Heal           string `json:"heal,omitempty"`
@@ -38,6 +49,9 @@ func parseAdded(step added, file string) (scenario.Step, error) {
 	text, err := json.Marshal(step)
 	if err != nil {
 		return scenario.Step{}, err
+	}
+	if step.Verb != "" {
+		text = fmt.Appendf(nil, "{%q: %q, %s", step.Verb, step.Target, text[1:])
 	}
 	steps, err := scenario.ParseSteps(text, source.Position{File: file})
 	if err != nil {
@@ -68,7 +82,7 @@ func (p *plan) script(duration time.Duration, omit map[int]bool) (ops []scriptOp
 	checkpoint := func(stage int) {
 		span.To = s.stages[stage].checkpoint
 		ops = append(ops, scriptOp{stage: stage, own: -1, span: new(span), endsFault: pending})
-		span, pending = outcome.Span{From: span.To, Restarted: span.Restarted}, false
+		span, pending = outcome.Span{From: span.To, Restarted: span.Restarted, PodsFailed: span.PodsFailed}, false
 	}
 	apply := func(stage int, after bool) {
 		for _, e := range edits {
@@ -79,7 +93,7 @@ func (p *plan) script(duration time.Duration, omit map[int]bool) (ops []scriptOp
 			ops, err = append(ops, scriptOp{stage: stage, step: step, own: -1, planted: e.planted}), cmp.Or(err, parseErr)
 			if e.planted {
 				armed, pending = true, true
-				span.Stale, span.Restarted = p.has(staleView), p.has(restartsClient)
+				span.Stale, span.Restarted, span.PodsFailed = p.has(staleView), p.has(restartsClient), p.has(hitsPods)
 			}
 			if after {
 				checkpoint(stage)
@@ -106,6 +120,20 @@ func (p *plan) script(duration time.Duration, omit map[int]bool) (ops []scriptOp
 		apply(i, true)
 	}
 	return ops, err
+}
+
+// setting is the scenario on the control plane and the network that the plan's steps need.
+// Its steps are for opening a run, and not for running.
+func (p *plan) setting() (*scenario.Scenario, error) {
+	setting := *p.scenario.Scenario
+	for _, e := range p.fault.edits(p, p.duration()) {
+		step, err := p.scenario.parse(e.step)
+		if err != nil {
+			return nil, err
+		}
+		setting.Steps = append(slices.Clone(setting.Steps), step)
+	}
+	return &setting, nil
 }
 
 // allowFor lengthens a step's limit by the time that a fault and the recovery from it may take.

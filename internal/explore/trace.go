@@ -36,6 +36,8 @@ type stageTrace struct {
 	changes []change
 	// faulted holds the clients that the scenario itself keeps down, frozen or on an old view at some time in it.
 	faulted map[string]bool
+	// victims are the pods that run at its end.
+	victims []victim
 }
 
 // write is a request for a change, whatever came of it.
@@ -102,6 +104,7 @@ func (s *exploredScenario) read(b *baseline) *trace {
 	for i := range s.stages {
 		stage := r.readStage(b.History[b.bounds[i]:b.bounds[i+1]], b.idle)
 		stage.faulted = s.faulted(b.History[:b.bounds[i+1]], b.bounds[i])
+		stage.victims = s.victims(r, b.Namespace, b.History[:b.bounds[i+1]])
 		r.stages = append(r.stages, stage)
 	}
 	return r
@@ -157,7 +160,7 @@ func (s *exploredScenario) faulted(entries []history.Entry, from int) map[string
 
 func (r *trace) client(request *history.Request) string {
 	if name, isPod := request.Party.Pod(); isPod {
-		return history.PodParty(r.glob(schema.GroupResource{Resource: "pods"}, name)).String()
+		return history.PodParty(r.glob(podResource, name)).String()
 	}
 	return clientOf(request.Party)
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -63,7 +64,11 @@ type trialResult struct {
 
 func (t *trial) perform(ctx context.Context, p *plan) trialResult {
 	t.scenario, t.plan = p.scenario, p
-	t.driver = p.scenario.open(ctx, p.scenario.options, p.scenario.periodic)
+	setting, err := p.setting()
+	t.driver = p.scenario.open(ctx, cmp.Or(setting, p.scenario.Scenario), p.scenario.options, p.scenario.periodic)
+	if err != nil {
+		t.end(err)
+	}
 	t.catchUp()
 	t.from, t.before, t.waited = -1, t.Snapshot(), map[int]time.Duration{}
 	var found *symptom
@@ -86,6 +91,7 @@ func (t *trial) perform(ctx context.Context, p *plan) trialResult {
 			t.armed = t.began
 		}
 	}
+	felt := !p.has(hitsPods) || t.run.HasFired(plantedName)
 	if found != nil {
 		t.end(errJudged)
 	}
@@ -94,7 +100,7 @@ func (t *trial) perform(ctx context.Context, p *plan) trialResult {
 	if result.Verdict == verdict.Fail {
 		found = t.failed(result.Failure)
 	}
-	return trialResult{Result: result, fired: t.fired, ignored: t.ignored != nil, symptom: found}
+	return trialResult{Result: result, fired: t.fired && felt, ignored: t.ignored != nil, symptom: found}
 }
 
 // stuck reports whether the op under way has made no progress, or has gone round
@@ -157,6 +163,8 @@ func (t *trial) awaitCheckpoint(ctx context.Context, op scriptOp) (passed bool, 
 		}
 		looping := t.looping(now, 4*loopGap)
 		switch {
+		case t.inForce && t.plan.has(hitsPods):
+			patientSince = now
 		case t.inForce:
 			if t.fired || len(differences) == 0 || stuck {
 				t.doAdded(t.scenario, added{Heal: plantedName})

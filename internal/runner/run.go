@@ -113,6 +113,9 @@ func (r *Run) DoSteps() {
 // Err returns what has decided the run, or nil while it goes on.
 func (r *Run) Err() error { return context.Cause(r.ctx) }
 
+// HasFired reports whether the fault step of that name has hit something. It is called between steps.
+func (r *Run) HasFired(name string) bool { return r.faults.HasFired(name) }
+
 // Namespace is the run's own.
 func (r *Run) Namespace() string { return r.namespace }
 

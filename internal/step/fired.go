@@ -89,6 +89,12 @@ func (l *Ledger) Unfired() *check.Inconclusive {
 	return nil
 }
 
+// HasFired reports whether the step of that name is known to have hit something.
+func (l *Ledger) HasFired(name string) bool {
+	fired, _ := anyFired(slices.DeleteFunc(l.list(), func(f *fault) bool { return f.step.Name != name }))
+	return fired
+}
+
 // JudgeFired is the one rule for every fault, applied at the end of a run: one that hit
 // nothing is an error or, with `mayNotFire`, a warning.
 func (l *Ledger) JudgeFired(ctx context.Context) error {

@@ -19,6 +19,8 @@ type Span struct {
 	Stale bool
 	// Restarted says that the fault has put a new process in the controller's place, in the span or before.
 	Restarted bool
+	// PodsFailed says that the fault has hit a pod or its machine, in the span or before.
+	PodsFailed bool
 }
 
 // comparison is one call of Compare.
@@ -36,6 +38,17 @@ func (oracle *Oracle) Compare(span Span, before, after *Snapshot) []Difference {
 	oracle.mu.RLock()
 	defer oracle.mu.RUnlock()
 	c := &comparison{Oracle: oracle, Span: span, before: oracle.sort(before), after: oracle.sort(after), wanted: oracle.checkpoints[span.To]}
+	if span.PodsFailed {
+		c.recovery()
+	} else {
+		c.sameness()
+	}
+	slices.SortStableFunc(c.found, func(a, b Difference) int { return cmp.Compare(a.severity, b.severity) })
+	return c.found
+}
+
+// sameness asks for the baselines' very state.
+func (c *comparison) sameness() {
 	for _, class := range classesOf(append(slices.Clone(c.wanted), c.after)...) {
 		c.recreation(class)
 		if c.number(class) {
@@ -43,8 +56,6 @@ func (oracle *Oracle) Compare(span Span, before, after *Snapshot) []Difference {
 		}
 	}
 	c.compareLinks()
-	slices.SortStableFunc(c.found, func(a, b Difference) int { return cmp.Compare(a.severity, b.severity) })
-	return c.found
 }
 
 // report makes a difference's id of its cause, unless it has one.

@@ -154,7 +154,20 @@ type comparison struct {
 
 const owned = "metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: Widget, name: a, uid: x}]}"
 
+const (
+	readyPod   = "{status: {conditions: [{type: Ready, status: 'True'}]}}"
+	unreadyPod = "{status: {conditions: [{type: Ready, status: 'False'}]}}"
+)
+
+var afterPodsFailed = outcome.Span{From: 1, To: 2, PodsFailed: true}
+
 var harmless = []comparison{
+	{
+		name:   "another leader, and a member under another name, after a pod has failed",
+		clean:  "Widget/a {status: {leader: a-1, phase: Up}}\nPod/a-1 " + readyPod + "\n--",
+		faulty: "Widget/a {status: {leader: a-1, phase: Up}}\nPod/a-1 " + readyPod + "\n--\n-Pod/a-1\nPod/a-2 " + readyPod + "\nWidget/a {status: {leader: a-2, phase: Up}}\nConfigMap/record {}",
+		span:   afterPodsFailed,
+	},
 	{name: "the same run", clean: "Widget/a {spec: {size: 1}}", faulty: "Widget/a {spec: {size: 1}}"},
 	{name: "a time that all the baselines agree on", clean: "Widget/a {status: {at: '$T'}}", faulty: "Widget/a {status: {at: '$T'}}"},
 	{name: "the real network's addresses", clean: "ConfigMap/a {data: {pod: 10.244.128.1, service: 10.96.3.4}}", faulty: "ConfigMap/a {data: {pod: 10.244.128.9, service: 10.96.7.8}}"},
@@ -196,6 +209,12 @@ var harmless = []comparison{
 }
 
 var harmful = []comparison{
+	{name: "a pod that stays unready", clean: "Pod/a " + readyPod + "\n--", faulty: "Pod/a " + readyPod + "\n--\nPod/a " + unreadyPod, span: afterPodsFailed, want: []string{"ready pods: want 1, got 0"}},
+	{
+		name: "a condition that stays false", clean: "Widget/a " + readyPod + "\n--", faulty: "Widget/a " + readyPod + "\n--\nWidget/a " + unreadyPod,
+		span: afterPodsFailed, want: []string{`widget/a status.conditions[type=Ready].status: want "True", got "False"`},
+	},
+	{name: "an object that went with a pod", clean: "ConfigMap/a {}\n--", faulty: "ConfigMap/a {}\n--\n-ConfigMap/a", span: afterPodsFailed, want: []string{"configmap/a is missing"}},
 	{name: "a missing object", clean: "Widget/a {}\nConfigMap/a-$NS {}", faulty: "Widget/a {}", want: []string{"configmap/a-‹namespace› is missing"}},
 	{name: "an orphan", clean: "ConfigMap/a {}\n--\n-ConfigMap/a", faulty: "ConfigMap/a {}\n--", want: []string{"configmap/a is left over"}},
 	{name: "an orphan with a random name", clean: "ConfigMap/b {}", faulty: "ConfigMap/b {}\nConfigMap/x-$R {}", want: []string{"configmap/x-nnnnn is left over"}},
