@@ -153,6 +153,9 @@ func (s *Script) watch(pipe *syntax.Stmt, commands []*syntax.Stmt) {
 	id := s.enclose(pipe, hidden{commands, "early in a pipe"})
 	for i, command := range commands[:len(commands)-1] {
 		if pipesErrors(command) && isGrep(commands[i+1]) && !inverts(commands[i+1]) {
+			// In a loop or a group, the commands after the one that fails have errors to show too.
+			s.before(command, "( set +e; ")
+			s.after(command, " )")
 			continue
 		}
 		allowed := 0

@@ -91,6 +91,7 @@ func TestAScriptWithNoUntestedFailureRunsAsWritten(t *testing.T) {
 		"false && exit 1\necho a", "false && found=1\necho a", "for i in 1 2; do false && break; echo $i; done", "false && echo a", "set +e\n! true\necho a",
 		"test -z \"$(ls no-such-file 2>/dev/null)\"\necho a", "echo \"$(echo a | grep b)\" $(echo c; echo d) $( (echo e) )", "cd / && x=1 && pwd\npwd",
 		"test -z \"$(false)\" || true\necho a", "true && cat <<EOF\na\nEOF\necho b", "f() { local a=$(echo b); echo $a; }; f",
+		"for f in x y; do ls no-such-$f 2>&1; done | grep -c no-such", "{ ls no-such-x; ls no-such-y; } 2>&1 | grep -c no-such",
 		"case a in a) echo b | cat;; esac", "echo a |\n  cat |\n  cat >f; cat f", "f() { echo a | cat; }; f | cat",
 	} {
 		for _, shell := range shells() {

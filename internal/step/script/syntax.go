@@ -184,9 +184,12 @@ func outermost(node syntax.Node) (found []*syntax.CmdSubst) {
 	return found
 }
 
-// pipesErrors is true of a command with 2>&1.
+// pipesErrors is true of a command with 2>&1, on itself or on one that it holds.
 func pipesErrors(command *syntax.Stmt) bool {
-	return slices.ContainsFunc(command.Redirs, func(r *syntax.Redirect) bool {
-		return r.Op == syntax.DplOut && r.N != nil && r.N.Value == "2" && r.Word.Lit() == "1"
-	})
+	for node := range syntax.Preorder(command) {
+		if r, is := node.(*syntax.Redirect); is && r.Op == syntax.DplOut && r.N != nil && r.N.Value == "2" && r.Word.Lit() == "1" {
+			return true
+		}
+	}
+	return false
 }

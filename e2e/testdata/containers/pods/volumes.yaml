@@ -35,5 +35,5 @@ steps:
   - {log: pod/p, matches: ^updated$}
   - run: kubectl exec p -- box cat /srv/motto + cat /etc/app/nested/key + cat /etc/app/nested/pod/name + cat /whole/a/b/file
     stdout: ^red\nhidden\np\nshared\n$
-  - run: for file in /whole/file /etc/app/colour /tmp/file; do kubectl exec p -- box write $file x 2>&1 || true; done | grep -c read-only
+  - run: for file in /whole/file /etc/app/colour /tmp/file; do kubectl exec p -- box write $file x 2>&1; done | grep -c read-only
     stdout: ^3\n
