@@ -14,7 +14,7 @@ import (
 
 // A new planner that finds nothing to do in `recreation` needs more lines there.
 func TestEveryPlannerMakesCompletePlansInEachOfItsFamilies(t *testing.T) {
-	script := "user create pod db-0\n" + recreation
+	script := "user create pod db-0" + recreation
 	s := planned(t, load(t, apply, expect, "delete: widget/a", apply, expect), script)[0].scenario
 	r := s.read(recorded(t, 0, script))
 	for _, planner := range planners {
