@@ -17,6 +17,14 @@ func runDrain(ctx context.Context, env *Env, s *Step, drain *scenario.Drain) err
 	err := hitNodes(ctx, env, s, func(name string, f *fault) error {
 		cordoned, stop := context.WithCancel(env.Owner.Context())
 		names, lifetimes = append(names, name), append(lifetimes, cordoned)
+		// Its end undoes nothing while another drain holds the node, but its evictions stop.
+		env.Owner.Go(func() {
+			defer stop()
+			select {
+			case <-f.ended:
+			case <-cordoned.Done():
+			}
+		})
 		f.undo = func(ctx context.Context) error {
 			stop()
 			return tenant.Cordon(ctx, name, false)

@@ -152,6 +152,8 @@ func (t *Tenant) inject(ctx context.Context, pod string, change func(*worker) er
 	call := func() {
 		var err error
 		switch {
+		case w.status.last.Phase == "" && w.away.Load():
+			err = fmt.Errorf("%s %w: its node is away", w.party, ErrNotRunning)
 		case w.status.last.Phase == "":
 			err = fmt.Errorf("%s %w: there is no node %q", w.party, ErrNotRunning, w.pod.Spec.NodeName)
 		case w.containers.over:
