@@ -219,6 +219,8 @@ func (w *worker) followMachine() bool {
 		return false
 	}
 	if o.unpowered {
+		// A machine without power closes no connection.
+		w.cutOff()
 		w.containers.killAll()
 		w.scope.failOn(w.volumes.restorePower())
 	}
