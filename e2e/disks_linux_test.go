@@ -89,7 +89,7 @@ func TestNothingWaitsForTheDisksOfAKilledCommand(t *testing.T) {
 	command := cli.New(t, "run", cli.Files(t, waitingForTheDisk), "-v")
 	command.Env = append(command.Env, "SEATRIAL_SCRATCH="+scratch)
 	running := command.Launch(t)
-	running.Await(t, "echo new")
+	running.Await(t, "disk-slow")
 	g.Eventually(func() bool {
 		return slices.ContainsFunc(cli.Descendants(t, running.Process.Pid), waitsForFUSE)
 	}, 30*time.Second).Should(BeTrue())

@@ -60,7 +60,7 @@ func (r *rig) answers(pod string, within time.Duration) bool {
 func testLostNode(r *rig) {
 	r.apply(service(""))
 	r.applyPod("web", serverContainer+on(1)+toleratesAll)
-	r.applyPod("brief", sleeper+on(1)+"\ntolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, tolerationSeconds: 4}]")
+	r.applyPod("brief", sleeper+on(1)+"\ntolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 4}]")
 	r.awaitPublished(1)
 	await(r, "brief", ready)
 
@@ -120,7 +120,7 @@ func testFreedPods(r *rig) {
 
 func testTaint(r *rig) {
 	r.applyPod("at-once", one+on(6))
-	r.applyPod("later", one+on(6)+"\ntolerations: [{key: repair, operator: Exists, tolerationSeconds: 20}]")
+	r.applyPod("later", one+on(6)+"\ntolerations: [{key: repair, operator: Exists, effect: NoExecute, tolerationSeconds: 20}]")
 	r.applyPod("never", one+on(6)+"\ntolerations: [{key: repair, operator: Exists}]")
 	await(r, "never", ready)
 	tainted := time.Now()

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: With a majority gone nothing is promoted, and the cluster recovers by itself when a member returns.
 extends: ../setup/healthy.yaml
+tags: [slow]
 matrix: {size: [3, 5]}
 steps:
   - traffic: service/db-primary

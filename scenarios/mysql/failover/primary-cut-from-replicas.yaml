@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A primary that clients reach and replicas do not is replaced. The client of a commit that is stuck on it never hears success.
 extends: ../setup/healthy.yaml
-tags: [any-size]
+tags: [any-size, slow]
 steps:
   - traffic: service/db-primary
   - partition: pod/db-0

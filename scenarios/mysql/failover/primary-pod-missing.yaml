@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A primary whose pod is gone, and is not made again, is replaced.
 extends: ../setup/healthy.yaml
-tags: [any-size]
+tags: [any-size, slow]
 steps:
   - traffic: service/db-primary
   - stop: controller/operator

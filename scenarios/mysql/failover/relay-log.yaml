@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: When every applier lags, nobody is promoted until it has applied its relay log, and no relay log is thrown away.
 extends: ../setup/healthy.yaml
-tags: [any-size]
+tags: [any-size, slow]
 steps:
   - traffic: service/db-primary
   - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", background: true}

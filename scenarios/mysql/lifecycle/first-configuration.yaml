@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A new cluster gets its objects, member 0 as its primary and loss-less replication. Then the operator writes nothing.
 extends: ../setup/invariants.yaml
+tags: [slow]
 matrix: {size: [1, 3, 5]}
 steps:
   - apply:

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: An unacknowledged recovery holds off the next failover, until someone acknowledges it.
 extends: ../setup/healthy.yaml
+tags: [slow]
 steps:
   - patch: mysqlcluster/db
     merge: {spec: {failoverBlock: 1h}}

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A replica that lags leaves the replicas' Service until it has caught up.
 extends: ../setup/healthy.yaml
+tags: [slow]
 vars: {maxLag: 2s}
 steps:
   - {sql: pod/db-1, query: "${{ vars.hold }}", background: true}
