@@ -77,6 +77,7 @@ func recorded(t *testing.T, number int, script string) *baseline {
 			}
 			object := fmt.Sprintf(`{"kind":%q,"metadata":{"name":%q},"spec":{"n":%d,"at":%q}}`, kind, words[2], content, time.Unix(int64(len(b.History)), 0).Format(time.RFC3339))
 			if kind == "pod" {
+				object = strings.Replace(object, `"metadata":{`, `"metadata":{"ownerReferences":[{"kind":"Widget"}],`, 1)
 				object = strings.Replace(object, `"spec":{`, `"status":{"phase":"Running"},"spec":{"containers":[{"image":"mysql"}],"volumes":[{"emptyDir":{}}],`, 1)
 			}
 			record(history.Entry{Change: &history.Change{

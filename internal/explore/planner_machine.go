@@ -15,8 +15,12 @@ import (
 // while each stage changes objects.
 type machinePlanner struct{}
 
-// machineFaultLasts outlasts the timeouts after which most controllers act.
-const machineFaultLasts = 8 * time.Second
+const (
+	// machineFaultLasts outlasts the timeouts after which most controllers act, and a pod's tolerance of a lost node.
+	machineFaultLasts = 10 * time.Second
+	// downLasts is within that tolerance, so that the pods start again in place.
+	downLasts = 4 * time.Second
+)
 
 // mishap is a verb, and what a pod must have to feel it.
 type mishap struct {
@@ -26,13 +30,17 @@ type mishap struct {
 	options added
 }
 
-func byAny(victim) bool       { return true }
+func byAny(victim) bool { return true }
+
+// byOwned leaves out a pod that nobody would make again once it is evicted.
+func byOwned(v victim) bool { return v.owned }
+
 func byProgram(v victim) bool { return v.runsProgram }
 func byWriter(v victim) bool  { return v.runsProgram && v.hasDisk }
 
 var mishaps = []mishap{
-	{verb: "drain", felt: byAny},
-	{verb: "lose", felt: byAny},
+	{verb: "drain", felt: byOwned},
+	{verb: "lose", felt: byOwned},
 	{verb: "reboot", felt: byAny},
 	{verb: powerCut, felt: byAny},
 	{verb: "disk-full", felt: byWriter},
@@ -117,7 +125,12 @@ func (f machineFault) describe(p *plan) string {
 	return f.verb + ", " + p.atStages()
 }
 
-func (machineFault) duration(*plan) time.Duration { return machineFaultLasts }
+func (f machineFault) duration(*plan) time.Duration {
+	if scenario.TraitsOf(f.verb).Kills {
+		return downLasts
+	}
+	return machineFaultLasts
+}
 
 func (f machineFault) edits(p *plan, duration time.Duration) []edit {
 	step := f.options

@@ -22,7 +22,7 @@ type victim struct {
 	// ref and labels choose it in a step.
 	ref, labels string
 	// runsProgram is false of a stub.
-	runsProgram, hasDisk bool
+	runsProgram, hasDisk, owned bool
 }
 
 var podResource = schema.GroupResource{Resource: "pods"}
@@ -45,6 +45,7 @@ func (s *exploredScenario) victims(r *trace, namespace string, entries []history
 			continue
 		}
 		v := victim{name: history.PodParty(r.glob(podResource, name)).String(), ref: r.ref(live[name]), runsProgram: s.runsProgram(&pod)}
+		v.owned = len(pod.OwnerReferences) > 0
 		v.hasDisk = slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
 			return volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil || volume.EmptyDir != nil
 		})
