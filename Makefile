@@ -28,8 +28,9 @@ tools: build ## Install kube-apiserver, kube-controller-manager, kubectl and mys
 demo: build ## Kill a MySQL primary under load, and check that no acknowledged write is lost
 	bin/seatrial run scenarios/mysql/failover-under-load.yaml -v --mysql auto
 
+# lint runs all of vet, and go test would analyse every dependency again for its own few checks.
 test: tools ## Run the tests, but for the long ones
-	go test -timeout 20m ./...
+	go test -vet=off -timeout 20m ./...
 
 # Apart from test, since it compiles every dependency again.
 test-race: ## Run the tests of the supervisor and of dispatch under the race detector

@@ -5,9 +5,7 @@ extends: ../setup/healthy.yaml
 tags: [slow]
 timeout: 5m
 steps:
-  # One client, since the bound holds only where a returning replica applies faster than clients write.
   - traffic: service/db-primary
-    clients: 1
     maxOutage: 5s
   - {drain: pod/db-0, within: 1m}
   - {drain: pod/db-1, within: 1m}
