@@ -39,12 +39,13 @@ func (s *exploredScenario) victims(r *trace, namespace string, entries []history
 			live[c.Name] = c
 		}
 	}
+	runsProgram := s.programTest()
 	for _, name := range slices.Sorted(maps.Keys(live)) {
 		var pod corev1.Pod
 		if live[name].Decode(&pod) != nil || pod.Status.Phase != corev1.PodRunning || pod.DeletionTimestamp != nil {
 			continue
 		}
-		v := victim{name: history.PodParty(r.glob(podResource, name)).String(), ref: r.ref(live[name]), runsProgram: s.runsProgram(&pod)}
+		v := victim{name: history.PodParty(r.glob(podResource, name)).String(), ref: r.ref(live[name]), runsProgram: runsProgram(&pod)}
 		v.owned = len(pod.OwnerReferences) > 0
 		v.hasDisk = slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
 			return volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil || volume.EmptyDir != nil
@@ -64,17 +65,22 @@ func (s *exploredScenario) victims(r *trace, namespace string, entries []history
 	return dropMiddle(victims, mostSiblings, func(v victim) string { return number.ReplaceAllString(v.name, "#") }, func(v victim) string { return v.name })
 }
 
-// runsProgram takes a rule that chooses by owner to apply, since a plan that is not felt costs only time.
-func (s *exploredScenario) runsProgram(pod *corev1.Pod) bool {
+// programTest gives the test of whether a pod runs a program. It takes a rule that chooses by owner
+// to apply, since a plan that is not felt costs only time.
+func (s *exploredScenario) programTest() func(*corev1.Pod) bool {
 	var written []scenario.PodRule
 	var owners []string
-	for _, rule := range s.Scenario.Pods {
-		if written = append(written, rule.Preview()); rule.Preview().Runtime != "" && rule.Preview().Runtime != podrule.Stub {
-			owners = append(owners, rule.Preview().Owner)
+	for _, pending := range s.Scenario.Pods {
+		rule := pending.Preview()
+		written = append(written, rule)
+		if rule.Runtime != "" && rule.Runtime != podrule.Stub {
+			owners = append(owners, rule.Owner)
 		}
 	}
 	rules, err := podrule.Compile(written)
-	return err != nil || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
-		return rules.Choose(pod, &c, owners).Runtime != podrule.Stub
-	})
+	return func(pod *corev1.Pod) bool {
+		return err != nil || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+			return rules.Choose(pod, &c, owners).Runtime != podrule.Stub
+		})
+	}
 }

@@ -102,12 +102,12 @@ func pageTotals(r Report) string {
 
 func runItem(run verdict.Run, dir string) page.Item {
 	item := page.Item{Status: page.Errored, Name: run.Name, Description: run.Description, Traffic: run.Traffic, Warnings: len(run.Warnings), Replay: run.Replay}
-	switch {
-	case run.Failure != nil && run.Failure.Invalid:
+	switch countedAs(run) {
+	case invalidWord:
 		item.Status = page.Invalid
-	case run.Verdict == verdict.Pass:
+	case passedWord:
 		item.Status = page.Passed
-	case run.Verdict == verdict.Fail:
+	case failedWord:
 		item.Status = page.Failed
 	}
 	if run.File != "" {

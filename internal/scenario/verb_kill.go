@@ -3,8 +3,6 @@ package scenario
 import (
 	"strings"
 	"time"
-
-	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
 // Kill is `kill`, `wipe` if Wipe is set, and `power-cut` if PowerCut is.
@@ -18,16 +16,7 @@ type Kill struct {
 }
 
 func (a *Kill) keys(verb string) []key {
-	down := form[time.Duration]{
-		noun: "duration, or `true`", schema: &schema{AnyOf: []*schema{durationSchema, boolean.schema}},
-		read: func(r *reader, n *yamlfile.Node) time.Duration {
-			if stay, ok := yamlfile.OldBool(n.Text); ok {
-				a.StayDown = stay
-				return 0
-			}
-			return duration.read(r, n)
-		},
-	}.key("down", &a.Down, "Keeps it down this long, while later steps run; with `true`, until `start` or `heal`.")
+	down := downKey(&a.Down, &a.StayDown, "Keeps it down this long, while later steps run; with `true`, until `start` or `heal`.")
 	if a.Wipe {
 		return a.Target.keys(verb, objectRef, "Kills a pod's containers and empties its volumes, as if its disk had been replaced.", down)
 	}

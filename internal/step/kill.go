@@ -13,8 +13,18 @@ func runKill(ctx context.Context, env *Env, s *Step, kill *scenario.Kill) error 
 	if kill.PowerCut && env.Parties.isNodes(kill.Ref) {
 		return switchOff(ctx, env, s, kill.Down, kill.StayDown, env.Parties.tenant.CutPower)
 	}
+	parties, pods, err := env.Parties.targets(ctx, *s.Traits().Target)
+	if err != nil {
+		return err
+	}
+	if kill.PowerCut {
+		// All disks go first. Otherwise the last pod could still sync what it hears of the first one's death.
+		if err := env.Parties.tenant.Disks().CutPower(podNames(parties)...); err != nil {
+			return err
+		}
+	}
 	down := !kill.Traits().Momentary
-	return hitEach(ctx, env, s, func(party history.Party, f *fault) error {
+	return hitParties(env, s, parties, pods, func(party history.Party, f *fault) error {
 		victim, err := env.Parties.process(party)
 		if err != nil {
 			return err

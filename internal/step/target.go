@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -18,12 +19,11 @@ func hitEach(ctx context.Context, env *Env, s *Step, hit func(party history.Part
 	if err != nil {
 		return err
 	}
-	if kill, isKill := s.action.(*scenario.Kill); isKill && kill.PowerCut {
-		// Otherwise the last could still sync what it hears of the first one's death.
-		if err := env.Parties.tenant.Disks().CutPower(podNames(parties)...); err != nil {
-			return err
-		}
-	}
+	return hitParties(env, s, parties, pods, hit)
+}
+
+// hitParties is [hitEach] for a step that has looked up its target already.
+func hitParties(env *Env, s *Step, parties []history.Party, pods []*check.Object, hit func(party history.Party, f *fault) error) error {
 	missed := 0
 	for i, party := range parties {
 		f, err := env.beginFault(s, s.Verb, s.Verb+" "+party.String(), []history.Party{party})

@@ -26,10 +26,7 @@ func exitCode(pod *corev1.Pod) int32 {
 
 func (r *rig) awaitWarning(pod, reason, message string) {
 	r.t.Helper()
-	r.Eventually(func() []*corev1.Event {
-		all, _ := states[corev1.Event](r, pod+"-")
-		return all
-	}).Should(ContainElement(And(HaveField("Reason", reason), HaveField("Message", message), HaveField("Type", corev1.EventTypeWarning))))
+	r.awaitEventThat(pod, corev1.EventTypeWarning, reason, Equal(message))
 }
 
 func terminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }

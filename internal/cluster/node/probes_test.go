@@ -15,10 +15,15 @@ const failing = "{exec: {command: ['false']}, periodSeconds: 1, timeoutSeconds: 
 
 func (r *rig) awaitEvent(pod, kind, reason, message string) {
 	r.t.Helper()
+	r.awaitEventThat(pod, kind, reason, HavePrefix(message))
+}
+
+func (r *rig) awaitEventThat(pod, kind, reason string, message OmegaMatcher) {
+	r.t.Helper()
 	r.Eventually(func() []*corev1.Event {
 		all, _ := states[corev1.Event](r, pod+"-")
 		return all
-	}).Should(ContainElement(And(HaveField("Type", kind), HaveField("Reason", reason), HaveField("Message", HavePrefix(message)))))
+	}).Should(ContainElement(And(HaveField("Type", kind), HaveField("Reason", reason), HaveField("Message", message))))
 }
 
 func lastExit(pod *corev1.Pod) *corev1.ContainerStateTerminated {

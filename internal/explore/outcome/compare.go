@@ -113,13 +113,8 @@ func between(least, most int) string {
 
 // countSteps counts the whole kind if that will do, since a fix may well change how the objects are named.
 func (c *comparison) countSteps(of class, least, most int) []Step {
-	ofKind := func(s state) (n int) {
-		for _, o := range s.objects {
-			if o.resource == of.resource && o.otherNamespace == of.otherNamespace {
-				n++
-			}
-		}
-		return n
+	ofKind := func(s state) int {
+		return s.count(func(o *object) bool { return o.resource == of.resource && o.otherNamespace == of.otherNamespace })
 	}
 	if all, allMost := spread(c.wanted, ofKind); all == allMost && all != ofKind(c.after) {
 		step := of.expect()

@@ -104,12 +104,12 @@ func (w *Watch) get(ctx context.Context, action *corev1.HTTPGetAction, address n
 	// Of two headers with this name, the first is sent.
 	action = action.DeepCopy()
 	action.HTTPHeaders = append(action.HTTPHeaders, corev1.HTTPHeader{Name: "User-Agent", Value: userAgent})
-	answer, err := Get(ctx, action, address, func(ctx context.Context) (net.Conn, error) { return w.target.Dial(ctx, address) })
+	code, err := Get(ctx, action, address, func(ctx context.Context) (net.Conn, error) { return w.target.Dial(ctx, address) })
 	if err != nil {
 		return fmt.Errorf("get %q from %s: %w", action.Path, address, err)
 	}
-	if answer.Code < http.StatusOK || answer.Code >= http.StatusBadRequest {
-		return fmt.Errorf("HTTP probe failed with statuscode: %d", answer.Code)
+	if code < http.StatusOK || code >= http.StatusBadRequest {
+		return fmt.Errorf("HTTP probe failed with statuscode: %d", code)
 	}
 	return nil
 }

@@ -23,18 +23,12 @@ func Port(container *corev1.Container, port intstr.IntOrString) int32 {
 	return port.IntVal
 }
 
-// Answer is what a server said to a [Get] of URL.
-type Answer struct {
-	URL, Status string
-	Code        int
-}
-
-// Get makes the request of a probe or a hook, over a connection from dial. It follows no redirect.
-func Get(ctx context.Context, action *corev1.HTTPGetAction, address netip.AddrPort, dial func(context.Context) (net.Conn, error)) (Answer, error) {
+// Get makes the request of a probe or a hook, over a connection from dial, and returns the status code. It follows no redirect.
+func Get(ctx context.Context, action *corev1.HTTPGetAction, address netip.AddrPort, dial func(context.Context) (net.Conn, error)) (int, error) {
 	scheme := strings.ToLower(string(cmp.Or(action.Scheme, corev1.URISchemeHTTP)))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+address.String()+"/"+strings.TrimPrefix(action.Path, "/"), nil)
 	if err != nil {
-		return Answer{}, err
+		return 0, err
 	}
 	for _, header := range action.HTTPHeaders {
 		request.Header.Add(header.Name, header.Value)
@@ -45,8 +39,8 @@ func Get(ctx context.Context, action *corev1.HTTPGetAction, address netip.AddrPo
 	transport.DialContext = func(context.Context, string, string) (net.Conn, error) { return dial(ctx) }
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return Answer{}, err
+		return 0, err
 	}
 	response.Body.Close()
-	return Answer{URL: request.URL.String(), Status: response.Status, Code: response.StatusCode}, nil
+	return response.StatusCode, nil
 }
