@@ -10,11 +10,8 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 )
 
-const (
-	// longestRefusal keeps out of the history the messages that quote a whole object.
-	longestRefusal = 1000
-	refusalsShown  = 3
-)
+// longestRefusal keeps out of the history the messages that quote a whole object.
+const longestRefusal = 1000
 
 // deniedByRBAC tells a missing rule from the other reasons for a 403, such as
 // a webhook, a quota or a namespace that is being deleted.
@@ -68,9 +65,6 @@ func StillRefused(entries []history.Entry) (refused []string) {
 		}
 		if tried[what] = true; request.Refusal != "" {
 			refused = append(refused, fmt.Sprintf("%s could not %s: %s", request.Party, what, request.Refusal))
-		}
-		if len(refused) == refusalsShown {
-			break
 		}
 	}
 	return refused

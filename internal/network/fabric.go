@@ -37,6 +37,8 @@ type Options struct {
 	Egress []Destination
 	// Note is told why something cannot be reached, where that need not end the run.
 	Note func(format string, args ...any)
+	// Unresolved, if set, is told of each name beyond the cluster that the fabric's DNS denies.
+	Unresolved func(name string)
 }
 
 // Destination is a TCP server outside a run's network.

@@ -82,20 +82,6 @@ func (r *Run) failure(cause error) (verdict.Verdict, *verdict.Failure) {
 		if violation.Seq > 0 {
 			failure.Seq = violation.Seq
 		}
-		for _, refused := range apiproxy.StillRefused(r.history.Entries()) {
-			failure.Details = append(slices.Clone(failure.Details), "note: "+refused)
-		}
-		for _, silent := range r.silentControllers() {
-			failure.Details = append(slices.Clone(failure.Details), "note: "+neverAsked(silent))
-		}
-		if r.tenant != nil {
-			for _, denial := range r.tenant.Denials() {
-				failure.Details = append(slices.Clone(failure.Details), "note: "+denial)
-			}
-		}
-		if unfired := r.faults.Unfired(); unfired != nil {
-			failure.Details = append(slices.Clone(failure.Details), fmt.Sprintf("note: line %d: %s", unfired.Position.Line, unfired.Message))
-		}
 	case errors.As(cause, &inconclusive):
 		at, failure.Details = inconclusive.Position, inconclusive.Details
 	case errors.As(cause, &invalid):
@@ -103,16 +89,16 @@ func (r *Run) failure(cause error) (verdict.Verdict, *verdict.Failure) {
 	case r.interrupted():
 		failure.Message = "interrupted: " + cause.Error()
 	}
-	if decided := r.decided.Load(); decided != nil && !failure.Invalid {
-		for _, stuck := range decided.stuck {
-			failure.Details = append(slices.Clone(failure.Details), "note: "+stuck)
-		}
-	}
 	if at.File == "" {
 		at = r.position()
 	}
 	failure.File, failure.Line = at.File, at.Line
 	lines := strings.Split(strings.TrimSpace(failure.Message), "\n")
 	failure.Message, failure.Details = lines[0], append(lines[1:], failure.Details...)
+	if !failure.Invalid {
+		for _, note := range r.notes(outcome, append(lines[:1:1], failure.Details...)) {
+			failure.Details = append(failure.Details, "note: "+note)
+		}
+	}
 	return outcome, failure
 }

@@ -90,7 +90,8 @@ func (r *Run) openFabric() error {
 	notes := r.logs.Writer(node.LogSource)
 	options := network.Options{
 		Namespace: r.namespace, Dir: r.dir,
-		Note: func(format string, args ...any) { fmt.Fprintf(notes, format+"\n", args...) },
+		Note:       func(format string, args ...any) { fmt.Fprintf(notes, format+"\n", args...) },
+		Unresolved: func(name string) { r.unresolved.Store(name, true) },
 	}
 	for _, egress := range r.scenario.Egress {
 		options.Egress = append(options.Egress, network.Destination{Host: egress.Host, Port: uint16(egress.Port)})

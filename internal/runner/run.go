@@ -60,6 +60,8 @@ type Run struct {
 	ownProxy   func() (*apiproxy.Proxy, error)
 	faults     *step.Ledger
 	stuck      node.Stuck
+	// unresolved holds the names beyond the run's network that were asked for.
+	unresolved sync.Map
 	// scope is what the expressions of the set-up see.
 	scope expr.Scope
 
@@ -74,10 +76,14 @@ type Run struct {
 
 // snapshot is how things stood when a run was decided.
 type snapshot struct {
+	at     time.Time
 	seq    int
 	faults []string
 	// stuck names the containers that could not start.
 	stuck []string
+	// causes are found when they are first asked for.
+	finding sync.Once
+	causes  []string
 }
 
 // Open sets a run up to its first step. If that fails, Err says so. The caller
@@ -152,7 +158,7 @@ func (r *Run) Get(ref scenario.Ref) (*unstructured.Unstructured, error) {
 
 // abort decides the run, unless something else has.
 func (r *Run) abort(cause error) {
-	now := &snapshot{seq: max(0, len(r.history.Entries())-1), faults: r.faults.Active(), stuck: r.stuck.List()}
+	now := &snapshot{at: time.Now(), seq: max(0, len(r.history.Entries())-1), faults: r.faults.Active(), stuck: r.stuck.List()}
 	r.decided.CompareAndSwap(nil, now)
 	r.cancel(cause)
 }

@@ -123,14 +123,9 @@ func (g *guard) record(attempt network.Attempt, denial *policy.Denial) {
 	}
 }
 
-// Denials says what NetworkPolicies have dropped, in a few sentences.
+// Denials has a sentence for each kind of connection that a NetworkPolicy has dropped.
 func (t *Tenant) Denials() []string {
-	const most = 5
 	t.mirror.mu.Lock()
 	defer t.mirror.mu.Unlock()
-	all := slices.Sorted(maps.Keys(t.guard.denials))
-	if len(all) > most {
-		return append(all[:most], fmt.Sprintf("the `%s` log has all %d kinds of packets that a NetworkPolicy dropped", LogSource, len(all)))
-	}
-	return all
+	return slices.Sorted(maps.Keys(t.guard.denials))
 }

@@ -31,6 +31,7 @@ type runScope struct {
 	ctx, writing   context.Context
 	goroutines     goroutines
 	warnings       *queue[warning]
+	unanswered     unanswered
 	podDirectories atomic.Int64
 }
 

@@ -71,7 +71,7 @@ func (s *containerStarter) launch(c *container, rule scenario.PodRule, env proje
 			Rule:        rule,
 			Task:        c.role == initial || c.role == regular && ownedByJob(s.pod),
 			Certificate: s.certificate,
-			Unscripted:  func(err error) { s.scope.note("%v", err) },
+			Unscripted:  s.unscripted,
 		})
 		i.Container, i.began = i.stub, time.Now()
 		return i, err
@@ -99,6 +99,14 @@ func (s *containerStarter) launch(c *container, rule scenario.PodRule, env proje
 		}
 	}
 	return i, nil
+}
+
+// unscripted may be called from any goroutine.
+func (s *containerStarter) unscripted(err error) {
+	s.scope.note("%v", err)
+	if errors.Is(err, stub.ErrNoAnswer) {
+		s.scope.unanswered.add(s.boundPod, err.Error())
+	}
 }
 
 func ownedByJob(pod *corev1.Pod) bool {

@@ -52,6 +52,9 @@ func (p *podStreams) Dial(ctx context.Context, port int32) (net.Conn, error) {
 	if !to.IsValid() || host == nil {
 		err := fmt.Errorf("nothing runs on port %d of %s: a stub answers only on the ports that `http` names in a `pods` rule", port, p.party)
 		p.scope.note("%v", err)
+		if p.mirror.isDeafStub(p.object.Load(), port) {
+			p.scope.unanswered.add(p.boundPod, err.Error())
+		}
 		return nil, err
 	}
 	// A kubelet dials localhost in the pod, where a server may listen for its own pod alone.

@@ -93,6 +93,7 @@ func (w *worker) leave() {
 	w.volumes.detachDisks()
 	w.sandbox.close()
 	w.reconnect()
+	w.scope.unanswered.forget(w.boundPod)
 	if err := proc.RemoveAll(w.volumes.dir); err != nil {
 		w.scope.note("remove the files of %s: %v", w.party, err)
 	}

@@ -53,6 +53,11 @@ func New(dir string) (network.Network, error) {
 	return c, nil
 }
 
+// Contains reports whether an address is one that a run's network may have.
+func Contains(address netip.Addr) bool {
+	return podRange.Contains(address) || serviceRange.Contains(address) || address == gateway || address.IsLoopback() || address.IsUnspecified()
+}
+
 func (c *cluster) ServiceRange() netip.Prefix { return serviceRange }
 
 func (c *cluster) Tunnel() string { return c.tunnel.path }

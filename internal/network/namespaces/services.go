@@ -96,6 +96,9 @@ func (f *fabric) serveNames() error {
 			// A name without a dot, or that ends in .svc, is a Service's that the search path has failed to complete.
 			if _, told := noted.LoadOrStore(name, true); !told && strings.Contains(name, ".") && !strings.HasSuffix(name, ".svc") {
 				f.options.Note("the name %s was asked for, and the run's network does not have it; `egress` lets a run out", name)
+				if f.options.Unresolved != nil {
+					f.options.Unresolved(name)
+				}
 			}
 		},
 	}.Serve(packets, streams))

@@ -27,6 +27,9 @@ const (
 	terminated = 143
 )
 
+// ErrNoAnswer is for a request that a stub's rule does not foresee.
+var ErrNoAnswer = errors.New("a stub with no answer")
+
 // Options say how a stub behaves.
 type Options struct {
 	Rule scenario.PodRule
@@ -241,7 +244,7 @@ func (c *Container) Exec(ctx context.Context, command []string, streams cri.Stre
 }
 
 func (c *Container) unscripted(request, key string) error {
-	err := fmt.Errorf("%s is a stub with no answer to %s: add one to `%s` in a `pods` rule", c.name, request, key)
+	err := fmt.Errorf("%s is %w to %s: add one to `%s` in a `pods` rule", c.name, ErrNoAnswer, request, key)
 	c.options.Unscripted(err)
 	return err
 }
