@@ -72,7 +72,7 @@ func (l *Launcher) installAdmission(ctx context.Context, object manifest.Object)
 	if err != nil {
 		return err
 	}
-	configuration.ObjectMeta = metav1.ObjectMeta{Name: configuration.Name, Labels: l.withOwnLabels(configuration.Labels)}
+	configuration.ObjectMeta = metav1.ObjectMeta{Name: configuration.Name, Labels: l.withOwnLabels(configuration.Labels), Annotations: l.injections(configuration.Annotations)}
 	if !l.options.Isolated {
 		configuration.Name += "." + l.options.Namespace
 	}

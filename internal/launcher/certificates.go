@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
@@ -19,11 +18,21 @@ import (
 
 var certificateWords = regexp.MustCompile(`cert|tls`)
 
-// issueCertificates makes the Secrets that the pod mounts and that cert-manager would have made.
+// issueCertificates sees to the Secrets with certificates that the pod mounts. One that cert-manager does not
+// fill, and that is not the controller's to make, would have come from elsewhere, such as a Job or a public authority.
 func (c *controller) issueCertificates(ctx context.Context) error {
+	manager := c.options.CertManager
+	if manager != nil {
+		if err := c.requestCertificates(ctx, manager); err != nil {
+			return err
+		}
+	}
 	for _, mount := range c.workload.container.VolumeMounts {
 		volume := c.workload.volumeOf(mount)
 		if volume == nil || volume.Secret == nil || !certificateWords.MatchString(volume.Secret.SecretName+" "+mount.MountPath) {
+			continue
+		}
+		if manager != nil && manager.Issued(c.options.Namespace, volume.Secret.SecretName) {
 			continue
 		}
 		if own, err := c.makesItself(volume.Secret); err != nil {
@@ -51,7 +60,7 @@ func (c *controller) makesItself(secret *corev1.SecretVolumeSource) (bool, error
 	if optional := ptr.Deref(secret.Optional, false); !optional || c.spec.Webhook == nil {
 		return optional, nil
 	}
-	if slices.ContainsFunc(c.workload.installation, func(o manifest.Object) bool { return requestsCertificate(o, secret.SecretName) }) {
+	if slices.ContainsFunc(c.workload.installation, func(o manifest.Object) bool { return secretOf(o) == secret.SecretName }) {
 		return false, nil
 	}
 	roles, err := c.writtenRoles()
@@ -80,12 +89,6 @@ func (c *controller) writtenRoles() ([]role, error) {
 		}
 	}
 	return p.roles, nil
-}
-
-// requestsCertificate reports whether an object asks cert-manager to fill a Secret.
-func requestsCertificate(object manifest.Object, secret string) bool {
-	name, _, _ := unstructured.NestedString(object.Object, "spec", "secretName")
-	return object.GetKind() == "Certificate" && name == secret
 }
 
 // changesWebhooks does not count a wildcard for the resource, which says nothing of what a controller means to do.

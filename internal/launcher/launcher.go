@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/cluster/certmanager"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/host/certificate"
@@ -45,6 +46,8 @@ type Options struct {
 	Namespace string
 	// Isolated says that no other run uses the control plane.
 	Isolated bool
+	// CertManager is nil in a run that has none.
+	CertManager *certmanager.Manager
 	// Proxy gives a party's proxy options. The launcher sets Listen, Impersonate, Crash and OnForbidden.
 	Proxy func(party history.Party) apiproxy.Options
 

@@ -24,7 +24,7 @@ import (
 
 // route turns the place where a webhook was meant to be called into one that leads to its controller.
 func (l *Launcher) route(ctx context.Context, written admissionv1.WebhookClientConfig, at source.Position) (admissionv1.WebhookClientConfig, error) {
-	routed := admissionv1.WebhookClientConfig{CABundle: l.serving.Authority}
+	routed := admissionv1.WebhookClientConfig{CABundle: l.authorities()}
 	var service, path string
 	if written.Service != nil {
 		service, path = written.Service.Name, ptr.Deref(written.Service.Path, "")

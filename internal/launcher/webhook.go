@@ -19,15 +19,13 @@ func (r *replica) webhookAddress() netip.AddrPort {
 
 // probeWebhook marks an incarnation as serving once it completes a TLS handshake.
 func (r *replica) probeWebhook(i *incarnation) {
-	config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: loopback.String()}
-	config.RootCAs.AppendCertsFromPEM(r.serving.Authority)
-	// Only where it is called by URL must the certificate be ours.
-	config.InsecureSkipVerify = !r.webhookRelays[""].IsValid()
-
 	const firstPoll, lastPoll = 2 * time.Millisecond, 50 * time.Millisecond
 	for pause := firstPoll; ; pause = min(pause+pause/4, lastPoll) {
 		conn, err := r.host.Dial(r.ctx, r.webhookAddress())
 		if err == nil {
+			// Only where it is called by URL must the certificate be ours.
+			config := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: loopback.String(), InsecureSkipVerify: !r.webhookRelays[""].IsValid()}
+			config.RootCAs.AppendCertsFromPEM(r.authorities())
 			secure := tls.Client(conn, config)
 			err = secure.HandshakeContext(r.ctx)
 			secure.Close()

@@ -16,6 +16,8 @@ type needs struct {
 	webhooks []manifest.Object
 	isolated bool
 	network  string
+	// certManager says that the harness stands in for it.
+	certManager bool
 }
 
 // NeedsOwnPlane reports whether a run of the scenario starts a control plane of its own.
@@ -29,10 +31,8 @@ func (p *Pool) needsOf(s *scenario.Scenario) (*needs, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Volumes.Snapshots {
-		definitions = definitions.withSnapshots()
-	}
 	n := &needs{definitions: definitions}
+	n.addKnownCRDs(s)
 	for _, path := range s.Webhooks {
 		objects, err := manifest.Read(path.Path)
 		if err != nil {

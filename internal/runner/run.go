@@ -15,6 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/cluster/certmanager"
 	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
@@ -62,6 +63,8 @@ type Run struct {
 	stuck      node.Stuck
 	// unresolved holds the names beyond the run's network that were asked for.
 	unresolved sync.Map
+	// certManager is nil in a run that has no use for it.
+	certManager *certmanager.Manager
 	// scope is what the expressions of the set-up see.
 	scope expr.Scope
 

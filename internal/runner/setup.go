@@ -47,8 +47,10 @@ func (r *Run) setUp(p *Pool) error {
 		r.openFabric,
 		r.openDisks,
 		r.attachNode,
+		func() error { return r.startCertManager(needs) },
 		r.makeEnv,
 		r.applyBefore,
+		r.awaitCertificates,
 		r.markOrigin,
 		func() error { return r.startControllers(&p.builder, needs) },
 		r.startMonitor,
@@ -141,7 +143,7 @@ func (r *Run) makeEnv() error {
 		Owner: stepOwner{r}, Namespace: r.namespace, Isolated: r.isolated, Seed: uint64(r.options.Seed), Scope: r.scope,
 		Plane: r.cluster.plane, APIServer: r.cluster.plane.APIServer(), Kinds: r.cluster.kinds, Client: r.cluster.objects,
 		Tenant: r.tenant, Network: r.fabric, Shell: sync.OnceValues(r.attachShell),
-		History: r.history, Logs: r.logs, Faults: r.faults, APIFaults: r.apiFaults,
+		History: r.history, Logs: r.logs, Faults: r.faults, APIFaults: r.apiFaults, Busy: r.isIssuing,
 	})
 	return nil
 }
@@ -166,7 +168,7 @@ func (r *Run) markOrigin() error { return r.env.Objects.MarkOrigin(r.ctx) }
 func (r *Run) startControllers(builder *launcher.Builder, needs *needs) error {
 	started, err := launcher.Start(r.ctx, launcher.Options{
 		Controllers: r.scenario.Controllers, Scope: r.scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
-		Config: r.cluster.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions,
+		Config: r.cluster.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions, CertManager: r.certManager,
 		Builder: builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.cluster.path,
 		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, RedirectPorts: r.tenant.RedirectPorts, Fail: r.abort,
 	})

@@ -58,6 +58,7 @@ func (s *Scenario) EncodeWithout(secrets secret.Set, dir string) (text []byte, s
 	}
 	path := func(p Path) *yamlfile.Node { return literal(e.relative(p.Path)) }
 	put("crds", listNode(s.CRDs, path))
+	put("knownCRDs", listNode(s.KnownCRDs, literal))
 	put("webhooks", listNode(s.Webhooks, path))
 	put("before", listNode(s.Before, func(l Lazy[Manifests]) *yamlfile.Node { return e.rebase(written(e, l)) }))
 	controllers := &yamlfile.Node{Kind: yamlfile.Map}

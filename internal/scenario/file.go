@@ -48,6 +48,8 @@ func (s *Scenario) keys() []key {
 		recordOf("volumes", (*Volumes).keys).key("volumes", &s.Volumes, "What [volumes](disks.md) can do beyond holding files."),
 		images.key("images", &s.Images, "Where [images](#images) come from, by name."),
 		listOf("list of paths", manifestPath("CustomResourceDefinition")).key("crds", &s.CRDs, "CustomResourceDefinitions, installed before the controllers start."),
+		listOf("list of API groups", knownGroup).key("knownCRDs", &s.KnownCRDs, "[Well-known groups](add-ons.md#well-known-crds) whose CRDs the cluster has, "+
+			"such as `monitoring.coreos.com`. [cert-manager](add-ons.md#cert-manager) is there whenever the manifests or the roles mention it."),
 		paths.key("webhooks", &s.Webhooks, "Webhook configurations, installed before the controllers start."),
 		recordOf("explore", exploreKeys).key("explore", &s.Masks, "Settings for `seatrial explore`."),
 
@@ -84,6 +86,7 @@ func (s *Scenario) read(r *reader, n *yamlfile.Node) {
 	r.fill(withoutNulls(n, keys), "a scenario", keys)
 	// A run that shares its control plane sees no other namespace, so all would be absent there.
 	s.Isolated = s.Isolated || r.outline.leavesNamespace
+	s.assumptions = r.outline.assumptions
 	if s.Network != "" {
 		s.NetworkPosition = n.Get("network").Position
 	}

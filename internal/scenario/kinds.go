@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/seatrial/seatrial/internal/phrase"
+	"github.com/seatrial/seatrial/internal/scenario/known"
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
@@ -27,32 +28,48 @@ var builtInKinds = sync.OnceValue(func() set {
 	return words
 })
 
-// learnKinds notes the words for the kinds that any CRDs among the objects define.
+// learnKinds notes the kinds that any CRDs among the objects define, and those that the objects take for granted.
 func (r *reader) learnKinds(objects []manifest.Object) {
-	if r.outline == nil || r.outline.kinds == nil {
+	if r.outline == nil {
 		return
 	}
 	for _, object := range objects {
-		words, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "names", "shortNames")
-		for _, field := range []string{"kind", "singular", "plural"} {
-			word, _, _ := unstructured.NestedString(object.Object, "spec", "names", field)
-			words = append(words, strings.ToLower(word))
+		r.outline.assumptions.noteObject(object)
+		if r.outline.kinds == nil {
+			continue
 		}
-		for _, word := range words {
+		for _, word := range wordsFor(object) {
 			r.outline.kinds[word] = true
 		}
 	}
+}
+
+// wordsFor gives what a CRD's kind is called.
+func wordsFor(crd manifest.Object) []string {
+	words, _, _ := unstructured.NestedStringSlice(crd.Object, "spec", "names", "shortNames")
+	for _, field := range []string{"kind", "singular", "plural"} {
+		word, _, _ := unstructured.NestedString(crd.Object, "spec", "names", field)
+		words = append(words, strings.ToLower(word))
+	}
+	return words
 }
 
 // checkKind reports a word that is nearly a known kind. One that is like none is
 // left to the API server, since a controller may install CRDs of its own.
 func (r *reader) checkKind(n *yamlfile.Node, kind string) {
 	word := strings.ToLower(kind)
+	if r.outline != nil {
+		r.outline.assumptions.referred[word] = true
+	}
 	if !r.closed() || r.outline.kinds == nil || len(word) <= 3 || strings.Contains(word, ".") || r.outline.kinds[word] || builtInKinds()[word] {
 		return
 	}
-	known := slices.Concat(r.outline.kinds.sorted(), builtInKinds().sorted())
-	if meant, near := phrase.Nearest(word, known); near {
+	meant, near := phrase.Nearest(word, slices.Concat(r.outline.kinds.sorted(), builtInKinds().sorted()))
+	switch groups := known.GroupsOf(word); {
+	case !near || slices.Contains(groups, known.CertManager):
+	case len(groups) > 0:
+		r.failf(n, "unknown kind %q; add `knownCRDs: [%s]` to the scenario, or name its definition under crds", kind, groups[0])
+	default:
 		r.failf(n, "unknown kind %q; did you mean %q? If not, name its definition under crds, or write it with its group", kind, meant)
 	}
 }

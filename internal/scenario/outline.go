@@ -33,6 +33,7 @@ type outline struct {
 	manifests []*yamlfile.Node
 	// leavesNamespace is set once a reference has named another namespace.
 	leavesNamespace bool
+	assumptions     assumptions
 }
 
 type set map[string]bool
@@ -43,6 +44,7 @@ func newOutline(open bool) *outline {
 	return &outline{
 		open: open, names: set{"vars": true}, bound: set{}, marks: set{}, faults: set{}, mentioned: set{},
 		controllers: map[string]int{}, steps: map[string]source.Position{},
+		assumptions: assumptions{defined: set{}, words: set{}, referred: set{}},
 	}
 }
 

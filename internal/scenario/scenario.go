@@ -20,6 +20,8 @@ type Scenario struct {
 
 	CRDs, Webhooks []Path
 	Before         []Lazy[Manifests]
+	// KnownCRDs are API groups, as they were written. AddOns says what follows from them.
+	KnownCRDs []string
 	// Controllers are sorted by name.
 	Controllers   []NamedController
 	Pods          []Lazy[PodRule]
@@ -46,6 +48,8 @@ type Scenario struct {
 	matrix   []matrixValue
 	secrecy  *secrecy
 	withheld []*withheld
+
+	assumptions assumptions
 }
 
 // Path is a file or directory that a scenario names.

@@ -45,6 +45,8 @@ type Env struct {
 	Logs      *logbook.Book
 	// Shell is set up by the first step that asks for it.
 	Shell func() (Shell, error)
+	// Busy, if set, reports that the cluster is working on a write that is yet to come.
+	Busy func() bool
 
 	// afterFault says that the last step was a fault.
 	afterFault bool
@@ -69,6 +71,7 @@ type Options struct {
 	Tenant    *node.Tenant
 	Network   network.Fabric
 	Shell     func() (Shell, error)
+	Busy      func() bool
 
 	History   *history.Log
 	Logs      *logbook.Book
@@ -87,7 +90,7 @@ func NewEnv(options Options) *Env {
 	parties := &Parties{objects: objects, tenant: options.Tenant, apiServer: options.APIServer, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return &Env{
 		Owner: options.Owner, Objects: objects, Parties: parties, Faults: options.Faults,
-		APIFaults: options.APIFaults, Network: options.Network, Logs: options.Logs, Shell: options.Shell,
+		APIFaults: options.APIFaults, Network: options.Network, Logs: options.Logs, Shell: options.Shell, Busy: options.Busy,
 		Writer:    &Writer{client: options.Client, objects: objects, faults: options.Faults},
 		Databases: &Databases{tenant: options.Tenant, parties: parties},
 		Traffic:   &Traffic{owner: options.Owner, objects: objects, parties: parties, faults: options.Faults},

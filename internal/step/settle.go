@@ -21,6 +21,7 @@ func runSettle(ctx context.Context, env *Env, _ *Step, settle *scenario.Settle) 
 	for {
 		err := env.Objects.follow(ctx, env.Objects.view, settle.Quiet, func(entry history.Entry) (bool, error) { return check.Stirs(entry), nil })
 		switch {
+		case errors.Is(err, errExpired) && env.Busy != nil && env.Busy():
 		case errors.Is(err, errExpired):
 			return nil
 		case err != nil:

@@ -3,6 +3,7 @@
 package kinds
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -70,7 +71,7 @@ func (c *Catalog) Resolve(word string) (check.Kind, error) {
 	if kind, known := c.resolved[word]; known {
 		return kind, nil
 	}
-	found, err := c.find(word, func(s served) bool { return s.answersTo(word) })
+	found, err := c.find(word, hintKnown(word), func(s served) bool { return s.answersTo(word) })
 	if err != nil {
 		return check.Kind{}, err
 	}
@@ -82,11 +83,19 @@ func (c *Catalog) Resolve(word string) (check.Kind, error) {
 func (c *Catalog) Resource(gvk schema.GroupVersionKind) (schema.GroupVersionResource, bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	found, err := c.find(gvk.Kind, func(s served) bool { return s.groupVersion == gvk.GroupVersion() && s.Kind == gvk.Kind })
+	var remedy string
+	if !c.serves(gvk.GroupKind()) {
+		remedy = hintKnown(gvk.Kind + "." + gvk.Group)
+	}
+	found, err := c.find(gvk.Kind, remedy, func(s served) bool { return s.groupVersion == gvk.GroupVersion() && s.Kind == gvk.Kind })
 	if unknown, ok := err.(*UnknownError); ok { //nolint:errorlint // find returns it bare
 		unknown.hint = " in " + gvk.GroupVersion().String() + unknown.hint
 	}
 	return found.groupVersion.WithResource(found.Name), found.Namespaced, err
+}
+
+func (c *Catalog) serves(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(c.served, func(s served) bool { return s.groupVersion.Group == kind.Group && s.Kind == kind.Kind })
 }
 
 // Load asks the server for its kinds now: before any step has to wait for that,
@@ -97,8 +106,8 @@ func (c *Catalog) Load() error {
 	return c.load()
 }
 
-// find looks again before it gives up, since CRDs come at any time.
-func (c *Catalog) find(word string, wanted func(served) bool) (served, error) {
+// find looks again before it gives up, since CRDs come at any time. A remedy takes the place of a guess.
+func (c *Catalog) find(word, remedy string, wanted func(served) bool) (served, error) {
 	if i := slices.IndexFunc(c.served, wanted); i >= 0 {
 		return c.served[i], nil
 	}
@@ -108,7 +117,7 @@ func (c *Catalog) find(word string, wanted func(served) bool) (served, error) {
 	if i := slices.IndexFunc(c.served, wanted); i >= 0 {
 		return c.served[i], nil
 	}
-	return served{}, &UnknownError{word: word, hint: c.hint(word)}
+	return served{}, &UnknownError{word: word, hint: cmp.Or(remedy, c.hint(word))}
 }
 
 func (c *Catalog) hint(word string) string {
@@ -119,10 +128,7 @@ func (c *Catalog) hint(word string) string {
 		}
 		names = append(names, strings.ToLower(s.Kind), s.Name)
 	}
-	if hint := check.Suggest(word, names); hint != "" {
-		return hint
-	}
-	return "; if it is a custom resource, name its definition under crds"
+	return cmp.Or(check.Suggest(word, names), "; if it is a custom resource, name its definition under crds")
 }
 
 func (c *Catalog) load() error {
@@ -157,7 +163,11 @@ func (c *Catalog) addCustom() error {
 		return fmt.Errorf("list CRDs: %w", err)
 	}
 	c.versions = map[string][]apiextensionsv1.CustomResourceDefinitionVersion{}
+	wellKnown := map[string]int{}
 	for _, crd := range list.Items {
+		if crd.Labels[knownLabel] != "" {
+			wellKnown[crd.Name] = 1
+		}
 		c.versions[crd.Name] = crd.Spec.Versions
 		for _, version := range crd.Spec.Versions {
 			names := crd.Spec.Names
@@ -169,6 +179,10 @@ func (c *Catalog) addCustom() error {
 			}
 		}
 	}
+	// A word for both a kind of the user's and a well-known one means the user's.
+	slices.SortStableFunc(c.served, func(a, b served) int {
+		return wellKnown[a.Name+"."+a.groupVersion.Group] - wellKnown[b.Name+"."+b.groupVersion.Group]
+	})
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
+	"github.com/seatrial/seatrial/internal/cluster/certmanager"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
 )
@@ -55,6 +56,7 @@ var finders = []func(*scene) []string{
 	unresolvedNames,
 	unreachableAddresses,
 	func(s *scene) []string { return s.Node.Denials() },
+	func(s *scene) []string { return certmanager.Unready(s.Entries) },
 	podsNotCreated,
 	podsNotScheduled,
 	containersNotStarted,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/cluster/kinds"
+	"github.com/seatrial/seatrial/internal/scenario/known"
 )
 
 func refusedWrites(s *scene) []string { return apiproxy.StillRefused(s.Entries) }
@@ -40,9 +41,9 @@ func uncalledWebhooks(s *scene) (notes []string) {
 		}
 		// The webhook's URL ends in ?timeout=10s.
 		reason := strings.ReplaceAll(found[2], "?timeout=", "")
-		for _, known := range webhookAdvice {
-			if known.sign.MatchString(reason) {
-				notes = append(notes, fmt.Sprintf("the webhook %s could not be called: %s", found[1], known.advice))
+		for _, fitting := range webhookAdvice {
+			if fitting.sign.MatchString(reason) {
+				notes = append(notes, fmt.Sprintf("the webhook %s could not be called: %s", found[1], fitting.advice))
 				break
 			}
 		}
@@ -61,7 +62,11 @@ func undefinedKinds(s *scene) (notes []string) {
 		}
 		asked[word] = true
 		if _, err := s.Kinds.Resolve(word); errors.As(err, new(*kinds.UnknownError)) {
-			notes = append(notes, fmt.Sprintf("%s asked for %s, which nothing defines: add its definition to `crds`", asker, shown))
+			remedy := "add its definition to `crds`"
+			if groups := known.GroupsOf(word); len(groups) == 1 && strings.Contains(word, ".") {
+				remedy = "add `knownCRDs: [" + groups[0] + "]` to the scenario, or its definition to `crds`"
+			}
+			notes = append(notes, fmt.Sprintf("%s asked for %s, which nothing defines: %s", asker, shown, remedy))
 		}
 	}
 	for _, complaint := range s.complaints {
