@@ -29,6 +29,7 @@ type runFlags struct {
 	jobs                     int
 	out, mysql, network      string
 	failFast, pause, verbose bool
+	cover                    bool
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
@@ -65,6 +66,7 @@ func (f *runFlags) registerMany(cmd *cobra.Command) {
 		f.plan.Shard, err = parseShard(value)
 		return err
 	})
+	flags.BoolVar(&f.cover, "cover", false, "write a coverage profile of the Go controllers, and list the rights that were never used")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show each step")
 }
 

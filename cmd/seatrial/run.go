@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seatrial/seatrial/internal/launcher/coverage"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/batch"
@@ -75,11 +76,22 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 		return inconclusive(unopened)
 	}
 
-	b := &batch.Batch{Pool: runner.New(runner.Options{Tools: f.tools, Network: network}), MySQL: mysql, Out: out, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
+	options := runner.Options{Tools: f.tools, Network: network}
+	if f.cover {
+		options.Coverage = new(coverage.Collector)
+	}
+	b := &batch.Batch{Pool: runner.New(options), MySQL: mysql, Out: out, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
 	if f.pause {
 		b.OnFailure = pauser(cmd, terminal)
 	}
 	result := do(cmd.Context(), b, scenarios)
+	if f.cover {
+		// What had finished is reported even after an interrupt.
+		profile, unread := options.Coverage.Profile(context.WithoutCancel(cmd.Context()))
+		if result.Coverage, err = out.SaveCoverage(profile, options.Coverage.Rights()); unread != nil || err != nil {
+			result.Errors = append(result.Errors, errors.Join(unread, err).Error())
+		}
+	}
 	if err := b.Pool.Close(); err != nil {
 		fmt.Fprintln(terminal, "warning: could not clean up:", err)
 	}

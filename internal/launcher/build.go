@@ -6,12 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/launcher/coverage"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -24,7 +26,10 @@ type Builder struct {
 }
 
 // target is a main package, as the go command takes it when run in dir.
-type target struct{ dir, pattern string }
+type target struct {
+	dir, pattern string
+	cover        bool
+}
 
 type build struct {
 	// turn holds a token while someone is building, and guards the rest.
@@ -36,11 +41,15 @@ type build struct {
 
 // Build returns the program of a main package. An import path is looked up from dir.
 func (b *Builder) Build(ctx context.Context, pkg scenario.Path, dir string) (string, error) {
-	t := target{dir, pkg.Path}
+	return b.build(ctx, pkg, dir, false)
+}
+
+func (b *Builder) build(ctx context.Context, pkg scenario.Path, dir string, cover bool) (string, error) {
+	t := target{dir, pkg.Path, cover}
 	if filepath.IsAbs(pkg.Path) {
-		t = target{pkg.Path, "."}
+		t.dir, t.pattern = pkg.Path, "."
 		if info, err := os.Stat(pkg.Path); err == nil && !info.IsDir() {
-			t = target{filepath.Dir(pkg.Path), filepath.Base(pkg.Path)}
+			t.dir, t.pattern = filepath.Dir(pkg.Path), filepath.Base(pkg.Path)
 		}
 	}
 	job, err := b.job(t, pkg.Path)
@@ -93,10 +102,14 @@ func compile(ctx context.Context, t target, program string) error {
 	if err := os.MkdirAll(filepath.Dir(program), 0o700); err != nil {
 		return err
 	}
+	args := []string{"run", "-exec", `/bin/sh -c 'cp "$0" "$SEATRIAL_PROGRAM"'`, t.pattern}
+	if t.cover {
+		// `go run` leaves out the symbols that say where the counters are.
+		args = slices.Concat([]string{"build", "-buildvcs=false", "-o", program}, coverage.BuildFlags, []string{t.pattern})
+	}
 	_, err = proc.Output(ctx, proc.Spec{
-		Path: tool, Dir: t.dir,
-		Args: []string{"run", "-exec", `/bin/sh -c 'cp "$0" "$SEATRIAL_PROGRAM"'`, t.pattern},
-		Env:  append(os.Environ(), "PWD="+t.dir, "SEATRIAL_PROGRAM="+program, "GOTMPDIR="+filepath.Dir(program)),
+		Path: tool, Dir: t.dir, Args: args,
+		Env: append(os.Environ(), "PWD="+t.dir, "SEATRIAL_PROGRAM="+program, "GOTMPDIR="+filepath.Dir(program)),
 	})
 	return err
 }

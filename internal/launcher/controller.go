@@ -12,9 +12,12 @@ import (
 	"strings"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/launcher/coverage"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -41,11 +44,19 @@ type controller struct {
 	ownCertificates bool
 	// webhookRelays are where the API server calls its webhooks, by Service; under "" is the one that has none.
 	webhookRelays map[string]netip.AddrPort
+
+	// coverage is nil unless it is measured, and counters unless it is a Go package too.
+	coverage *coverage.Collector
+	counters *coverage.Program
+	// rules are all that it has been granted, since firstEntry in the history.
+	rules      []rbacv1.PolicyRule
+	firstEntry int
 }
 
 // describe resolves a controller's entry for each of its replicas.
 func (l *Launcher) describe(named scenario.NamedController) (*controller, error) {
 	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name), webhookRelays: map[string]netip.AddrPort{}}
+	c.coverage, c.firstEntry = l.options.Coverage, len(l.options.History.Entries())
 	for index := 0; index == 0 || index < c.spec.Replicas; index++ {
 		r := c.newReplica(index)
 		l.atClose(r.ports.release)
@@ -99,7 +110,7 @@ func (c *controller) findProgram(ctx context.Context) (err error) {
 	switch {
 	case c.spec.InContainer():
 	case c.spec.Go != nil:
-		c.program, err = c.options.Builder.Build(ctx, *c.spec.Go, c.spec.Dir)
+		err = c.buildProgram(ctx)
 	case len(c.spec.Command) > 0:
 		c.program, err = proc.LookPath(c.spec.Command[0], c.spec.Dir, c.options.Path)
 		err = explainMissing(err)

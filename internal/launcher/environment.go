@@ -127,5 +127,8 @@ func (r *replica) environment() projection.Environment {
 		maps.Copy(env, r.podEnvironment())
 	}
 	maps.Copy(env, r.spec.Env)
+	if r.counters != nil {
+		env["GOCOVERDIR"] = r.counters.Dir()
+	}
 	return env
 }

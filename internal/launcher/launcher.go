@@ -20,6 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/host/certificate"
+	"github.com/seatrial/seatrial/internal/launcher/coverage"
 	"github.com/seatrial/seatrial/internal/network"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -52,6 +53,8 @@ type Options struct {
 	Proxy func(party history.Party) apiproxy.Options
 
 	Builder *Builder
+	// Coverage, if set, is told what the controllers put to use.
+	Coverage *coverage.Collector
 	// Dir is a scratch directory for the launcher to make. The caller removes it after Close.
 	Dir string
 	// Path is the controllers' PATH, on which a bare command is looked for.
@@ -172,6 +175,9 @@ func (l *Launcher) Close() error {
 	}
 	killing.Wait()
 	l.background.Wait()
+	for _, c := range l.controllers {
+		c.reportRights()
+	}
 
 	l.mu.Lock()
 	undos := l.undos

@@ -31,6 +31,7 @@ func (c *controller) grantRoles(ctx context.Context) (apiproxy.User, error) {
 	if err != nil {
 		return apiproxy.User{}, err
 	}
+	c.rules = slices.Concat(slices.Collect(maps.Values(granted))...)
 	if err := c.grant(ctx, c.account, granted); apierrors.IsInvalid(err) {
 		return apiproxy.User{}, c.spec.RBAC[0].Position.Errorf("%w", err)
 	} else if err != nil {

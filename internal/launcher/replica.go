@@ -187,6 +187,9 @@ func (r *replica) begin(exits int) (err error) {
 		release()
 		r.afterExit(i, i.ExitCode(), stuck, exits)
 	})
+	if r.counters != nil {
+		r.background.Go(func() { r.keepReadingCounters(i) })
+	}
 	if r.spec.Webhook != nil {
 		r.background.Go(func() { r.probeWebhook(i) })
 	}
@@ -210,7 +213,12 @@ func (r *replica) expectExit(down bool) *incarnation {
 // halt kills an incarnation, and returns once it can no longer act on the API.
 // That is true of a function before it has returned.
 func (r *replica) halt(i *incarnation) {
-	_ = i.Kill() // It fails only for a container that has ended.
+	// A signal fails only for a container that has ended.
+	if r.counters != nil {
+		_ = i.Freeze()
+		r.readCounters(i)
+	}
+	_ = i.Kill()
 	if r.function == nil {
 		<-i.Done()
 	}
@@ -242,6 +250,7 @@ func (r *replica) stop(ctx context.Context) error {
 	if i == nil {
 		return nil
 	}
+	r.readCounters(i)
 	// A signal fails only for a container that has ended.
 	_, _ = i.Terminate(), i.Resume()
 	select {

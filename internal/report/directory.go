@@ -140,21 +140,27 @@ func (d *Directory) FindingsDir() string { return filepath.Join(d.path, findings
 
 // SaveFinding writes a scenario under a name like the given one, and returns its path.
 func (d *Directory) SaveFinding(name string, scenario []byte) (string, error) {
-	made, err := d.claim(findingsDir, slug(name), ".yaml", func(path string) error {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(scenario)
-		return errors.Join(err, file.Close())
-	})
-	if err == nil {
-		err = d.ledger.add(record{Name: made, SHA256: digest(scenario)})
-	}
+	made, err := d.addFile(findingsDir, slug(name), ".yaml", scenario)
 	if err != nil {
 		return "", d.failed(fmt.Errorf("save finding %s: %w", name, err))
 	}
 	return filepath.Join(d.path, made), nil
+}
+
+// addFile writes a new file, which a later command removes unless it has been edited.
+func (d *Directory) addFile(parent, base, extension string, content []byte) (string, error) {
+	made, err := d.claim(parent, base, extension, func(path string) error {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(content)
+		return errors.Join(err, file.Close())
+	})
+	if err == nil {
+		err = d.ledger.add(record{Name: made, SHA256: digest(content)})
+	}
+	return made, err
 }
 
 // DropFindings removes the findings of earlier commands, as an exploration does

@@ -44,7 +44,9 @@ func OpenMerged(out string, dirs []string) (*Directory, Report, error) {
 		}
 		// Another command may have finished between the first reading and the lock.
 		parts[0].Report = *d.source
-		return d, join(parts, problems), nil
+		again := join(parts, problems)
+		again.Coverage = d.source.Coverage
+		return d, again, nil
 	}
 
 	d, err := Open(out)
@@ -57,6 +59,9 @@ func OpenMerged(out string, dirs []string) (*Directory, Report, error) {
 	}
 	merged := join(parts, problems)
 	merged.OfSubdirectories = ofSubdirectories
+	if merged.Coverage, err = d.mergeCoverage(parts); err != nil {
+		merged.Errors = append(merged.Errors, "merge the coverage: "+err.Error())
+	}
 	return d, merged, nil
 }
 

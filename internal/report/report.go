@@ -25,6 +25,8 @@ type Report struct {
 	// Skipped counts the runs that were planned and not finished.
 	Skipped     int          `json:"skipped,omitempty"`
 	Exploration *Exploration `json:"exploration,omitempty"`
+	// Coverage is set under --cover.
+	Coverage *Coverage `json:"coverage,omitempty"`
 	// Errors are what went wrong outside any run, such as a missing program or shard.
 	Errors      []string `json:"errors,omitempty"`
 	Interrupted bool     `json:"interrupted,omitempty"`

@@ -274,6 +274,7 @@ func (p prose) summary(r Report) string {
 			}
 		}
 	}
+	b.WriteString(p.coverage(r.Coverage))
 	for _, problem := range r.problems() {
 		b.WriteString(hang(p.paint(yellow, "ERROR")+" ", problem))
 	}

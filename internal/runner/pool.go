@@ -12,6 +12,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/launcher"
+	"github.com/seatrial/seatrial/internal/launcher/coverage"
 	"github.com/seatrial/seatrial/internal/runtime/container"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -23,6 +24,8 @@ type Options struct {
 	Network string
 	// Linger is how long a control plane is kept once no run uses it; zero keeps it until Close.
 	Linger time.Duration
+	// Coverage, if set, gathers that of every run. Its profile can be had until Close.
+	Coverage *coverage.Collector
 }
 
 // RunOptions configure one run.

@@ -52,7 +52,7 @@ func (r *Run) setUp(p *Pool) error {
 		r.applyBefore,
 		r.awaitCertificates,
 		r.markOrigin,
-		func() error { return r.startControllers(&p.builder, needs) },
+		func() error { return r.startControllers(p, needs) },
 		r.startMonitor,
 	} {
 		if err := stage(); err != nil {
@@ -165,11 +165,11 @@ func (r *Run) applyBefore() error {
 // controllers start, so that all they do comes after it.
 func (r *Run) markOrigin() error { return r.env.Objects.MarkOrigin(r.ctx) }
 
-func (r *Run) startControllers(builder *launcher.Builder, needs *needs) error {
+func (r *Run) startControllers(p *Pool, needs *needs) error {
 	started, err := launcher.Start(r.ctx, launcher.Options{
 		Controllers: r.scenario.Controllers, Scope: r.scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
 		Config: r.cluster.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions, CertManager: r.certManager,
-		Builder: builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.cluster.path,
+		Builder: &p.builder, Coverage: p.options.Coverage, Dir: filepath.Join(r.dir, "controllers"), Path: r.cluster.path,
 		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, RedirectPorts: r.tenant.RedirectPorts, Fail: r.abort,
 	})
 	if err != nil {
