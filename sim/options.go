@@ -61,8 +61,12 @@ type harness struct {
 	out     string
 }
 
+func (o Options) programs() tools.Options {
+	return tools.Options{Dir: o.Tools, Kubernetes: o.Kubernetes, Progress: os.Stderr}
+}
+
 func (o Options) harness() (*harness, error) {
-	programs := tools.Options{Dir: o.Tools, Kubernetes: o.Kubernetes, Progress: os.Stderr}
+	programs := o.programs()
 	if err := programs.Validate(); err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func Load(options Options, paths ...string) ([]*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := scenario.Load(paths, scenario.Options{Set: options.Set})
+	loaded, err := scenario.Load(paths, scenario.Options{Set: options.Set, Tools: options.programs()})
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (o Options) scenario(at source.Position) (*scenario.Scenario, error) {
 	if strings.TrimSpace(o.YAML) == "" {
 		text = strings.TrimSpace(text)
 	}
-	scenarios, err := scenario.Parse([]byte(text), at, scenario.Options{Set: o.Set})
+	scenarios, err := scenario.Parse([]byte(text), at, scenario.Options{Set: o.Set, Tools: o.programs()})
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ and lists every mistake at once, as FILE:LINE:COLUMN: MESSAGE.`,
 		Args:              needs("a scenario file or a directory of them"),
 		ValidArgsFunction: completeYAML,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			options.Tools.Progress = cmd.ErrOrStderr()
 			scenarios, err := scenario.Load(paths, options)
 			if err != nil {
 				return err

@@ -63,7 +63,7 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 	if unopened == nil {
 		defer out.Close()
 	}
-	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set})
+	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set, Tools: f.tools})
 	if err == nil {
 		scenarios, err = batch.Choose(scenarios, f.filter)
 	}

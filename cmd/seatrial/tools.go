@@ -40,7 +40,8 @@ A run installs what it lacks by itself; "tools install" does so ahead of time, a
 				}
 				_, err := tools.Find(cmd.Context(), program, options)
 				if err != nil && len(names) == 0 && program.Optional() && cmd.Context().Err() == nil {
-					fmt.Fprintln(cmd.ErrOrStderr(), "warning: containers will not run:", report.Inert(err.Error()))
+					loss := map[tools.Program]string{tools.Crun: "containers will not run", tools.Helm: "charts will not render"}[program]
+					fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s: %s\n", loss, report.Inert(err.Error()))
 				} else if err != nil {
 					return inconclusive(err)
 				}

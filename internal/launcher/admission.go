@@ -18,6 +18,12 @@ import (
 const (
 	validatingKind = "ValidatingWebhookConfiguration"
 	mutatingKind   = "MutatingWebhookConfiguration"
+
+	defaultWebhookPort = 9443
+
+	// A canary refuses a ConfigMap that has canaryLabel, with canaryTrap in its message.
+	canaryLabel = markerGroup + "/canary"
+	canaryTrap  = "seatrialCanary"
 )
 
 // assumeWebhook takes a scenario's only controller to be the server of its `webhooks`.
@@ -25,8 +31,11 @@ func (l *Launcher) assumeWebhook() {
 	if len(l.options.Webhooks) == 0 || len(l.controllers) != 1 || l.controllers[0].spec.Webhook != nil {
 		return
 	}
-	c := l.controllers[0]
-	c.spec.Webhook = &scenario.Webhook{Port: 9443}
+	l.controllers[0].serveWebhooksOn(defaultWebhookPort)
+}
+
+func (c *controller) serveWebhooksOn(port int) {
+	c.spec.Webhook = &scenario.Webhook{Port: port}
 	for _, r := range c.replicas {
 		r.spec.Webhook = c.spec.Webhook
 	}
@@ -68,7 +77,7 @@ func (l *Launcher) installAdmission(ctx context.Context, object manifest.Object)
 		return object.Position.Errorf("a %s must be %s, not %s", object.GetKind(), version, object.GetAPIVersion())
 	}
 	// A mutating configuration has every field that a validating one has.
-	configuration, err := decode[admissionv1.MutatingWebhookConfiguration](object)
+	configuration, err := manifest.As[admissionv1.MutatingWebhookConfiguration](object)
 	if err != nil {
 		return err
 	}
@@ -132,19 +141,15 @@ func (l *Launcher) createAdmission(ctx context.Context, kind string, configurati
 // learns of them in order, so once the canary refuses a dry run, all are in
 // effect. Its condition fails to evaluate, which refuses without a call.
 func (l *Launcher) awaitAdmission(ctx context.Context, kind string) error {
-	const label, trap = markerGroup + "/canary", "seatrialCanary"
 	// Mutating webhooks are called in the order of their configurations' names.
 	meta := l.ownMeta("0.canary." + l.options.Namespace)
-	selector := map[string]string{label: kind}
+	selector := map[string]string{canaryLabel: kind}
 	hook := admissionv1.MutatingWebhook{
-		Name:         "canary." + markerGroup,
-		ClientConfig: admissionv1.WebhookClientConfig{URL: new("https://never-called.invalid")},
-		Rules: []admissionv1.RuleWithOperations{{
-			Operations: []admissionv1.OperationType{admissionv1.Create},
-			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
-		}},
+		Name:                    "canary." + markerGroup,
+		ClientConfig:            admissionv1.WebhookClientConfig{URL: new("https://never-called.invalid")},
+		Rules:                   []admissionv1.RuleWithOperations{canaryRule()},
 		ObjectSelector:          &metav1.LabelSelector{MatchLabels: selector},
-		MatchConditions:         []admissionv1.MatchCondition{{Name: "trap", Expression: "object." + trap + " == 1"}},
+		MatchConditions:         []admissionv1.MatchCondition{{Name: "trap", Expression: "object." + canaryTrap + " == 1"}},
 		SideEffects:             new(admissionv1.SideEffectClassNone),
 		AdmissionReviewVersions: []string{"v1"},
 	}
@@ -152,9 +157,21 @@ func (l *Launcher) awaitAdmission(ctx context.Context, kind string) error {
 	if err := l.createAdmission(ctx, kind, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta, Webhooks: []admissionv1.MutatingWebhook{hook}}); err != nil {
 		return err
 	}
-	probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: meta.Name, Labels: selector}}
+	return l.awaitRefusal(ctx, selector, canaryTrap)
+}
+
+func canaryRule() admissionv1.RuleWithOperations {
+	return admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{admissionv1.Create},
+		Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
+	}
+}
+
+// awaitRefusal returns once a dry run of a ConfigMap with the labels is refused, with one of the marks in the message.
+func (l *Launcher) awaitRefusal(ctx context.Context, labels map[string]string, marks ...string) error {
+	probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "canary." + markerGroup, Labels: labels}}
 	return awaitEffect(ctx, func(ctx context.Context) (bool, error) {
 		_, err := l.client.CoreV1().ConfigMaps(l.options.Namespace).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		return err != nil && strings.Contains(err.Error(), trap), nil
+		return err != nil && slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(err.Error(), mark) }), nil
 	})
 }

@@ -32,7 +32,7 @@ func (c *controller) issueCertificates(ctx context.Context) error {
 		if volume == nil || volume.Secret == nil || !certificateWords.MatchString(volume.Secret.SecretName+" "+mount.MountPath) {
 			continue
 		}
-		if manager != nil && manager.Issued(c.options.Namespace, volume.Secret.SecretName) {
+		if manager != nil && manager.Issued(c.namespace, volume.Secret.SecretName) {
 			continue
 		}
 		if own, err := c.makesItself(volume.Secret); err != nil {
@@ -44,7 +44,7 @@ func (c *controller) issueCertificates(ctx context.Context) error {
 			ObjectMeta: c.ownMeta(volume.Secret.SecretName), Type: corev1.SecretTypeTLS,
 			Data: map[string][]byte{"ca.crt": c.serving.Authority, corev1.TLSCertKey: c.serving.Certificate, corev1.TLSPrivateKeyKey: c.serving.Key},
 		}
-		_, err := c.client.CoreV1().Secrets(c.options.Namespace).Create(ctx, secret, creation)
+		_, err := c.client.CoreV1().Secrets(c.namespace).Create(ctx, secret, creation)
 		if apierrors.IsAlreadyExists(err) {
 			c.ownCertificates = c.ownCertificates || strings.Contains(secret.Name+mount.MountPath, "webhook")
 		} else if err != nil {
@@ -82,20 +82,15 @@ func (c *controller) writtenRoles() ([]role, error) {
 		}
 		return p.roles, nil
 	}
-	var p policy
-	for _, object := range c.workload.installation {
-		if err := p.add(object); err != nil {
-			return nil, err
-		}
+	p, err := policyOf(c.workload.installation)
+	if err != nil {
+		return nil, err
 	}
 	return p.roles, nil
 }
 
 // changesWebhooks does not count a wildcard for the resource, which says nothing of what a controller means to do.
 func changesWebhooks(rule rbacv1.PolicyRule) bool {
-	anyOf := func(list []string, wanted ...string) bool {
-		return slices.ContainsFunc(list, func(item string) bool { return slices.Contains(wanted, item) })
-	}
 	return anyOf(rule.APIGroups, admissionv1.GroupName, rbacv1.APIGroupAll) && anyOf(rule.Verbs, "update", "patch", rbacv1.VerbAll) &&
 		anyOf(rule.Resources, "mutatingwebhookconfigurations", "validatingwebhookconfigurations")
 }

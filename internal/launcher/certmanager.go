@@ -18,16 +18,13 @@ import (
 // requestCertificates creates the issuers and Certificates of the controller's manifests, and returns once
 // those that can be have been issued. They, and any that its pod mounts, hold for the names by which it is called.
 func (c *controller) requestCertificates(ctx context.Context, manager *certmanager.Manager) error {
-	namespace := c.options.Namespace
-	services := "*." + namespace + ".svc"
-	serve := func(secret string) {
-		manager.Serve(namespace, secret, loopback.String(), "localhost", services, services+"."+clusterDomain)
-	}
+	namespace := c.namespace
 	for _, secret := range c.workload.mountedSecrets() {
-		serve(secret)
+		serveFrom(manager, namespace, secret)
 	}
 	for _, object := range c.workload.installation {
-		if object.GetAPIVersion() != known.CertManager+"/v1" {
+		// Those of `install` are there already.
+		if object.GetAPIVersion() != known.CertManager+"/v1" || c.spec.Workload != nil {
 			continue
 		}
 		if secret := secretOf(object); secret != "" {
@@ -36,7 +33,7 @@ func (c *controller) requestCertificates(ctx context.Context, manager *certmanag
 			if err == nil && len(supplied.Data[corev1.TLSCertKey]) > 0 && !manager.Issued(namespace, secret) {
 				continue
 			}
-			serve(secret)
+			serveFrom(manager, namespace, secret)
 		}
 		own := object.DeepCopy()
 		own.SetLabels(c.withOwnLabels(own.GetLabels()))
@@ -45,6 +42,12 @@ func (c *controller) requestCertificates(ctx context.Context, manager *certmanag
 		}
 	}
 	return manager.Settle(ctx)
+}
+
+// serveFrom has the certificate in a Secret hold for the names by which a controller in its namespace is called.
+func serveFrom(manager *certmanager.Manager, namespace, secret string) {
+	services := "*." + namespace + ".svc"
+	manager.Serve(namespace, secret, loopback.String(), "localhost", services, services+"."+clusterDomain)
 }
 
 // secretOf names the Secret that an object asks cert-manager to fill, if any.

@@ -34,14 +34,16 @@ type controller struct {
 	// One of program and function is set, unless it runs in a container.
 	program  string
 	function Func
-	// account is the name of its service account.
-	account string
+	// account is the name of its service account. That and its pods are in namespace, which only an installation sets apart from the run's.
+	account, namespace string
 	// workload is nil unless its replicas have pods.
 	workload *workload
 	// sandboxErr says why they cannot be shown their pods' files.
 	sandboxErr error
 	// ownCertificates says that its manifests bring a Secret for it to put its webhooks' certificate in.
 	ownCertificates bool
+	// webhookServices are those of the installation's webhooks that lead to its workload.
+	webhookServices []string
 	// webhookRelays are where the API server calls its webhooks, by Service; under "" is the one that has none.
 	webhookRelays map[string]netip.AddrPort
 
@@ -55,7 +57,7 @@ type controller struct {
 
 // describe resolves a controller's entry for each of its replicas.
 func (l *Launcher) describe(named scenario.NamedController) (*controller, error) {
-	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name), webhookRelays: map[string]netip.AddrPort{}}
+	c := &controller{Launcher: l, name: named.Name, position: named.Spec.Position(), account: objectName(named.Name), namespace: l.options.Namespace, webhookRelays: map[string]netip.AddrPort{}}
 	c.coverage, c.firstEntry = l.options.Coverage, len(l.options.History.Entries())
 	for index := 0; index == 0 || index < c.spec.Replicas; index++ {
 		r := c.newReplica(index)
@@ -69,6 +71,9 @@ func (l *Launcher) describe(named scenario.NamedController) (*controller, error)
 		c.replicas = append(c.replicas, r)
 		c.spec = c.replicas[0].spec
 	}
+	if c.spec.Workload != nil {
+		return c, c.takeWorkload()
+	}
 	return c, nil
 }
 
@@ -77,13 +82,13 @@ func (c *controller) prepare(ctx context.Context) error {
 	if err := c.findProgram(ctx); err != nil {
 		return err
 	}
-	if c.spec.InCluster || c.spec.Deployment != nil || c.spec.InContainer() {
+	if c.spec.InCluster || c.spec.Deployment != nil || c.spec.Workload != nil || c.spec.InContainer() {
 		if err := c.deploy(ctx); err != nil {
 			return err
 		}
 	}
 	var user apiproxy.User
-	if len(c.spec.RBAC) > 0 {
+	if len(c.spec.RBAC) > 0 || c.spec.Workload != nil {
 		var err error
 		if user, err = c.grantRoles(ctx); err != nil {
 			return err

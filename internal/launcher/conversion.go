@@ -34,7 +34,7 @@ func (l *Launcher) installConversion(ctx context.Context, crd string, conversion
 	hook := cmp.Or(conversion.Webhook, &apiextensionsv1.WebhookConversion{ConversionReviewVersions: []string{"v1"}})
 	var written admissionv1.WebhookClientConfig
 	if config := hook.ClientConfig; config != nil {
-		written = admissionv1.WebhookClientConfig{URL: config.URL, Service: (*admissionv1.ServiceReference)(config.Service)}
+		written = admissionv1.WebhookClientConfig{URL: config.URL, Service: (*admissionv1.ServiceReference)(config.Service), CABundle: config.CABundle}
 	}
 	routed, err := l.route(ctx, written, l.controllers[0].position)
 	if err != nil {

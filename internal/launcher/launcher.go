@@ -38,6 +38,8 @@ type Options struct {
 	Funcs map[string]Func
 	// Webhooks are the objects at the scenario's `webhooks` paths, of any kind.
 	Webhooks []manifest.Object
+	// Installed is the scenario's `install`, if it has one. Start creates what is left of it.
+	Installed *Installed
 	// CRDs are installed already. Those that convert by webhook are pointed at their controller.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 
@@ -80,7 +82,7 @@ type Options struct {
 type Launcher struct {
 	options Options
 	client  kubernetes.Interface
-	// serving is the certificate of every controller and of every Service in the namespace.
+	// serving is the certificate of every controller and of every Service in their namespaces.
 	serving     *certificate.Serving
 	controllers []*controller
 
@@ -103,7 +105,7 @@ type Launcher struct {
 func Start(ctx context.Context, options Options) (*Launcher, error) {
 	l := &Launcher{options: options}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
-	if len(options.Controllers)+len(options.Webhooks) == 0 {
+	if len(options.Controllers)+len(options.Webhooks) == 0 && options.Installed == nil {
 		return l, nil
 	}
 	// A replica starts under the launcher's own context, and may be fetching its image.
@@ -127,16 +129,21 @@ func (l *Launcher) start(ctx context.Context) (err error) {
 	if l.client, err = kubernetes.NewForConfig(config); err != nil {
 		return fmt.Errorf("make the launcher's client: %w", err)
 	}
-	services := "*." + l.options.Namespace + ".svc"
-	if l.serving, err = certificate.New("seatrial-webhook", services, services+"."+clusterDomain); err != nil {
-		return err
-	}
+	l.options.Webhooks = slices.Concat(l.options.Webhooks, l.options.Installed.matching(manifest.Object.IsWebhookConfiguration))
+	namespaces := []string{l.options.Namespace}
 	for _, named := range l.options.Controllers {
 		c, err := l.describe(named)
 		if err != nil {
 			return err
 		}
-		l.controllers = append(l.controllers, c)
+		l.controllers, namespaces = append(l.controllers, c), append(namespaces, c.namespace)
+	}
+	var services []string
+	for _, namespace := range slices.Compact(namespaces) {
+		services = append(services, "*."+namespace+".svc", "*."+namespace+".svc."+clusterDomain)
+	}
+	if l.serving, err = certificate.New("seatrial-webhook", services...); err != nil {
+		return err
 	}
 	l.assumeWebhook()
 	for _, c := range l.controllers {
@@ -145,6 +152,9 @@ func (l *Launcher) start(ctx context.Context) (err error) {
 		}
 	}
 	if err := l.reservePorts(ctx); err != nil {
+		return err
+	}
+	if err := l.installPolicies(ctx); err != nil {
 		return err
 	}
 	if err := l.installWebhooks(ctx); err != nil {
@@ -163,7 +173,7 @@ func (l *Launcher) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return nil
+	return l.options.Installed.createAll(ctx, startedStage)
 }
 
 // Close kills every replica. It leaves the objects that the run's purge removes.

@@ -136,11 +136,11 @@ func (l *Launcher) scraperToken(ctx context.Context) (string, error) {
 	if token := l.scraperCredential.Load(); token != nil {
 		return *token, nil
 	}
-	if err := l.createAccount(ctx, scraperAccount); err != nil {
+	if err := l.createAccount(ctx, l.options.Namespace, scraperAccount); err != nil {
 		return "", err
 	}
 	rules := []rbacv1.PolicyRule{{NonResourceURLs: []string{"*"}, Verbs: []string{"get"}}}
-	if err := l.grant(ctx, scraperAccount, rights{everywhere: rules}); err != nil {
+	if err := l.grant(ctx, l.options.Namespace, scraperAccount, rights{everywhere: rules}); err != nil {
 		return "", err
 	}
 	request, err := l.client.CoreV1().ServiceAccounts(l.options.Namespace).
@@ -152,10 +152,10 @@ func (l *Launcher) scraperToken(ctx context.Context) (string, error) {
 	return request.Status.Token, nil
 }
 
-// createAccount makes a service account in the run's namespace, unless it is there.
-func (l *Launcher) createAccount(ctx context.Context, name string) error {
+// createAccount makes a service account, unless it is there.
+func (l *Launcher) createAccount(ctx context.Context, namespace, name string) error {
 	account := &corev1.ServiceAccount{ObjectMeta: l.ownMeta(name)}
-	_, err := l.client.CoreV1().ServiceAccounts(l.options.Namespace).Create(ctx, account, creation)
+	_, err := l.client.CoreV1().ServiceAccounts(namespace).Create(ctx, account, creation)
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("create the service account %s: %w", name, err)
 	}

@@ -7,11 +7,9 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 const fieldManager = "seatrial"
@@ -28,15 +26,6 @@ func (l *Launcher) withOwnLabels(written map[string]string) map[string]string {
 	maps.Copy(labels, written)
 	labels[history.HarnessLabel], labels[history.RunLabel] = "true", l.options.Namespace
 	return labels
-}
-
-// decode fills a typed object from a manifest's.
-func decode[T any](object manifest.Object) (*T, error) {
-	typed := new(T)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
-		return nil, object.Position.Errorf("invalid %s: %w", object.GetKind(), err)
-	}
-	return typed, nil
 }
 
 var errNotInEffect = errors.New("the API server has not put it into effect")

@@ -16,28 +16,55 @@ import (
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // markerGroup has no resources. A rule about it shows when a role has come into effect.
 const markerGroup = "harness.seatrial.dev"
 
-// grantRoles gives the controller's service account the rights in its `rbac`.
+// grantRoles gives the controller's service account the rights in its `rbac`, and returns once
+// those and the ones that the installation binds to it are in effect.
 func (c *controller) grantRoles(ctx context.Context) (apiproxy.User, error) {
-	policy, err := readPolicy(c.spec.RBAC)
-	if err != nil {
-		return apiproxy.User{}, err
+	granted := rights{}
+	if len(c.spec.RBAC) > 0 {
+		policy, err := readPolicy(c.spec.RBAC)
+		if err != nil {
+			return apiproxy.User{}, err
+		}
+		granted, err = policy.rights(c.account, c.options.Namespace, func(b binding) ([]rbacv1.PolicyRule, error) { return c.builtInRules(ctx, b) })
+		if err != nil {
+			return apiproxy.User{}, err
+		}
 	}
-	granted, err := policy.rights(c.account, c.options.Namespace, func(b binding) ([]rbacv1.PolicyRule, error) { return c.builtInRules(ctx, b) })
-	if err != nil {
-		return apiproxy.User{}, err
+	c.rules = granted.all()
+	if c.spec.Workload != nil {
+		installed, err := policyOf(c.workload.installation)
+		if err == nil {
+			err = c.awaitAggregation(ctx, installed)
+		}
+		if err != nil {
+			return apiproxy.User{}, err
+		}
+		c.rules = append(c.rules, installed.boundTo(c.namespace, c.account).all()...)
+		// The authorizer learns of each kind's objects in order, so even an empty grant shows that it has those before it.
+		for _, namespace := range []string{everywhere, c.namespace} {
+			granted[namespace] = slices.Clip(granted[namespace])
+		}
 	}
-	c.rules = slices.Concat(slices.Collect(maps.Values(granted))...)
-	if err := c.grant(ctx, c.account, granted); apierrors.IsInvalid(err) {
-		return apiproxy.User{}, c.spec.RBAC[0].Position.Errorf("%w", err)
+	if err := c.grant(ctx, c.namespace, c.account, granted); apierrors.IsInvalid(err) {
+		return apiproxy.User{}, c.rolesPosition().Errorf("%w", err)
 	} else if err != nil {
 		return apiproxy.User{}, err
 	}
-	return apiproxy.User{Name: serviceaccount.MakeUsername(c.options.Namespace, c.account)}, nil
+	return apiproxy.User{Name: serviceaccount.MakeUsername(c.namespace, c.account)}, nil
+}
+
+// rolesPosition is where the scenario limits the controller's rights.
+func (c *controller) rolesPosition() source.Position {
+	if len(c.spec.RBAC) > 0 {
+		return c.spec.RBAC[0].Position
+	}
+	return c.spec.Workload.Position
 }
 
 // builtInRules gives the rules of a role that the cluster has already, such as system:auth-delegator.
@@ -60,10 +87,10 @@ func (l *Launcher) builtInRules(ctx context.Context, b binding) (rules []rbacv1.
 	return nil, fmt.Errorf("%s: look up the role %s: %w", b.position, b.RoleRef.Name, err)
 }
 
-// grant gives rights to a service account of the run's, and returns once they are in effect.
-func (l *Launcher) grant(ctx context.Context, account string, granted rights) error {
+// grant gives rights to a service account in the namespace home, and returns once they are in effect.
+func (l *Launcher) grant(ctx context.Context, home, account string, granted rights) error {
 	meta := l.ownMeta(fmt.Sprintf("%s:%s:%d", l.options.Namespace, account, l.grants.Add(1)))
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: l.options.Namespace, Name: account}}
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: home, Name: account}}
 	var markers []authorizationv1.ResourceAttributes
 	for _, namespace := range slices.Sorted(maps.Keys(granted)) {
 		marker := authorizationv1.ResourceAttributes{
@@ -84,7 +111,7 @@ func (l *Launcher) grant(ctx context.Context, account string, granted rights) er
 		markers = append(markers, marker)
 	}
 
-	user := serviceaccount.MakeUsername(l.options.Namespace, account)
+	user := serviceaccount.MakeUsername(home, account)
 	for _, marker := range markers {
 		err := awaitEffect(ctx, func(ctx context.Context) (bool, error) {
 			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &marker}}
@@ -148,11 +175,16 @@ func (r *replica) forbidden(request *history.Request, message string) {
 		resource = path.Join(request.Resource+"."+request.Group, request.Subresource)
 	}
 	details := []string{message}
-	if request.Namespace != "" && request.Namespace != r.options.Namespace {
+	switch elsewhere := request.Namespace != "" && request.Namespace != r.options.Namespace; {
+	case r.spec.Workload != nil && elsewhere && !r.options.Isolated:
+		details = append(details, "if it takes "+request.Namespace+" for its own namespace, set `isolation: cluster`, under which the installation stays in the namespace that it names")
+	case r.spec.Workload != nil:
+		details = append(details, "it has the roles that `install` binds to the service account "+r.account+" in "+r.namespace)
+	case elsewhere:
 		details = append(details, "if it takes "+request.Namespace+" for its own namespace, give it ${{ ns }} or name its manifests in `deployment`")
 	}
 	r.fail(&check.Violation{
-		Position: r.spec.RBAC[0].Position,
+		Position: r.rolesPosition(),
 		Message:  fmt.Sprintf("the roles of %s do not allow it to %s %s", r.party, verb, resource),
 		Details:  details,
 	})

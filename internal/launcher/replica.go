@@ -117,6 +117,7 @@ func (r *replica) prepare(user apiproxy.User) (err error) {
 	})
 	options := r.options.Proxy(r.party)
 	options.Listen, options.Impersonate, options.Crash = r.host.ListenForAPI, user, r.crash
+	options.Namespace = r.namespace
 	if user.Name != "" {
 		options.OnForbidden = r.forbidden
 	}

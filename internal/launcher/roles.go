@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"maps"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -35,9 +36,9 @@ type policy struct {
 func readPolicy(paths []scenario.Path) (*policy, error) {
 	p := &policy{}
 	for _, path := range paths {
-		objects, err := manifest.Read(path.Path)
+		objects, err := path.Objects()
 		if err != nil {
-			return nil, path.Position.Errorf("%w", err)
+			return nil, err
 		}
 		rolesBefore, bindingsBefore := len(p.roles), len(p.bindings)
 		for _, object := range objects {
@@ -61,11 +62,11 @@ func (p *policy) add(object manifest.Object) error {
 	}
 	switch object.GetKind() {
 	case "Role", "ClusterRole":
-		decoded, err := decode[rbacv1.ClusterRole](object)
+		decoded, err := manifest.As[rbacv1.ClusterRole](object)
 		p.roles = append(p.roles, role{ClusterRole: decoded})
 		return err
 	case "RoleBinding", "ClusterRoleBinding":
-		decoded, err := decode[rbacv1.RoleBinding](object)
+		decoded, err := manifest.As[rbacv1.RoleBinding](object)
 		p.bindings = append(p.bindings, binding{decoded, object.Position})
 		return err
 	}
@@ -77,6 +78,8 @@ const everywhere = ""
 
 // rights are rules by the namespace in which they hold.
 type rights map[string][]rbacv1.PolicyRule
+
+func (r rights) all() []rbacv1.PolicyRule { return slices.Concat(slices.Collect(maps.Values(r))...) }
 
 // rights gives what the policy grants to a service account that runs in the
 // namespace home, whichever namespace the files meant it for. If no binding names
@@ -149,4 +152,8 @@ func (b binding) binds(account string) bool {
 	return slices.ContainsFunc(b.Subjects, func(s rbacv1.Subject) bool {
 		return s.Kind == rbacv1.ServiceAccountKind && (account == "" || s.Name == account)
 	})
+}
+
+func anyOf(list []string, wanted ...string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return slices.Contains(wanted, item) })
 }

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -25,6 +26,10 @@ import (
 // route turns the place where a webhook was meant to be called into one that leads to its controller.
 func (l *Launcher) route(ctx context.Context, written admissionv1.WebhookClientConfig, at source.Position) (admissionv1.WebhookClientConfig, error) {
 	routed := admissionv1.WebhookClientConfig{CABundle: l.authorities()}
+	// A chart may have made the certificate that the controller's pod mounts.
+	if bytes.Contains(written.CABundle, []byte("BEGIN CERTIFICATE")) {
+		routed.CABundle = slices.Concat(routed.CABundle, written.CABundle)
+	}
 	var service, path string
 	if written.Service != nil {
 		service, path = written.Service.Name, ptr.Deref(written.Service.Path, "")
@@ -52,15 +57,18 @@ func (l *Launcher) route(ctx context.Context, written admissionv1.WebhookClientC
 	if service == "" {
 		routed.URL = new("https://" + relay.String() + path)
 	} else {
-		routed.Service = &admissionv1.ServiceReference{Namespace: l.options.Namespace, Name: service, Path: &path, Port: new(int32(relay.Port()))}
+		routed.Service = &admissionv1.ServiceReference{Namespace: c.namespace, Name: service, Path: &path, Port: new(int32(relay.Port()))}
 	}
 	return routed, nil
 }
 
-// webhookServer chooses the controller behind a Service that a webhook names: the
-// only one with `webhook`, or else the one whose name is in the Service's.
+// webhookServer chooses the controller behind a Service that a webhook names: the one whose workload
+// it selects, or the only one with `webhook`, or else the one whose name is in the Service's.
 func (l *Launcher) webhookServer(service string, at source.Position) (*controller, error) {
 	servers := slices.DeleteFunc(slices.Clone(l.controllers), func(c *controller) bool { return c.spec.Webhook == nil })
+	if at := slices.IndexFunc(servers, func(c *controller) bool { return slices.Contains(c.webhookServices, service) }); at >= 0 {
+		return servers[at], nil
+	}
 	switch len(servers) {
 	case 0:
 		return nil, at.Errorf("no controller serves this webhook; set `webhook: true` on the one that does")
@@ -116,13 +124,13 @@ func (c *controller) relayAddress(ctx context.Context, service string) (netip.Ad
 
 // addServicePort gives a Service, which it makes if need be, a port of our own: the
 // usual 443 needs root. The port leads to no container, so the node leaves it to us.
-func (l *Launcher) addServicePort(ctx context.Context, name string, number int) (netip.Addr, error) {
+func (c *controller) addServicePort(ctx context.Context, name string, number int) (netip.Addr, error) {
 	const nowhere = "seatrial"
 	port := corev1.ServicePort{Name: fmt.Sprintf("%s-%d", nowhere, number), Port: int32(number), TargetPort: intstr.FromString(nowhere)}
-	services := l.client.CoreV1().Services(l.options.Namespace)
+	services := c.client.CoreV1().Services(c.namespace)
 	service, err := services.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		service, err = services.Create(ctx, &corev1.Service{ObjectMeta: l.ownMeta(name), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{port}}}, creation)
+		service, err = services.Create(ctx, &corev1.Service{ObjectMeta: c.ownMeta(name), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{port}}}, creation)
 	} else if err == nil {
 		service.Spec.Ports = append(service.Spec.Ports, port)
 		// Only a sole port may be without a name.

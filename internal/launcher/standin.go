@@ -41,13 +41,15 @@ func (c *controller) deploy(ctx context.Context) (err error) {
 	if c.spec.InCluster && c.sandboxErr != nil {
 		return c.inconclusive(fmt.Sprintf("controller %s cannot have `inCluster`: %v", c.name, c.sandboxErr))
 	}
-	if c.workload = c.plainWorkload(); c.spec.Deployment != nil {
+	if c.spec.Deployment != nil {
 		if c.workload, err = c.readWorkload(); err != nil {
 			return err
 		}
+	} else if c.workload == nil {
+		c.workload = c.plainWorkload()
 	}
 	c.account = c.workload.account(c.account)
-	if err := c.createAccount(ctx, c.account); err != nil {
+	if err := c.createAccount(ctx, c.namespace, c.account); err != nil {
 		return err
 	}
 	for _, object := range c.workload.companions {
@@ -74,13 +76,13 @@ func (c *controller) deploy(ctx context.Context) (err error) {
 // createCompanion leaves alone an object that the scenario's `before` has made.
 func (c *controller) createCompanion(ctx context.Context, object manifest.Object) error {
 	copied := object.DeepCopy()
-	copied.SetNamespace(c.options.Namespace)
+	copied.SetNamespace(c.namespace)
 	copied.SetLabels(c.withOwnLabels(copied.GetLabels()))
 	body, err := copied.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	err = c.client.CoreV1().RESTClient().Post().Namespace(c.options.Namespace).Resource(strings.ToLower(object.GetKind())+"s").
+	err = c.client.CoreV1().RESTClient().Post().Namespace(c.namespace).Resource(strings.ToLower(object.GetKind())+"s").
 		Param("fieldManager", fieldManager).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return object.Position.Errorf("%w", err)
@@ -91,9 +93,13 @@ func (c *controller) createCompanion(ctx context.Context, object manifest.Object
 func (c *controller) createDeployment(ctx context.Context) error {
 	written := c.workload.deployment
 	// What the pod lacks is best said now, and not by a pod that never starts.
-	trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.options.Namespace}, Spec: written.Spec.Template.Spec}
+	trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace}, Spec: written.Spec.Template.Spec}
 	if _, err := c.project(ctx, trial, ""); err != nil {
-		return c.workload.position.Errorf("the pod of controller %s cannot start: %w; add what it lacks to `before`", c.name, err)
+		where := "`before`"
+		if c.namespace != c.options.Namespace {
+			where += ", with `namespace: " + c.namespace + "`"
+		}
+		return c.workload.position.Errorf("the pod of controller %s cannot start: %w; add what it lacks to %s", c.name, err, where)
 	}
 
 	own := map[string]string{controllerLabel: objectName(c.name)}
@@ -113,7 +119,7 @@ func (c *controller) createDeployment(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{Name: written.Name, Labels: c.withOwnLabels(written.Labels), Annotations: written.Annotations},
 		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(len(c.replicas))), Selector: &metav1.LabelSelector{MatchLabels: own}, Template: template},
 	}
-	deployments := c.client.AppsV1().Deployments(c.options.Namespace)
+	deployments := c.client.AppsV1().Deployments(c.namespace)
 	_, err := deployments.Create(ctx, deployment, creation)
 	if apierrors.IsAlreadyExists(err) {
 		deployment.Name += "-" + objectName(c.name)
@@ -133,6 +139,9 @@ func (c *controller) standInSpec() corev1.PodSpec {
 		ServiceAccountName: c.account, Containers: []corev1.Container{*c.workload.container},
 		ImagePullSecrets: written.ImagePullSecrets, SecurityContext: written.SecurityContext, Tolerations: written.Tolerations,
 		TerminationGracePeriodSeconds: written.TerminationGracePeriodSeconds, HostAliases: written.HostAliases,
+	}
+	if c.spec.Workload != nil && (strings.HasPrefix(written.PriorityClassName, "system-") || c.installs("priorityclass/"+written.PriorityClassName)) {
+		spec.PriorityClassName = written.PriorityClassName
 	}
 	for _, mount := range c.workload.container.VolumeMounts {
 		if slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
@@ -182,6 +191,11 @@ func (c *controller) awaitPods(ctx context.Context) ([]*corev1.Pod, error) {
 	}
 }
 
+// podName has the namespace too, unless that is the run's.
+func (r *replica) podName() string {
+	return strings.TrimPrefix(r.namespace+"/"+r.pod.Name, r.options.Namespace+"/")
+}
+
 // takeOverPod makes connections to the replica's pod reach the replica.
 func (r *replica) takeOverPod(ctx context.Context) (err error) {
 	moved := map[int]int{}
@@ -190,7 +204,7 @@ func (r *replica) takeOverPod(ctx context.Context) (err error) {
 			moved[port] = r.ports.place(port)
 		}
 	}
-	r.options.RedirectPorts(r.pod.Name, moved)
+	r.options.RedirectPorts(r.podName(), moved)
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 		Annotations: map[string]string{node.StandInAnnotation: r.party.String()},
 	}})

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/seatrial/seatrial/internal/cluster/node"
+	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -44,18 +45,17 @@ func (c *controller) plainWorkload() *workload {
 // readWorkload finds the controller in its `deployment`, which may be a whole installation.
 func (c *controller) readWorkload() (*workload, error) {
 	at := c.spec.Deployment
-	objects, err := manifest.Read(at.Path)
+	objects, err := at.Objects()
 	if err != nil {
-		return nil, at.Position.Errorf("%w", err)
+		return nil, err
 	}
-	w := &workload{installation: objects}
-	var candidates []manifest.Object
+	var candidates, companions []manifest.Object
 	for _, object := range objects {
-		switch object.GroupVersionKind().GroupKind().String() {
-		case "Deployment.apps", "StatefulSet.apps", "DaemonSet.apps":
+		switch {
+		case object.IsWorkload():
 			candidates = append(candidates, object)
-		case "ConfigMap", "Secret", "Service":
-			w.companions = append(w.companions, object)
+		case object.Is("ConfigMap", "Secret", "Service"):
+			companions = append(companions, object)
 		}
 	}
 	if len(candidates) == 0 {
@@ -65,14 +65,63 @@ func (c *controller) readWorkload() (*workload, error) {
 	if chosen == nil {
 		return nil, at.Position.Errorf("%s deploys %s; give controller %s the name of the one that it is", at.Path, strings.Join(names, ", "), c.name)
 	}
-	w.position = chosen.Position
-	if w.deployment, err = decode[appsv1.Deployment](*chosen); err != nil {
+	w, err := workloadOf(*chosen, c.name)
+	if err != nil {
 		return nil, err
 	}
-	if w.container = mainContainer(&w.deployment.Spec.Template, c.name); w.container == nil {
-		return nil, w.position.Errorf("%s has no containers", chosen.GetName())
+	w.installation, w.companions = objects, companions
+	return w, nil
+}
+
+func workloadOf(object manifest.Object, controller string) (w *workload, err error) {
+	w = &workload{position: object.Position}
+	if w.deployment, err = manifest.As[appsv1.Deployment](object); err != nil {
+		return nil, err
+	}
+	if w.container = mainContainer(&w.deployment.Spec.Template, controller); w.container == nil {
+		return nil, w.position.Errorf("%s has no containers", object.GetName())
 	}
 	return w, nil
+}
+
+// takeWorkload makes the controller the one that its `workload` deploys, and the server of the webhooks that lead there.
+func (c *controller) takeWorkload() (err error) {
+	named, installed := c.spec.Workload, c.options.Installed
+	objects := installed.matching(func(manifest.Object) bool { return true })
+	found := manifest.Workloads(objects, named.Name)
+	if len(found) != 1 {
+		return named.Position.Errorf("workload: `install` holds %s named %q", phrase.Count(len(found), "workload"), named.Name)
+	}
+	if c.workload, err = workloadOf(found[0], c.name); err != nil {
+		return err
+	}
+	c.workload.installation = objects
+	c.namespace, c.account = found[0].GetNamespace(), c.workload.account(defaultAccount)
+
+	port := 0
+	for _, hook := range manifest.Webhooks(slices.Concat(objects, installed.plan.definitions)) {
+		if hook.Workload == nil || hook.Workload.Ref() != found[0].Ref() {
+			continue
+		}
+		service := hook.Client.Service.Name
+		switch {
+		case c.spec.Webhook != nil:
+		case hook.Port == 0:
+			return hook.In.Position.Errorf("%s calls a port of service/%s that leads to no port of %s", hook.In.Ref(), service, found[0].Ref())
+		case port != 0 && port != hook.Port:
+			return named.Position.Errorf("workload: %s serves webhooks on the ports %d and %d, and a controller can serve them on only one", found[0].Ref(), port, hook.Port)
+		}
+		port, c.webhookServices = hook.Port, append(c.webhookServices, service)
+	}
+	if c.spec.Webhook == nil && port != 0 {
+		c.serveWebhooksOn(port)
+	}
+	return nil
+}
+
+// installs reports whether the installation has an object, given as kind/name.
+func (l *Launcher) installs(ref string) bool {
+	return len(l.options.Installed.matching(func(o manifest.Object) bool { return o.Ref() == ref })) > 0
 }
 
 // chooseByName takes the only object, or the one that has the name, or the only one whose name holds it.

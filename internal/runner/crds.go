@@ -7,11 +7,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/seatrial/seatrial/internal/cluster/controlplane"
 	"github.com/seatrial/seatrial/internal/cluster/node"
@@ -20,7 +20,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
-// definitions are what a scenario's `crds` hold. Runs share them, so they are never modified.
+// definitions are the CRDs of a scenario's `install` and `crds`. Runs share them, so they are never modified.
 type definitions struct {
 	crds []*apiextensionsv1.CustomResourceDefinition
 	// key is equal for scenarios whose CRDs are identical.
@@ -42,21 +42,22 @@ func (p *Pool) Reread() {
 	clear(p.crds.byPaths)
 }
 
-func (c *crdCache) read(paths []scenario.Path) (*definitions, error) {
-	var key string
-	for _, path := range paths {
+func (c *crdCache) read(s *scenario.Scenario) (*definitions, error) {
+	key := strconv.Itoa(len(s.Install))
+	for _, path := range slices.Concat(s.Install, s.CRDs) {
 		absolute, err := filepath.Abs(path.Path)
-		if err != nil {
+		settings, unwritable := json.Marshal(path.Chart)
+		if err := errors.Join(err, unwritable); err != nil {
 			return nil, path.Position.Errorf("%w", err)
 		}
-		key += absolute + "\x00"
+		key += absolute + string(settings) + "\x00"
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if known := c.byPaths[key]; known != nil {
 		return known, nil
 	}
-	read, err := readCRDs(paths)
+	read, err := readCRDs(s)
 	if err != nil {
 		return nil, err
 	}
@@ -67,29 +68,31 @@ func (c *crdCache) read(paths []scenario.Path) (*definitions, error) {
 	return read, nil
 }
 
-func readCRDs(paths []scenario.Path) (*definitions, error) {
+func readCRDs(s *scenario.Scenario) (*definitions, error) {
+	isOther := func(o manifest.Object) bool { return o.GetKind() != "CustomResourceDefinition" }
+	written := slices.DeleteFunc(s.Installed(), isOther)
+	for _, path := range s.CRDs {
+		objects, err := path.Objects()
+		if err != nil {
+			return nil, err
+		}
+		if objects = slices.DeleteFunc(objects, isOther); len(objects) == 0 {
+			return nil, path.Position.Errorf("%s holds no CustomResourceDefinition", path.Path)
+		}
+		written = append(written, objects...)
+	}
 	d := &definitions{written: map[string]source.Position{}}
 	// As with kubectl, the last definition of a name is the one that stays.
 	byName := map[string]*apiextensionsv1.CustomResourceDefinition{}
-	for _, path := range paths {
-		objects, err := manifest.Read(path.Path)
+	for _, object := range written {
+		if version := apiextensionsv1.SchemeGroupVersion.String(); object.GetAPIVersion() != version {
+			return nil, object.Position.Errorf("a CustomResourceDefinition must be %s, not %s", version, object.GetAPIVersion())
+		}
+		crd, err := manifest.As[apiextensionsv1.CustomResourceDefinition](object)
 		if err != nil {
-			return nil, path.Position.Errorf("%w", err)
+			return nil, err
 		}
-		objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return o.GetKind() != "CustomResourceDefinition" })
-		if len(objects) == 0 {
-			return nil, path.Position.Errorf("%s holds no CustomResourceDefinition", path.Path)
-		}
-		for _, object := range objects {
-			if version := apiextensionsv1.SchemeGroupVersion.String(); object.GetAPIVersion() != version {
-				return nil, object.Position.Errorf("a CustomResourceDefinition must be %s, not %s", version, object.GetAPIVersion())
-			}
-			crd := &apiextensionsv1.CustomResourceDefinition{}
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, crd); err != nil {
-				return nil, object.Position.Errorf("invalid CustomResourceDefinition: %w", err)
-			}
-			byName[crd.Name], d.written[crd.Name] = crd, object.Position
-		}
+		byName[crd.Name], d.written[crd.Name] = crd, object.Position
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		d.crds = append(d.crds, byName[name])

@@ -6,6 +6,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/seatrial/seatrial/internal/cluster/kinds"
+	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
@@ -14,8 +15,10 @@ import (
 type needs struct {
 	*definitions
 	webhooks []manifest.Object
-	isolated bool
-	network  string
+	// installation is nil without `install`.
+	installation *launcher.Installation
+	isolated     bool
+	network      string
 	// certManager says that the harness stands in for it.
 	certManager bool
 }
@@ -27,25 +30,36 @@ func (p *Pool) NeedsOwnPlane(s *scenario.Scenario) bool {
 }
 
 func (p *Pool) needsOf(s *scenario.Scenario) (*needs, error) {
-	definitions, err := p.crds.read(s.CRDs)
+	definitions, err := p.crds.read(s)
 	if err != nil {
 		return nil, err
 	}
 	n := &needs{definitions: definitions}
 	n.addKnownCRDs(s)
 	for _, path := range s.Webhooks {
-		objects, err := manifest.Read(path.Path)
+		objects, err := path.Objects()
 		if err != nil {
-			return nil, path.Position.Errorf("%w", err)
+			return nil, err
 		}
 		n.webhooks = append(n.webhooks, objects...)
 	}
-	n.isolated = s.Isolated || slices.ContainsFunc(n.crds, convertsByWebhook) ||
+	if n.installation, err = launcher.PlanInstallation(s, n.crds); err != nil {
+		return nil, err
+	}
+	n.isolated = s.Isolated || n.installation != nil && n.installation.NeedsOwnPlane || slices.ContainsFunc(n.crds, convertsByWebhook) ||
 		slices.ContainsFunc(s.Before, func(before scenario.Lazy[scenario.Manifests]) bool {
 			return n.anyClusterScoped(before.Preview().Kinds())
 		}) ||
 		slices.ContainsFunc(s.Steps, n.reachesBeyondNamespace)
 	return n, nil
+}
+
+// planeKey is equal for the runs that can share a control plane.
+func (n *needs) planeKey() string {
+	if n.installation == nil {
+		return n.network + n.key
+	}
+	return n.network + n.key + n.installation.Key
 }
 
 func convertsByWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {

@@ -62,7 +62,7 @@ type Result struct {
 const maxIdle = 2
 
 // Pool starts control planes as runs need them, and shares each among the runs
-// whose CRDs and network are the same. It is safe for concurrent use.
+// whose CRDs, installed cluster-scoped objects and network are the same. It is safe for concurrent use.
 type Pool struct {
 	options Options
 	builder launcher.Builder
@@ -124,7 +124,7 @@ func (p *Pool) borrow(ctx context.Context, needs *needs) (*cluster, func() error
 		}
 		return s, s.close, nil
 	}
-	l, first := p.join(needs.network + needs.key)
+	l, first := p.join(needs.planeKey())
 	giveBack := func() error {
 		p.leave(l)
 		return nil

@@ -55,6 +55,7 @@ type Run struct {
 	containers container.Runtime
 	disks      *disk.Set
 	tenant     *node.Tenant
+	installed  *launcher.Installed
 	launcher   *launcher.Launcher
 	apiFaults  *apiproxy.Faults
 	mysql      *servers

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/rand"
-
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
@@ -43,12 +41,13 @@ func (r *Run) setUp(p *Pool) error {
 	r.background.Go(r.watchCluster)
 
 	for _, stage := range []func() error{
-		r.openNamespace,
+		func() error { return r.openNamespace(needs) },
 		r.openFabric,
 		r.openDisks,
 		r.attachNode,
 		func() error { return r.startCertManager(needs) },
 		r.makeEnv,
+		func() error { return r.install(needs) },
 		r.applyBefore,
 		r.awaitCertificates,
 		r.markOrigin,
@@ -83,9 +82,9 @@ func (r *Run) watchCluster() {
 const purgeTimeout = 30 * time.Second
 
 // openNamespace gives the run its namespace, its scratch directory and its history.
-func (r *Run) openNamespace() (err error) {
-	if r.namespace = r.options.Namespace; r.namespace == "" {
-		r.namespace = history.RunNamespacePrefix + rand.String(6)
+func (r *Run) openNamespace(needs *needs) (err error) {
+	var exists bool
+	if r.namespace, exists = r.chooseNamespace(needs); !exists {
 		if err := r.cluster.plane.CreateNamespace(r.ctx, r.namespace); err != nil {
 			return err
 		}
@@ -167,7 +166,7 @@ func (r *Run) markOrigin() error { return r.env.Objects.MarkOrigin(r.ctx) }
 
 func (r *Run) startControllers(p *Pool, needs *needs) error {
 	started, err := launcher.Start(r.ctx, launcher.Options{
-		Controllers: r.scenario.Controllers, Scope: r.scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds,
+		Controllers: r.scenario.Controllers, Scope: r.scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds, Installed: r.installed,
 		Config: r.cluster.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions, CertManager: r.certManager,
 		Builder: &p.builder, Coverage: p.options.Coverage, Dir: filepath.Join(r.dir, "controllers"), Path: r.cluster.path,
 		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, RedirectPorts: r.tenant.RedirectPorts, Fail: r.abort,

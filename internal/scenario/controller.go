@@ -27,7 +27,8 @@ func (c *Controller) keys() []key {
 		textMap.key("env", &c.Env, "More environment variables."),
 		dirKey(&c.Dir),
 		integer(1, 64).key("replicas", &c.Replicas, "How many copies run, each behind its own proxy.").or("1"),
-		listOf("list of paths", manifestPath()).key("rbac", &c.RBAC, "Files of roles. The controller then has these rights and no others."),
+		optional(workload).key("workload", &c.Workload, "The Deployment, StatefulSet or DaemonSet in `install` that it [runs as](installing.md#the-workload), which gives its arguments, environment, pod, rights and webhooks. With none of `command`, `go`, `func` and `image`, it runs the workload's image."),
+		listOf(pathsOrCharts, manifestPath()).key("rbac", &c.RBAC, "Files of roles. The controller then has these rights and no others, but those of its `workload`."),
 		metricsAddress.key("metrics", &c.Metrics, "Where it serves Prometheus metrics, for `metric` steps."),
 		webhook.key("webhook", &c.Webhook, "Says that it serves the scenario's `webhooks`. Steps wait until it answers."),
 		boolean.key("inCluster", &c.InCluster, "Makes it believe that it runs in a pod: it has the service account's files and a Pod of its own, and Service names resolve. This needs Linux with unprivileged user namespaces."),
@@ -99,6 +100,7 @@ var controller = form[Controller]{
 		keys := c.keys()
 		n = withoutNulls(n, keys)
 		sound := r.fill(n, "a controller", keys)
+		r.exclude(n, "workload", "deployment", "the workload is its deployment")
 		const noDir = "a container's working directory comes from its image or its Deployment"
 		switch given := present(n, launchKeys); {
 		case len(given) > 1:
@@ -112,8 +114,8 @@ var controller = form[Controller]{
 			// The key that gives the program may be the one that is mistyped.
 		case r.outline != nil && r.outline.open:
 			// A file that extends this one may give the program.
-		case n.Get("deployment") == nil:
-			r.report(n.Position.Errorf("a controller needs one of %s, or a deployment that names its image", phrase.List(launchKeys, "and")))
+		case n.Get("deployment") == nil && n.Get("workload") == nil:
+			r.report(n.Position.Errorf("a controller needs one of %s, or a workload or deployment that names its image", phrase.List(launchKeys, "and")))
 		case n.Get("dir") != nil:
 			r.report(keyOf(n, "dir").Position.Errorf(`"dir" needs one of %s: %s`, phrase.List(hostKeys, "and"), noDir))
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/scenario/expr"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/internal/scenario/secret"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
@@ -56,10 +57,10 @@ func (s *Scenario) EncodeWithout(secrets secret.Set, dir string) (text []byte, s
 	if len(s.Masks) > 0 {
 		put("explore", (&yamlfile.Node{Kind: yamlfile.Map}).With("masks", listNode(s.Masks, literal)))
 	}
-	path := func(p Path) *yamlfile.Node { return literal(e.relative(p.Path)) }
-	put("crds", listNode(s.CRDs, path))
+	put("install", listNode(s.Install, e.path))
+	put("crds", listNode(s.CRDs, e.path))
 	put("knownCRDs", listNode(s.KnownCRDs, literal))
-	put("webhooks", listNode(s.Webhooks, path))
+	put("webhooks", listNode(s.Webhooks, e.path))
 	put("before", listNode(s.Before, func(l Lazy[Manifests]) *yamlfile.Node { return e.rebase(written(e, l)) }))
 	controllers := &yamlfile.Node{Kind: yamlfile.Map}
 	for _, c := range s.Controllers {
@@ -167,7 +168,7 @@ func (e *encoder) record(n *yamlfile.Node, keys []key, programs ...string) *yaml
 	return n
 }
 
-// rebase rewrites a path or a list of them. Inline objects stay as they are.
+// rebase rewrites a path, a chart or a list of them. Inline objects stay as they are.
 func (e *encoder) rebase(n *yamlfile.Node) *yamlfile.Node {
 	expanded, known := e.expand(n)
 	switch {
@@ -181,6 +182,10 @@ func (e *encoder) rebase(n *yamlfile.Node) *yamlfile.Node {
 		return literal(expanded.Text)
 	case expanded.IsScalar():
 		return literal(e.relative(locate(n.Position, expanded.Text)))
+	case expanded.Get("chart") != nil && expanded.Get("kind") == nil && n.Computed:
+		return e.record(escaped(expanded), chartKeys(new(manifest.Chart)))
+	case expanded.Get("chart") != nil && expanded.Get("kind") == nil:
+		return e.record(expanded, chartKeys(new(manifest.Chart)))
 	case n.Computed:
 		return escaped(n)
 	}

@@ -16,7 +16,7 @@ const (
 )
 
 // appended are the lists to which an extending file adds, by their path.
-var appended = []string{"steps", "before", "always", "never", "pods", "crds", "knownCRDs", "webhooks", "egress", "tags", "explore.masks"}
+var appended = []string{"steps", "before", "always", "never", "pods", "install", "crds", "knownCRDs", "webhooks", "egress", "tags", "explore.masks"}
 
 // lineage collects a file and all that it extends, each once, bases first.
 type lineage struct {

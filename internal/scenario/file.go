@@ -28,7 +28,7 @@ func (k key) entering(change func(*reader)) key {
 // keys is the table of a file's top level. What is in scope grows along it.
 func (s *Scenario) keys() []key {
 	isolation := convert(oneOf("namespace", "cluster"), func(word string) bool { return word == "cluster" })
-	paths := listOf("list of paths", manifestPath())
+	paths := listOf("list of paths", filePath)
 	invariants := listOf("list of conditions", later(listedCondition))
 	return []key{
 		elsewhere("apiVersion", "`"+apiVersion+"`", &schema{Const: apiVersion}, "The version of this language."),
@@ -47,10 +47,11 @@ func (s *Scenario) keys() []key {
 		listOf("list of `HOST:PORT`", egress).key("egress", &s.Egress, "What the run may reach outside its network, over TCP. A host is a DNS name, `localhost` or an IPv4 address."),
 		recordOf("volumes", (*Volumes).keys).key("volumes", &s.Volumes, "What [volumes](disks.md) can do beyond holding files."),
 		images.key("images", &s.Images, "Where [images](#images) come from, by name."),
-		listOf("list of paths", manifestPath("CustomResourceDefinition")).key("crds", &s.CRDs, "CustomResourceDefinitions, installed before the controllers start."),
+		listOf(pathsOrCharts, installedPath(&s.installed)).key("install", &s.Install, "All that the project deploys: files, directories, kustomizations and [charts](#charts). Every object in them [takes effect](installing.md)."),
+		listOf(pathsOrCharts, manifestPath("CustomResourceDefinition")).key("crds", &s.CRDs, "CustomResourceDefinitions, installed before the controllers start."),
 		listOf("list of API groups", knownGroup).key("knownCRDs", &s.KnownCRDs, "[Well-known groups](add-ons.md#well-known-crds) whose CRDs the cluster has, "+
 			"such as `monitoring.coreos.com`. [cert-manager](add-ons.md#cert-manager) is there whenever the manifests or the roles mention it."),
-		paths.key("webhooks", &s.Webhooks, "Webhook configurations, installed before the controllers start."),
+		listOf(pathsOrCharts, manifestPath()).key("webhooks", &s.Webhooks, "Webhook configurations, installed before the controllers start."),
 		recordOf("explore", exploreKeys).key("explore", &s.Masks, "Settings for `seatrial explore`."),
 
 		listOf(manifests.noun, later(manifests)).key("before", &s.Before, "Objects that are applied before the controllers start.").
@@ -83,10 +84,14 @@ func exploreKeys(masks *[]string) []key {
 func (s *Scenario) read(r *reader, n *yamlfile.Node) {
 	// Only the file that is run can withhold values, and they have been restored.
 	keys := slices.DeleteFunc(s.keys(), func(k key) bool { return k.name == "withheld" })
-	r.fill(withoutNulls(n, keys), "a scenario", keys)
+	r.charts.apiVersions = r.apiVersionsIn(n)
+	sound := r.fill(withoutNulls(n, keys), "a scenario", keys)
 	// A run that shares its control plane sees no other namespace, so all would be absent there.
 	s.Isolated = s.Isolated || r.outline.leavesNamespace
 	s.assumptions = r.outline.assumptions
+	if sound {
+		s.checkInstall(r)
+	}
 	if s.Network != "" {
 		s.NetworkPosition = n.Get("network").Position
 	}

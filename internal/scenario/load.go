@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 	"github.com/seatrial/seatrial/internal/scenario/secret"
 	"github.com/seatrial/seatrial/internal/scenario/source"
@@ -22,6 +23,8 @@ type Options struct {
 	Lint bool
 	// AllowMissing is for a load that only writes the file again. A withheld value that cannot be had stays a marker.
 	AllowMissing bool
+	// Tools says where Helm is, and for which Kubernetes it renders charts.
+	Tools tools.Options
 }
 
 // Load reads the scenarios in files and directories, one for each combination of
@@ -141,7 +144,7 @@ func newLoader(options Options) *loader {
 }
 
 func (l *loader) reader(vars map[string]any, open bool) *reader {
-	r := &reader{manifests: l.manifests, scope: expr.Scope{Names: map[string]any{"vars": vars}, Budget: &l.spending.budget}, outline: newOutline(open)}
+	r := &reader{manifests: l.manifests, charts: chartSettings{tools: l.options.Tools}, scope: expr.Scope{Names: map[string]any{"vars": vars}, Budget: &l.spending.budget}, outline: newOutline(open)}
 	if l.options.Lint {
 		r.outline.kinds = set{}
 	}

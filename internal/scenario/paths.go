@@ -79,21 +79,55 @@ func suggestSibling(path, written string) string {
 
 var pathSchema = scalarSchema
 
-// manifestPath is a path to manifests that are installed as they are. They must
-// include an object of one of the kinds, if any are given.
+var filePath = form[Path]{noun: "path", schema: pathSchema, paths: true, read: func(r *reader, n *yamlfile.Node) Path {
+	path, _ := r.existing(n)
+	return Path{Path: path, Position: n.Position}
+}}
+
+const pathsOrCharts = "list of paths or [charts](#charts)"
+
+// manifestPath is a path to manifests that are installed as they are, or a chart.
+// They must include an object of one of the kinds, if any are given.
 func manifestPath(kinds ...string) form[Path] {
-	return form[Path]{noun: "path", schema: pathSchema, paths: true, read: func(r *reader, n *yamlfile.Node) Path {
-		path, ok := r.existing(n)
-		if ok && r.outline != nil {
-			objects, err := r.manifests.objects(path)
-			r.report(err)
-			r.learnKinds(objects)
-			if err == nil && len(kinds) > 0 && !slices.ContainsFunc(objects, func(o manifest.Object) bool { return slices.Contains(kinds, o.GetKind()) }) {
-				r.failf(n, "%s holds no %s", path, phrase.List(kinds, "or"))
-			}
+	return form[Path]{noun: "path or [chart](#charts)", schema: either(pathSchema, chartSchema), paths: true, read: func(r *reader, n *yamlfile.Node) Path {
+		path, objects := r.manifestsAt(n)
+		if len(objects) > 0 && len(kinds) > 0 && !slices.ContainsFunc(objects, func(o manifest.Object) bool { return slices.Contains(kinds, o.GetKind()) }) {
+			r.failf(n, "%s holds no %s", path.Path, phrase.List(kinds, "or"))
 		}
-		return Path{Path: path, Position: n.Position}
+		return path
 	}}
+}
+
+// manifestsAt reads a path or a chart. It gives the objects only at load.
+func (r *reader) manifestsAt(n *yamlfile.Node) (path Path, objects []manifest.Object) {
+	path, ok := r.pathOrChart(n)
+	if !ok || r.outline == nil {
+		return path, nil
+	}
+	var err error
+	if path.Chart == nil {
+		objects, err = r.manifests.objects(path.Path)
+		r.report(err)
+	} else {
+		objects, err = path.Chart.Render()
+		r.reportChart(err, n)
+		r.noteSecrets(objects)
+	}
+	r.learnKinds(objects)
+	return path, objects
+}
+
+// Objects reads what is at the path now. The objects may be shared, and must not be changed.
+func (p Path) Objects() (objects []manifest.Object, err error) {
+	if p.Chart != nil {
+		objects, err = p.Chart.Render()
+	} else {
+		objects, err = manifest.Read(p.Path)
+	}
+	if err != nil {
+		return nil, p.Position.Errorf("%w", err)
+	}
+	return objects, nil
 }
 
 // optionalPath previews a path that only a run can expand as it is written, so

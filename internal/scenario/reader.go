@@ -16,6 +16,7 @@ import (
 // reports them all.
 type reader struct {
 	manifests *manifestCache
+	charts    chartSettings
 	scope     expr.Scope
 	// outline is what has been declared so far. It is nil during a run.
 	outline *outline

@@ -3,6 +3,7 @@ package scenario
 import (
 	"time"
 
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
@@ -19,7 +20,9 @@ type Scenario struct {
 	Vars map[string]any
 
 	CRDs, Webhooks []Path
-	Before         []Lazy[Manifests]
+	// Install is all that the project deploys. Installed gives its objects.
+	Install []Path
+	Before  []Lazy[Manifests]
 	// KnownCRDs are API groups, as they were written. AddOns says what follows from them.
 	KnownCRDs []string
 	// Controllers are sorted by name.
@@ -44,10 +47,11 @@ type Scenario struct {
 	Masks []string
 
 	// title is the part of Name that the key `name` gave, if any, and matrix the values with which it ends.
-	title    string
-	matrix   []matrixValue
-	secrecy  *secrecy
-	withheld []*withheld
+	title     string
+	matrix    []matrixValue
+	secrecy   *secrecy
+	withheld  []*withheld
+	installed []manifest.Object
 
 	assumptions assumptions
 }
@@ -57,6 +61,8 @@ type Path struct {
 	// Path has been resolved against the file that wrote it.
 	Path     string
 	Position source.Position
+	// Chart is set if a chart is there, and says how it is rendered.
+	Chart *manifest.Chart
 }
 
 // Image says where the images that have a name come from.
@@ -89,7 +95,7 @@ type NamedController struct {
 
 // Controller says how to run a controller under test. Defaults are filled in.
 type Controller struct {
-	// One of Command, Go, Func and Image is set, or else Deployment names the image.
+	// One of Command, Go, Func and Image is set, or else Deployment or Workload names the image.
 	// Command[0] is a bare name or an absolute path; Go is an absolute path, or else
 	// an import path to build in Dir.
 	Command []string
@@ -107,6 +113,7 @@ type Controller struct {
 	Webhook    *Webhook
 	InCluster  bool
 	Deployment *Path
+	Workload   *Workload
 	Resync     time.Duration
 	Autostart  bool
 	Restart    bool
@@ -115,7 +122,7 @@ type Controller struct {
 
 // InContainer reports whether c runs from an image: its own, or its Deployment's.
 func (c Controller) InContainer() bool {
-	return c.Image != "" || c.Deployment != nil && len(c.Command) == 0 && c.Go == nil && c.Func == ""
+	return c.Image != "" || (c.Deployment != nil || c.Workload != nil) && len(c.Command) == 0 && c.Go == nil && c.Func == ""
 }
 
 // Webhook says where a controller serves its webhooks.

@@ -46,6 +46,7 @@ var verbs = []verbRow{
 	{"apply", plainVerb, func() action { return new(Apply) }},
 	{"patch", plainVerb, func() action { return new(Patch) }},
 	{"delete", plainVerb, func() action { return new(Delete) }},
+	{"helm", plainVerb, func() action { return new(Helm) }},
 	{"settle", plainVerb, func() action { return new(Settle) }},
 	{"mark", plainVerb, func() action { return new(Mark) }},
 	{"order", plainVerb, func() action { return new(Order) }},

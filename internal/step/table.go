@@ -23,6 +23,7 @@ func handlers() []handler {
 		handle(runLog),
 		handle(runSQL),
 		handle(runTraffic),
+		handle(runHelm),
 		handle(runCommand),
 		handle(runSleep),
 

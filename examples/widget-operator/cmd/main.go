@@ -20,6 +20,7 @@ import (
 )
 
 //go:generate controller-gen object crd rbac:roleName=manager-role webhook paths=../... output:crd:dir=../config/crd/bases output:rbac:dir=../config/rbac output:webhook:dir=../config/webhook
+//go:generate controller-gen crd paths=../... output:crd:dir=../charts/widget-operator/crds
 
 func main() {
 	if err := run(); err != nil {

@@ -17,11 +17,11 @@ func (h *host) crun(text string) string {
 	return path
 }
 
-func TestCrunAloneIsOptional(t *testing.T) {
+func TestCrunAndHelmAloneAreOptional(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(tools.Programs()).To(ContainElement(tools.Crun))
 	for _, program := range tools.Programs() {
-		g.Expect(program.Optional()).To(Equal(program == tools.Crun), string(program))
+		g.Expect(program.Optional()).To(Equal(program == tools.Crun || program == tools.Helm), string(program))
 	}
 }
 

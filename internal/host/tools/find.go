@@ -63,7 +63,7 @@ type Found struct {
 	Program Program
 	Path    string
 	Version string
-	// Origin is "option", "SEATRIAL_TOOLS", "KUBEBUILDER_ASSETS", "cache" or, for crun, "PATH".
+	// Origin is "option", "SEATRIAL_TOOLS", "KUBEBUILDER_ASSETS", "cache" or, for crun and Helm, "PATH".
 	Origin string
 }
 
@@ -92,7 +92,7 @@ func (o Options) wanted(ctx context.Context, program Program) (string, error) {
 	switch program {
 	case MySQLD:
 		return mysql.parse(o.MySQL)
-	case Crun:
+	case Crun, Helm:
 		return "", nil
 	}
 	if o.Kubernetes != "" || program != ControllerManager {
@@ -149,9 +149,9 @@ func (o Options) locate(ctx context.Context, program Program, wanted string) (Fo
 		}
 	}
 	found := cached(program, cmp.Or(wanted, program.suite().standard))
-	if found.Path == "" && program == Crun {
+	if found.Path == "" {
 		// Why one is passed over matters only if none can be installed, and missing then says so.
-		found, _ = crunOnPath(ctx)
+		found, _ = onPath(ctx, program)
 	}
 	return found, nil
 }

@@ -79,6 +79,12 @@ func (o Options) installers(s *suite, version string) (ways []installer, absent 
 		}})
 	}
 	switch {
+	case s == helm:
+		if way, err := helmByGo(); err != nil {
+			absent = append(absent, err)
+		} else {
+			ways = append(ways, way)
+		}
 	case s != kubernetes:
 	case !here.canDownload():
 		absent = append(absent, fmt.Errorf("%s: it has servers for Linux only", projectSite))
@@ -134,10 +140,8 @@ func missing(ctx context.Context, program Program, version string, failures []er
 	if ctx.Err() != nil {
 		return fmt.Errorf("install %s %s: %w", program, version, context.Cause(ctx))
 	}
-	if program == Crun {
-		if _, passedOver := crunOnPath(ctx); passedOver != nil {
-			failures = append([]error{passedOver}, failures...)
-		}
+	if _, passedOver := onPath(ctx, program); passedOver != nil {
+		failures = append([]error{passedOver}, failures...)
 	}
 	var message strings.Builder
 	fmt.Fprintf(&message, "%s %s was not found and could not be installed", program, version)

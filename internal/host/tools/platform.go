@@ -33,6 +33,8 @@ func (p platform) advice(program Program, version string) string {
 	switch {
 	case s == mysql && p.os == "linux":
 		ways = append(ways, "start Docker and use --mysql container")
+	case s == helm:
+		ways = append(ways, fmt.Sprintf("put Helm %s or later on PATH", oldestHelm))
 	case s == crun:
 		ways = append(ways, fmt.Sprintf("install your distribution's crun package, %s or later, as with `apt install crun` or `dnf install crun`", oldestCrun))
 	case s == kubernetes && p.os == "linux":

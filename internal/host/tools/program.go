@@ -2,10 +2,10 @@
 // it cannot find.
 //
 // A program is looked for in Options.Dir, in $SEATRIAL_TOOLS, in
-// $KUBEBUILDER_ASSETS and in the cache, in that order, and crun then on PATH. Failing
+// $KUBEBUILDER_ASSETS and in the cache, in that order, and crun and Helm then on PATH. Failing
 // these it is installed into the cache: from conda-forge if micromamba, mamba or conda
 // is on PATH, or else from the Kubernetes project's release downloads, which come
-// first on a platform for which conda-forge builds no Kubernetes.
+// first on a platform for which conda-forge builds no Kubernetes. Helm is otherwise built by Go.
 package tools
 
 import (
@@ -29,6 +29,7 @@ const (
 	ControllerManager Program = "kube-controller-manager"
 	Kubectl           Program = "kubectl"
 	MySQLD            Program = "mysqld"
+	Helm              Program = "helm"
 	// Crun is the OCI runtime. It exists for Linux only.
 	Crun Program = "crun"
 )
@@ -38,11 +39,12 @@ const (
 	DefaultKubernetes = "1.34.3"
 	defaultMySQL      = "8.4.2"
 	defaultCrun       = "1.27"
+	defaultHelm       = "4.2"
 )
 
 // Programs lists every program that exists for this operating system.
 func Programs() []Program {
-	programs := []Program{APIServer, ControllerManager, Kubectl, MySQLD}
+	programs := []Program{APIServer, ControllerManager, Kubectl, MySQLD, Helm}
 	if runtime.GOOS == "linux" {
 		programs = append(programs, Crun)
 	}
@@ -50,7 +52,7 @@ func Programs() []Program {
 }
 
 // Optional reports whether an install of all programs succeeds without p.
-func (p Program) Optional() bool { return p == Crun }
+func (p Program) Optional() bool { return p == Crun || p == Helm }
 
 // suite is a set of programs that are released, and installed, together.
 type suite struct {
@@ -66,6 +68,7 @@ var (
 	kubernetes = &suite{"kubernetes", "Kubernetes", DefaultKubernetes, []Program{APIServer, ControllerManager, Kubectl}, []string{"kubernetes-server", "kubernetes-client"}}
 	mysql      = &suite{"mysql", "MySQL", defaultMySQL, []Program{MySQLD}, []string{"mysql-server"}}
 	crun       = &suite{"crun", "crun", defaultCrun, []Program{Crun}, []string{"crun"}}
+	helm       = &suite{"helm", "Helm", defaultHelm, []Program{Helm}, []string{"kubernetes-helm"}}
 )
 
 func (p Program) suite() *suite {
@@ -74,6 +77,8 @@ func (p Program) suite() *suite {
 		return mysql
 	case Crun:
 		return crun
+	case Helm:
+		return helm
 	default:
 		return kubernetes
 	}
@@ -114,6 +119,8 @@ func (p Program) versionAt(ctx context.Context, path string) (string, error) {
 	switch p {
 	case Kubectl:
 		args = []string{"version", "--client"}
+	case Helm:
+		args = []string{"version", "--short"}
 	case Crun:
 		printed = crunVersion
 	}

@@ -1,5 +1,5 @@
-// Package manifest reads Kubernetes objects from files, directories and
-// kustomize directories, and keeps the place where each was written.
+// Package manifest reads Kubernetes objects from files, directories, kustomize
+// directories and Helm charts, and keeps the place where each was written.
 package manifest
 
 import (
@@ -22,8 +22,11 @@ type Object struct {
 }
 
 // Read returns the objects at path, with any ${{ }} left as it is. A path that
-// holds none is an error.
+// holds none is an error. A chart is rendered with its own values.
 func Read(path string) ([]Object, error) {
+	if IsChart(path) {
+		return Chart{Path: path}.Render()
+	}
 	documents, err := Documents(path)
 	errs := []error{err}
 	var objects []Object
