@@ -29,10 +29,21 @@ func (a admin) ReadOnly(ctx context.Context) (readOnly bool, err error) {
 
 func (a admin) Identify(ctx context.Context) (database.Identity, error) {
 	var identity database.Identity
-	var host string
-	err := a.db.QueryRowContext(ctx, "SELECT CAST("+instance+" AS CHAR), COALESCE((SELECT host FROM information_schema.processlist WHERE id = CONNECTION_ID()), '')").Scan(&identity.Instance, &host)
-	if port, err := strconv.ParseUint(host[strings.LastIndex(host, ":")+1:], 10, 16); err == nil {
-		identity.ClientPort = uint16(port)
+	conn, err := a.db.Conn(ctx)
+	if err != nil {
+		return identity, err
+	}
+	defer conn.Close()
+	var id int64
+	if err := conn.QueryRowContext(ctx, "SELECT CAST("+instance+" AS CHAR), CONNECTION_ID()").Scan(&identity.Instance, &id); err != nil {
+		return identity, err
+	}
+	list, err := processes(ctx, conn)
+	for _, p := range list {
+		host := p.host.String
+		if port, err := strconv.ParseUint(host[strings.LastIndex(host, ":")+1:], 10, 16); err == nil && p.id == id {
+			identity.ClientPort = uint16(port)
+		}
 	}
 	return identity, err
 }
@@ -76,11 +87,11 @@ func (a admin) Rows(ctx context.Context, t database.Table) ([]int64, error) {
 }
 
 func (a admin) Committing(ctx context.Context, t database.Table) ([]int64, error) {
-	statements, err := column[string](ctx, a.db, "SELECT info FROM information_schema.processlist WHERE info IS NOT NULL")
+	list, err := processes(ctx, a.db)
 	var rows []int64
-	for _, statement := range statements {
+	for _, p := range list {
 		var row int64
-		values, isInsert := strings.CutPrefix(statement, insertPrefix(t))
+		values, isInsert := strings.CutPrefix(p.statement.String, insertPrefix(t))
 		if _, err := fmt.Sscanf(values, "%d", &row); isInsert && err == nil {
 			rows = append(rows, row)
 		}

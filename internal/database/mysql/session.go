@@ -36,9 +36,9 @@ func (s *session) ID(ctx context.Context) (id int64, err error) {
 
 // IsRunning reports whether the session with that ID is in a statement. It asks
 // on another connection, so it may be called during Query.
-func (s *session) IsRunning(ctx context.Context, id int64) (running bool, err error) {
-	err = s.pool.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.processlist WHERE command = 'Query' AND id = "+strconv.FormatInt(id, 10)).Scan(&running)
-	return running, err
+func (s *session) IsRunning(ctx context.Context, id int64) (bool, error) {
+	list, err := processes(ctx, s.pool)
+	return slices.ContainsFunc(list, func(p process) bool { return p.id == id && p.command.String == "Query" }), err
 }
 
 // Query runs one statement or several, and returns the rows of the last that has columns.
