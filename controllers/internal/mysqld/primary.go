@@ -3,7 +3,6 @@ package mysqld
 import (
 	"context"
 	"errors"
-	"fmt"
 )
 
 // RequireQuorum makes every commit wait, for ever if need be, until that many
@@ -44,12 +43,11 @@ func (s *Session) MakeReadOnly(ctx context.Context) error {
 // New writes queue behind its request, and every earlier one loses its client
 // before it is released.
 func (s *Session) Demote(ctx context.Context) (err error) {
-	conn, err := s.db.Conn(ctx)
+	barrier, err := s.second(ctx)
 	if err != nil {
-		return fmt.Errorf("open a second session: %w", err)
+		return err
 	}
-	defer conn.Close()
-	barrier := &Session{conn: conn, passwords: s.passwords}
+	defer barrier.conn.Close()
 	var id int
 	if err := barrier.scan(ctx, "SELECT CONNECTION_ID()", &id); err != nil {
 		return err
@@ -92,20 +90,21 @@ func (s *Session) Demote(ctx context.Context) (err error) {
 
 // awaitBarrier returns once the given thread waits for its lock, or has
 // returned and left the server read-only.
-func (s *Session) awaitBarrier(ctx context.Context, thread int, returned <-chan struct{}) error {
-	query := fmt.Sprintf(`SELECT EXISTS (SELECT 1 FROM information_schema.PROCESSLIST
-		WHERE ID = %d AND STATE IN ('Waiting for global read lock', 'Waiting for commit lock'))`, thread)
+func (s *Session) awaitBarrier(ctx context.Context, id int, returned <-chan struct{}) error {
 	for {
-		var inForce bool
 		select {
 		case <-returned:
+			var inForce bool
 			if err := s.scan(ctx, "SELECT @@super_read_only", &inForce); err != nil || inForce {
 				return err
 			}
 			return errors.New(setReadOnly + " did not take effect")
 		default:
 		}
-		if err := s.scan(ctx, query, &inForce); err != nil || inForce {
+		waiting, err := s.threads(ctx, func(t thread) bool {
+			return t.id == id && (t.state == "Waiting for global read lock" || t.state == "Waiting for commit lock")
+		})
+		if err != nil || len(waiting) > 0 {
 			return err
 		}
 		if err := pause(ctx); err != nil {

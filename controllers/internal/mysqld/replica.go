@@ -58,7 +58,7 @@ func (s *Session) Detach(ctx context.Context) error {
 // stopApplier rolls back a transaction that was received only in part. STOP
 // REPLICA alone would wait a minute for the rest of it.
 func (s *Session) stopApplier(ctx context.Context) error {
-	threads, err := s.threads(ctx, func(user string) bool { return user == systemUser })
+	threads, err := s.threads(ctx, func(t thread) bool { return t.user == systemUser })
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ const (
 	errSessionKilled   = 3169
 	errNoSupervisor    = 3707
 	errIdleTooLong     = 4031
+	errRelayLogWrite   = 13122
 )
 
 // A Session is one connection. It never reconnects: once it has been killed, or
@@ -65,6 +66,15 @@ func WarmLogin(ctx context.Context, host string, account Account, passwords Pass
 	if s, err := Connect(ctx, host, account, passwords); err == nil {
 		s.Close()
 	}
+}
+
+// second opens another connection to the same server. The caller closes its conn.
+func (s *Session) second(ctx context.Context) (*Session, error) {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("open a second session: %w", err)
+	}
+	return &Session{conn: conn, passwords: s.passwords}, nil
 }
 
 // Close ends the session without waiting for the server.

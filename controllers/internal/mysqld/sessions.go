@@ -14,7 +14,7 @@ const systemUser = "system user"
 // ending them, so that a successor's session is never among them.
 func (s *Session) EndRivals(ctx context.Context, leading func(context.Context) error) error {
 	for {
-		rivals, err := s.threads(ctx, func(user string) bool { return user == string(Operator) })
+		rivals, err := s.threads(ctx, func(t thread) bool { return t.user == string(Operator) })
 		if err != nil || len(rivals) == 0 {
 			return err
 		}
@@ -36,8 +36,8 @@ func (s *Session) Evict(ctx context.Context) error {
 	if err := s.exec(ctx, "SET GLOBAL offline_mode = ON"); err != nil {
 		return err
 	}
-	clients, err := s.threads(ctx, func(user string) bool {
-		switch user {
+	clients, err := s.threads(ctx, func(t thread) bool {
+		switch t.user {
 		case string(Operator), string(Replication), string(Monitor), systemUser, "event_scheduler", "unauthenticated user":
 			return false
 		}
@@ -54,16 +54,29 @@ func (s *Session) Admit(ctx context.Context) error {
 	return s.exec(ctx, "SET GLOBAL offline_mode = OFF")
 }
 
-// threads lists the other threads of the wanted users.
-func (s *Session) threads(ctx context.Context, wanted func(user string) bool) ([]int, error) {
-	rows, err := s.rows(ctx, "SELECT ID AS id, USER AS user FROM information_schema.PROCESSLIST WHERE ID <> CONNECTION_ID()")
+// A thread is a row of the process list.
+type thread struct {
+	id          int
+	user, state string
+	// seconds is how long a client's statement has run.
+	seconds int
+}
+
+// threads lists the other threads that are wanted. information_schema has the
+// same list, but builds it in a temporary table, for which a full disk has no room.
+func (s *Session) threads(ctx context.Context, wanted func(thread) bool) ([]int, error) {
+	tables, err := s.tables(ctx, "SELECT CONNECTION_ID() AS id", "SHOW PROCESSLIST")
+	if err != nil {
+		return nil, err
+	}
 	var ids []int
-	for _, row := range rows {
-		if wanted(row["user"]) {
-			ids = append(ids, number(row["id"]))
+	for _, row := range tables[1] {
+		t := thread{id: number(row["Id"]), user: row["User"], state: row["State"], seconds: number(row["Time"])}
+		if row["Id"] != tables[0][0]["id"] && wanted(t) {
+			ids = append(ids, t.id)
 		}
 	}
-	return ids, err
+	return ids, nil
 }
 
 func (s *Session) kill(ctx context.Context, threads []int) error {

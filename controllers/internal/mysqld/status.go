@@ -35,6 +35,8 @@ type Status struct {
 	Acknowledgers int
 	// Waiting counts the commits that wait for them.
 	Waiting int
+	// NoRoom is whether a commit waits for room on the disk.
+	NoRoom bool
 
 	Channel Channel
 }
@@ -68,6 +70,8 @@ type Channel struct {
 
 	Receiver      ReceiverState
 	ReceiverError int
+	// NoRoom is whether the receiver waits for room on the disk.
+	NoRoom bool
 	// Acknowledges is whether the receiver tells its source what it has stored.
 	Acknowledges bool
 	// Received holds only whole transactions.
@@ -103,8 +107,8 @@ const forever = 1_000_000_000_000
 
 const showReplica = "SHOW REPLICA STATUS"
 
-// Status reads the server's state in one round trip. A transaction moves from
-// received or committing to executed, so those are read first and none is missed.
+// Status reads the server's state, in one round trip unless it is committing. A transaction
+// moves from received or committing to executed, so those are read first and none is missed.
 func (s *Session) Status(ctx context.Context) (*Status, error) {
 	tables, err := s.tables(ctx, showReplica,
 		`SELECT @@server_id AS id, @@server_uuid AS uuid, @@read_only AS read_only, @@super_read_only AS super_read_only,
@@ -149,6 +153,13 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 			st.Channel.Acknowledges = value == "ON"
 		}
 	}
+	if st.Writable && !st.Committing.Empty() {
+		blocked, err := s.commitsWithoutRoom(ctx)
+		if err != nil {
+			return nil, err
+		}
+		st.NoRoom = len(blocked) > 0
+	}
 	return &st, nil
 }
 
@@ -181,6 +192,7 @@ func parseChannel(row map[string]string) (Channel, error) {
 		AutoPosition:  row["Auto_Position"] == "1",
 		Receiver:      Connecting,
 		ReceiverError: number(row["Last_IO_Errno"]),
+		NoRoom:        row["Replica_IO_State"] == waitingForRoom,
 		Received:      received,
 		Position:      row["Source_Log_File"] + ":" + row["Read_Source_Log_Pos"],
 		Applying:      row["Replica_SQL_Running"] == "Yes",

@@ -17,8 +17,9 @@ import (
 func decide(o observation) plan {
 	d := &decision{seen: o, members: o.members, plan: plan{record: o.record, memory: o.memory}}
 	d.memory.earlier, d.memory.primary = o.members, o.record.primary
+	d.memory.goals = [maxMembers]*mysqld.Status{}
 	d.memory.starvedSince, d.memory.absentSince = time.Time{}, time.Time{}
-	d.memory.awaitedSince = time.Time{}
+	d.memory.awaitedSince, d.memory.fullSince = time.Time{}, time.Time{}
 	for _, m := range o.members {
 		d.marks = append(d.marks, m.marks)
 	}
@@ -146,7 +147,7 @@ func (d *decision) votes(i int) bool { return i < d.record.size && d.answers(i) 
 func (d *decision) linked(i int) bool {
 	s := d.members[i].server
 	return s != nil && !d.record.errant[i] && !d.ahead[i] &&
-		s.Hears(d.primary().address) && s.Channel.Acknowledges == d.acknowledges(i)
+		s.Hears(d.primary().address) && !s.Channel.NoRoom && s.Channel.Acknowledges == d.acknowledges(i)
 }
 
 // good reports whether a replica does all that it should.
@@ -166,6 +167,13 @@ func (d *decision) do(i int, ops ...operation) {
 			t.source = d.primary().address
 		case startReceiver:
 			t.acknowledge = d.acknowledges(i)
+			if d.members[i].server.Channel.Overflowed() {
+				d.do(i, checkRoom)
+			}
+		case stopReceiver:
+			if d.members[i].server.Channel.NoRoom {
+				d.do(i, interruptReceiver)
+			}
 		}
 		d.tasks = append(d.tasks, t)
 	}

@@ -21,6 +21,7 @@ func TestAHealthyClusterComesToRestAfter(t *testing.T) {
 	stray := func(r *rehearsal, i int) {
 		r.servers[i].binlog = append(r.servers[i].binlog, transaction{r.servers[i].uuid, 1})
 	}
+	fill := func(r *rehearsal, i int) { r.servers[i].full = true; r.servers[0].write(); r.flow() }
 	for _, c := range []struct {
 		name    string
 		size    int
@@ -48,6 +49,11 @@ func TestAHealthyClusterComesToRestAfter(t *testing.T) {
 			crash(0)(r)
 			r.servers[0].binlog, r.servers[0].up = nil, true
 		}, v1.StateHealthy, 1, nil},
+		{"the filling of the primary's disk", 3, func(r *rehearsal) { fill(r, 0) }, v1.StateDegraded, 1, nil},
+		{"that, for a moment", 3, func(r *rehearsal) { fill(r, 0); r.servers[0].full = false }, v1.StateDegraded, 1, nil},
+		{"that, with nobody to take over", 3, func(r *rehearsal) { fill(r, 0); crash(1)(r) }, v1.StateIncomplete, 0, nil},
+		{"the filling of a replica's, for a moment", 3, func(r *rehearsal) { fill(r, 1); r.servers[1].full = false }, v1.StateHealthy, 0, nil},
+		{"that, as the primary dies", 3, func(r *rehearsal) { fill(r, 2); r.servers[2].full = false; crash(0)(r) }, v1.StateDegraded, 1, nil},
 		{"a write on a replica", 3, func(r *rehearsal) { stray(r, 1) }, v1.StateDegraded, 0, []int{1}},
 		{"that, under Reclone", 3, func(r *rehearsal) { r.next.reclone = true; stray(r, 1) }, v1.StateHealthy, 0, nil},
 		{"writes on both replicas as the primary dies", 3, func(r *rehearsal) { stray(r, 1); stray(r, 2); crash(0)(r) }, v1.StateLost, 0, nil},
@@ -100,6 +106,28 @@ func TestALostClusterStaysSoWhileReplicasAreFirstToReachAnEmptiedPrimary(t *test
 	r.hidden[0] = false
 	r.settle()
 	r.want(v1.StateLost, 0)
+}
+
+func TestAReplicaBecomesSoundThoughItOnlyKeepsPaceWithTheClients(t *testing.T) {
+	r := healthy(t, 3)
+	r.grow(2)
+	late := r.servers[3]
+	write := func() {
+		r.servers[0].write()
+		r.servers[1].receive()
+		r.servers[2].receive()
+	}
+	for range 40 {
+		write()
+		late.receive()
+		if r.pass(); !late.receiving {
+			write()
+			write()
+		}
+	}
+	if behind := len(r.servers[0].binlog) - len(late.binlog) - len(late.relay); behind < 2 || r.last.record.sound[3] == "" {
+		r.failf("it is %d transactions behind, and sound as %q", behind, r.last.record.sound[3])
+	}
 }
 
 func TestGrowthRaisesTheQuorumBeforeTheNewcomersCount(t *testing.T) {

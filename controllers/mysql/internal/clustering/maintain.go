@@ -35,8 +35,10 @@ func (d *decision) assess() {
 		}
 	}
 	primary := d.primary()
-	available := d.serving() && primary.server.Quorum >= d.h()
+	available := d.serving() && primary.server.Quorum >= d.h() && !primary.server.NoRoom
 	switch {
+	case primary.server.NoRoom:
+		d.say(v1.StateIncomplete, "DiskFull", "%s", strings.Join(slices.Insert(faults, 0, primary.name+" waits for room on its disk"), "; "))
 	case d.takingOver():
 		// Each change of the message would be a write.
 		d.say(v1.StateIncomplete, "Configuring", "%s is taking over", primary.name)
@@ -74,6 +76,8 @@ func (d *decision) fault(i int) string {
 		return "does not answer"
 	case d.ahead[i]:
 		return "holds more than the primary"
+	case m.server.Channel.NoRoom || m.server.Channel.Overflowed():
+		return "waits for room on its disk"
 	case m.server.Channel.ApplierError != 0 && !m.server.Channel.Applying:
 		return fmt.Sprintf("cannot apply (error %d)", m.server.Channel.ApplierError)
 	case !d.linked(i) && m.server.Channel.Refused():
@@ -110,6 +114,12 @@ func (d *decision) tendPrimary() {
 		return
 	case server.Channel.Configured:
 		d.do(i, detach)
+	case server.NoRoom:
+		// It would not notice room for a minute, so it goes if a failover can follow.
+		if d.lasted(&d.memory.fullSince, d.seen.memory.fullSince) && d.count(d.good) > d.h() && !d.seen.now.Before(d.seen.blockedUntil) {
+			d.do(i, abort)
+		}
+		return
 	case server.Waiting > 0 && d.count(d.linked) < d.h() && d.cloneUnderWay():
 		// The clone waits for the commits, and they for the clone.
 		d.do(i, demote)
@@ -229,6 +239,8 @@ func (d *decision) keepReplicating(i int) {
 	switch c := server.Channel; {
 	case c.Receiver == mysqld.Stopped && (!c.Refused() || d.mayRetry(i)):
 		d.do(i, startReceiver)
+	case c.NoRoom:
+		d.do(i, stopReceiver)
 	case c.Receiver == mysqld.Connected && !d.linked(i):
 		d.do(i, stopReceiver, startReceiver)
 	case d.serving() && d.good(i) && server.Offline:

@@ -38,6 +38,11 @@ type server struct {
 	source                            string
 	relay                             []transaction
 	receiving, acknowledges, applying bool
+
+	// While the disk is full nothing is stored, and whoever has tried sleeps until it is killed.
+	full, commitSleeps, receiverSleeps bool
+	// overflowed is set from the kill of a sleeping receiver until the next starts.
+	overflowed bool
 }
 
 type transaction struct {
@@ -92,7 +97,7 @@ func (m *model) flow() {
 
 // crash leaves the server as it will boot: recovery commits what was waiting.
 func (s *server) crash() {
-	*s = server{model: s.model, ordinal: s.ordinal, uuid: s.uuid, binlog: s.binlog, source: s.source, relay: s.relay, offline: true}
+	*s = server{model: s.model, ordinal: s.ordinal, uuid: s.uuid, binlog: s.binlog, source: s.source, relay: s.relay, offline: true, full: s.full}
 }
 
 func (s *server) wipe() {
@@ -105,6 +110,9 @@ func (s *server) wipe() {
 // write is a privileged client's, whom offline mode does not stop.
 func (s *server) write() {
 	if !s.up || !s.writable {
+		return
+	}
+	if s.commitSleeps = s.commitSleeps || s.full; s.commitSleeps {
 		return
 	}
 	t := transaction{s.uuid, 1}
@@ -147,6 +155,9 @@ func (s *server) receive() bool {
 		return false
 	}
 	next := slices.IndexFunc(source.binlog, func(t transaction) bool { return !s.holds(t) })
+	if s.receiverSleeps = s.receiverSleeps || s.full && next >= 0; s.receiverSleeps {
+		return false
+	}
 	if next >= 0 {
 		s.relay = append(s.relay, source.binlog[next])
 	}
@@ -174,10 +185,15 @@ func (s *server) status() *mysqld.Status {
 		ServerID: mysqld.ServerID(s.ordinal), UUID: s.uuid, Writable: s.writable, ReadOnly: !s.writable, Offline: s.offline,
 		Executed: setOf(s.binlog[:executed]...), Committing: setOf(s.binlog[executed:]...),
 		SemiSync: s.quorum > 0, Quorum: s.quorum, Waiting: len(s.waiting),
+		NoRoom: s.commitSleeps,
 		Channel: mysqld.Channel{
+			NoRoom:     s.receiverSleeps,
 			Configured: s.source != "", AutoPosition: s.source != "", Source: s.source, Applying: s.applying,
 			Acknowledges: s.receiving && s.acknowledges, Received: setOf(s.relay...), Position: fmt.Sprint(len(s.relay)),
 		},
+	}
+	if s.overflowed {
+		status.Channel.ReceiverError = 13122
 	}
 	if s.heard() != nil {
 		status.Channel.Receiver = mysqld.Connected
@@ -213,11 +229,29 @@ func (s *server) EndRivals(context.Context, func(context.Context) error) error {
 func (s *server) Close() {}
 
 func (s *server) StopReceiver(context.Context) error {
-	return s.when(true, func() { s.receiving = false })
+	return s.when(!s.receiverSleeps, func() { s.receiving = false })
+}
+
+func (s *server) InterruptReceiver(context.Context) error {
+	return s.when(true, func() {
+		if s.receiverSleeps {
+			s.receiving, s.receiverSleeps, s.overflowed = false, false, true
+		}
+	})
+}
+
+func (s *server) CheckRoom(context.Context) error { return s.when(!s.full, func() {}) }
+
+func (s *server) Abort(context.Context) error {
+	return s.when(true, func() {
+		if s.commitSleeps {
+			s.crash()
+		}
+	})
 }
 
 func (s *server) StartReceiver(_ context.Context, acknowledge bool, _ time.Duration) error {
-	return s.when(s.source != "", func() { s.receiving, s.acknowledges = true, acknowledge })
+	return s.when(s.source != "", func() { s.receiving, s.acknowledges, s.overflowed = true, acknowledge, false })
 }
 
 func (s *server) StartApplier(context.Context) error {

@@ -80,12 +80,16 @@ type memory struct {
 	// earlier is what the previous pass saw, while primary was the primary.
 	earlier []member
 	primary int
+	// goals holds, for each replica that is catching up, the reading of the primary that it is to reach.
+	goals [maxMembers]*mysqld.Status
 	// starvedSince is when a primary that answers began to lack its quorum.
 	starvedSince time.Time
 	// absentSince is when one that nobody has tried to reach was first missed.
 	absentSince time.Time
 	// awaitedSince is when a terminating primary began to wait for its replicas.
 	awaitedSince time.Time
+	// fullSince is when the primary's commits began to wait for room on its disk.
+	fullSince time.Time
 	// promotedAt is when the primary was chosen.
 	promotedAt time.Time
 	// abandonedAt is when a switchover last ran out of time.

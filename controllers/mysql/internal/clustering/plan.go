@@ -67,19 +67,22 @@ type task struct {
 type operation string
 
 const (
-	stopReceiver  operation = "stop receiver"
-	startReceiver operation = "start receiver"
-	startApplier  operation = "start applier"
-	repoint       operation = "repoint"
-	detach        operation = "detach"
-	clone         operation = "clone"
-	requireQuorum operation = "require quorum"
-	makeWritable  operation = "make writable"
-	makeReadOnly  operation = "make read-only"
-	admit         operation = "admit clients"
-	evict         operation = "evict clients"
-	demote        operation = "demote"
-	shutdown      operation = "shut down"
+	stopReceiver      operation = "stop receiver"
+	startReceiver     operation = "start receiver"
+	interruptReceiver operation = "interrupt receiver"
+	checkRoom         operation = "check room"
+	startApplier      operation = "start applier"
+	repoint           operation = "repoint"
+	detach            operation = "detach"
+	clone             operation = "clone"
+	requireQuorum     operation = "require quorum"
+	makeWritable      operation = "make writable"
+	makeReadOnly      operation = "make read-only"
+	admit             operation = "admit clients"
+	evict             operation = "evict clients"
+	demote            operation = "demote"
+	shutdown          operation = "shut down"
+	abort             operation = "abort"
 )
 
 // An event is for the cluster's users.

@@ -17,12 +17,15 @@ type session interface {
 
 	StopReceiver(context.Context) error
 	StartReceiver(ctx context.Context, acknowledge bool, silence time.Duration) error
+	InterruptReceiver(context.Context) error
+	CheckRoom(context.Context) error
 	StartApplier(context.Context) error
 	Repoint(ctx context.Context, source string, silence time.Duration) error
 	Detach(context.Context) error
 	Clone(ctx context.Context, donor string) error
 
 	RequireQuorum(ctx context.Context, replicas int) error
+	Abort(context.Context) error
 	MakeWritable(context.Context) error
 	MakeReadOnly(context.Context) error
 	Admit(context.Context) error
@@ -52,6 +55,12 @@ func (t task) perform(ctx context.Context, s session, silence time.Duration) err
 		return s.StopReceiver(ctx)
 	case startReceiver:
 		return s.StartReceiver(ctx, t.acknowledge, silence)
+	case interruptReceiver:
+		return s.InterruptReceiver(ctx)
+	case checkRoom:
+		return s.CheckRoom(ctx)
+	case abort:
+		return s.Abort(ctx)
 	case startApplier:
 		return s.StartApplier(ctx)
 	case repoint:

@@ -53,16 +53,17 @@ func (d *decision) rolledBack() bool {
 	return witnesses > d.h() || witnesses > 0 && (!primary.Writable || issued.Empty())
 }
 
-// caughtUp reports whether a replica holds all that the primary had issued at a
-// time after the replica last lost anything. Under load it never holds what the
-// primary has just issued, so the previous pass's reading also serves.
+// caughtUp reports whether a replica holds all that the primary had issued at a time after
+// the replica last lost anything. The first such reading stays its goal: clients write as
+// fast as the quickest replica stores, so one with the same disk never gains on them.
 func (d *decision) caughtUp(i int) bool {
-	server := d.members[i].server
-	if server.Holds().Contains(issuedBy(d.primary().server)) {
-		return true
+	now, goal := d.primary().server, d.seen.memory.goals[i]
+	if goal == nil || d.earlier(d.record.primary) == nil || d.earlier(i) == nil || d.needsClone(i) {
+		goal = now
 	}
-	primary, replica := d.earlier(d.record.primary), d.earlier(i)
-	return primary != nil && replica != nil && !d.needsClone(i) && server.Holds().Contains(issuedBy(primary))
+	d.memory.goals[i] = goal
+	holds := d.members[i].server.Holds()
+	return holds.Contains(issuedBy(goal)) || holds.Contains(issuedBy(now))
 }
 
 // earlier returns what a member said in the previous pass, if it is the same server under the same primary.
