@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,15 +19,20 @@ import (
 
 func newRunCommand() *cobra.Command {
 	var flags runFlags
+	var watching watchFlags
 	cmd := &cobra.Command{
 		Use:   "run PATH...",
 		Short: "Run the scenarios in files and directories",
 		Example: `  seatrial run scenarios/
   seatrial run scenarios/ --tags '!slow' --jobs 4
   seatrial run scenarios/failover.yaml --set size=5 --repeat 20
-  seatrial run scenarios/failover.yaml --seed 7 --pause`,
+  seatrial run scenarios/failover.yaml --seed 7 --pause
+  seatrial run scenarios/ --watch`,
 		Args: needs("a scenario file or a directory of them"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if watching.on || len(watching.also) > 0 {
+				return watching.execute(cmd, &flags, paths)
+			}
 			return flags.execute(cmd, paths, func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenario) report.Report {
 				return b.Run(ctx, flags.plan.Jobs(scenarios))
 			})
@@ -34,6 +40,7 @@ func newRunCommand() *cobra.Command {
 	}
 	flags.register(cmd)
 	flags.registerMany(cmd)
+	watching.register(cmd)
 	return cmd
 }
 
@@ -42,31 +49,78 @@ type work func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenar
 
 // execute loads the scenarios, does the work, and writes and prints its report.
 func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
-	began := time.Now()
+	var covered *coverage.Collector
+	if f.cover {
+		covered = new(coverage.Collector)
+	}
+	b, err := f.newBatch(cmd, covered)
+	if err != nil {
+		return err
+	}
+	defer b.Terminal.Close()
+	load := func() ([]*scenario.Scenario, error) { return f.load(paths, nil) }
+	return f.round(cmd.Context(), b, load, func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenario) report.Report {
+		defer closePool(b)
+		result := do(ctx, b, scenarios)
+		if f.cover {
+			// What had finished is reported even after an interrupt.
+			profile, unread := covered.Profile(context.WithoutCancel(ctx))
+			if result.Coverage, err = b.Out.SaveCoverage(profile, covered.Rights()); unread != nil || err != nil {
+				result.Errors = append(result.Errors, errors.Join(unread, err).Error())
+			}
+		}
+		return result
+	})
+}
+
+// newBatch returns one that has started nothing yet, and has no Out. The caller must close its Terminal.
+func (f *runFlags) newBatch(cmd *cobra.Command, covered *coverage.Collector) (*batch.Batch, error) {
 	surviveBrokenPipe()
 	if err := f.complete(cmd); err != nil {
-		return usageError(cmd, err)
+		return nil, usageError(cmd, err)
 	}
 	terminal := report.NewTerminal(cmd.OutOrStdout(), report.TerminalOptions{Verbose: f.verbose, Out: f.out})
-	defer terminal.Close()
 	f.tools.Progress = terminal
-	mysql, err := runner.ChooseMySQL(f.mysql, container.MySQL(), f.tools)
-	if err != nil {
-		return usageError(cmd, err)
+	mysql, noMySQL := runner.ChooseMySQL(f.mysql, container.MySQL(), f.tools)
+	network, noNetwork := runner.ChooseNetwork(f.network)
+	if err := cmp.Or(noMySQL, noNetwork); err != nil {
+		terminal.Close()
+		return nil, usageError(cmd, err)
 	}
-	network, err := runner.ChooseNetwork(f.network)
-	if err != nil {
-		return usageError(cmd, err)
+	pool := runner.New(runner.Options{Tools: f.tools, Network: network, Coverage: covered})
+	b := &batch.Batch{Pool: pool, MySQL: mysql, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
+	if f.pause {
+		b.OnFailure = pauser(cmd, terminal)
 	}
+	return b, nil
+}
+
+func closePool(b *batch.Batch) { warnOfLeftovers(b, b.Pool.Close()) }
+
+func warnOfLeftovers(b *batch.Batch, err error) {
+	if err != nil {
+		fmt.Fprintln(b.Terminal, "warning: could not clean up:", err)
+	}
+}
+
+// load returns the scenarios that the flags choose. onInput may be nil.
+func (f *runFlags) load(paths []string, onInput func(string, scenario.Input)) ([]*scenario.Scenario, error) {
+	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set, Tools: f.tools, OnInput: onInput})
+	if err != nil {
+		return nil, err
+	}
+	return batch.Choose(scenarios, f.filter)
+}
+
+// round has the output directory while it loads and does the work. Its error is an *exitError.
+func (f *runFlags) round(ctx context.Context, b *batch.Batch, load func() ([]*scenario.Scenario, error), do work) error {
+	began := time.Now()
 	// The old reports go first, in case the command is killed while it loads.
 	out, unopened := report.Open(f.out)
 	if unopened == nil {
 		defer out.Close()
 	}
-	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set, Tools: f.tools})
-	if err == nil {
-		scenarios, err = batch.Choose(scenarios, f.filter)
-	}
+	scenarios, err := load()
 	switch {
 	case err != nil && unopened == nil:
 		return &exitError{status: report.ExitInvalid, cause: errors.Join(err, out.Write(report.Refusal(err)))}
@@ -75,26 +129,8 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, do work) error {
 	case unopened != nil:
 		return inconclusive(unopened)
 	}
-
-	options := runner.Options{Tools: f.tools, Network: network}
-	if f.cover {
-		options.Coverage = new(coverage.Collector)
-	}
-	b := &batch.Batch{Pool: runner.New(options), MySQL: mysql, Out: out, Terminal: terminal, Jobs: f.jobs, FailFast: f.failFast}
-	if f.pause {
-		b.OnFailure = pauser(cmd, terminal)
-	}
-	result := do(cmd.Context(), b, scenarios)
-	if f.cover {
-		// What had finished is reported even after an interrupt.
-		profile, unread := options.Coverage.Profile(context.WithoutCancel(cmd.Context()))
-		if result.Coverage, err = out.SaveCoverage(profile, options.Coverage.Rights()); unread != nil || err != nil {
-			result.Errors = append(result.Errors, errors.Join(unread, err).Error())
-		}
-	}
-	if err := b.Pool.Close(); err != nil {
-		fmt.Fprintln(terminal, "warning: could not clean up:", err)
-	}
+	b.Out = out
+	result := do(ctx, b, scenarios)
 	result.Seed, result.Shard, result.Seconds = f.plan.Seed, f.plan.Shard, time.Since(began).Seconds()
-	return exitWith(out.Conclude(result, terminal))
+	return exitWith(out.Conclude(result, b.Terminal))
 }

@@ -45,13 +45,8 @@ func (b *Builder) Build(ctx context.Context, pkg scenario.Path, dir string) (str
 }
 
 func (b *Builder) build(ctx context.Context, pkg scenario.Path, dir string, cover bool) (string, error) {
-	t := target{dir, pkg.Path, cover}
-	if filepath.IsAbs(pkg.Path) {
-		t.dir, t.pattern = pkg.Path, "."
-		if info, err := os.Stat(pkg.Path); err == nil && !info.IsDir() {
-			t.dir, t.pattern = filepath.Dir(pkg.Path), filepath.Base(pkg.Path)
-		}
-	}
+	t := target{cover: cover}
+	t.dir, t.pattern = GoTarget(pkg.Path, dir)
 	job, err := b.job(t, pkg.Path)
 	if err != nil {
 		return "", err
@@ -73,6 +68,17 @@ func (b *Builder) build(ctx context.Context, pkg scenario.Path, dir string, cove
 		return "", &check.Inconclusive{Position: pkg.Position, Message: fmt.Sprintf("cannot build %s: %v", pkg.Path, job.err)}
 	}
 	return job.program, nil
+}
+
+// GoTarget says where to run the go command for a controller's `go`, and what to call the package there.
+func GoTarget(pkg, workingDir string) (dir, pattern string) {
+	if !filepath.IsAbs(pkg) {
+		return workingDir, pkg
+	}
+	if info, err := os.Stat(pkg); err == nil && !info.IsDir() {
+		return filepath.Dir(pkg), filepath.Base(pkg)
+	}
+	return pkg, "."
 }
 
 func (b *Builder) job(t target, path string) (_ *build, err error) {
@@ -114,7 +120,7 @@ func compile(ctx context.Context, t target, program string) error {
 	return err
 }
 
-// Close removes the programs.
+// Close removes the programs. Any that is asked for again is built again.
 func (b *Builder) Close() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()

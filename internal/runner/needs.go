@@ -29,6 +29,15 @@ func (p *Pool) NeedsOwnPlane(s *scenario.Scenario) bool {
 	return err == nil && n.isolated
 }
 
+// needsWith also chooses the network.
+func (p *Pool) needsWith(s *scenario.Scenario, mysql *MySQL) (*needs, error) {
+	n, err := p.needsOf(s)
+	if err == nil {
+		n.network, err = p.networkOf(s, mysql)
+	}
+	return n, err
+}
+
 func (p *Pool) needsOf(s *scenario.Scenario) (*needs, error) {
 	definitions, err := p.crds.read(s)
 	if err != nil {

@@ -69,6 +69,7 @@ type Pool struct {
 	local   *MySQL
 	engine  *container.Engine
 	crds    crdCache
+	spares  spares
 
 	mu sync.Mutex
 	// shared is ordered by last use.
@@ -103,6 +104,9 @@ func (p *Pool) Run(ctx context.Context, s *scenario.Scenario, options RunOptions
 	return r.Finish()
 }
 
+// Rebuild has later runs build their Go controllers afresh. No run may be open.
+func (p *Pool) Rebuild() error { return p.builder.Close() }
+
 // Close stops every control plane. No run may be open.
 func (p *Pool) Close() error {
 	p.mu.Lock()
@@ -112,12 +116,15 @@ func (p *Pool) Close() error {
 	p.mu.Unlock()
 	p.stopping.Wait()
 	p.engine.Close()
-	return errors.Join(append(p.errs, p.builder.Close())...)
+	return errors.Join(append(p.errs, p.spares.close(), p.builder.Close())...)
 }
 
 // borrow returns a cluster for the needs, and the function that gives it back.
 func (p *Pool) borrow(ctx context.Context, needs *needs) (*cluster, func() error, error) {
 	if needs.isolated {
+		if spare := p.spares.take(ctx, needs.planeKey()); spare != nil {
+			return spare, spare.close, nil
+		}
 		s, err := startCluster(ctx, p.options.Tools, needs)
 		if err != nil {
 			return nil, nil, err

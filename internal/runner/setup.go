@@ -20,11 +20,8 @@ import (
 
 // setUp brings a run to its first step. Each stage leaves its undoing with atClose.
 func (r *Run) setUp(p *Pool) error {
-	needs, err := p.needsOf(r.scenario)
+	needs, err := p.needsWith(r.scenario, r.mysql.choice)
 	if err != nil {
-		return err
-	}
-	if needs.network, err = p.networkOf(r.scenario, r.mysql.choice); err != nil {
 		return err
 	}
 	r.isolated, r.network = needs.isolated, needs.network

@@ -110,6 +110,7 @@ var controller = form[Controller]{
 		case len(given) == 1:
 			c.Dir = r.workingDirectory(c.Dir, n.Get(given[0]))
 			anchor(c.Command, c.Dir)
+			r.need(c.input())
 		case !sound:
 			// The key that gives the program may be the one that is mistyped.
 		case r.outline != nil && r.outline.open:
@@ -121,6 +122,13 @@ var controller = form[Controller]{
 		}
 		return c
 	},
+}
+
+func (c *Controller) input() Input {
+	if c.Go != nil {
+		return Input{Package: c.Go.Path, Dir: c.Dir}
+	}
+	return Input{Command: slices.Concat(c.Command, c.Args), Dir: c.Dir, Controller: len(c.Command) > 0}
 }
 
 var controllerName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)

@@ -32,7 +32,7 @@ func (l *loader) discover(root string) []discovered {
 		case err != nil && (named || yamlfile.HasExtension(path)):
 			l.errs = append(l.errs, yamlfile.FileError(path, err))
 		case err != nil || visited[id]:
-		case info.IsDir() && (named || !passedOver(path)):
+		case info.IsDir() && (named || !PassedOver(path)):
 			visited[id] = true
 			for _, finding := range outdir.Findings(path) {
 				findings[finding] = true
@@ -67,9 +67,9 @@ func (l *loader) discover(root string) []discovered {
 	return files
 }
 
-// passedOver reports a directory that is not searched unless it is named: one
+// PassedOver reports a directory that is not searched unless it is named: one
 // that is hidden, holds others' code, or has the name of the default for --out.
-func passedOver(dir string) bool {
+func PassedOver(dir string) bool {
 	name := filepath.Base(dir)
 	return strings.HasPrefix(name, ".") || slices.Contains([]string{"vendor", "node_modules", "seatrial-out"}, name)
 }

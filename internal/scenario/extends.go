@@ -72,6 +72,7 @@ func (l *lineage) base(n *yamlfile.Node) *yamlfile.Node {
 		return nil
 	}
 	path, ok := r.existing(n)
+	l.needs(l.chain[0].path, Input{Path: path})
 	if !ok {
 		return nil
 	}

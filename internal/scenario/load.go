@@ -25,6 +25,8 @@ type Options struct {
 	AllowMissing bool
 	// Tools says where Helm is, and for which Kubernetes it renders charts.
 	Tools tools.Options
+	// OnInput, if set, is told what the scenarios in each file need, even if they have mistakes.
+	OnInput func(file string, input Input)
 }
 
 // Load reads the scenarios in files and directories, one for each combination of
@@ -189,6 +191,7 @@ func (l *loader) file(file discovered) bool {
 	if !file.named && !slices.ContainsFunc(documents, plainlyOurs) && (len(documents) > 0 || !seemsOurs(text)) {
 		return false
 	}
+	l.needs(file.path, Input{Path: file.path})
 	if l.report(err); err == nil && len(documents) == 0 {
 		l.report(at.Errorf("the file is empty"))
 	}
@@ -265,6 +268,7 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 		r := l.reader(c.vars, open)
 		r.weight = l.spending.expanded
 		s.read(r, merged)
+		l.needs(s.File, r.outline.inputs...)
 		l.spending.expanded, l.spending.exhausted = r.weight, r.exhausted()
 		if merged.Get("name") != nil {
 			s.title = s.Name

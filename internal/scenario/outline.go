@@ -34,6 +34,7 @@ type outline struct {
 	// leavesNamespace is set once a reference has named another namespace.
 	leavesNamespace bool
 	assumptions     assumptions
+	inputs          []Input
 }
 
 type set map[string]bool

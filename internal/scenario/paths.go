@@ -49,6 +49,7 @@ func (r *reader) existing(n *yamlfile.Node) (path string, ok bool) {
 		return "", false
 	}
 	path = locate(n.Position, n.Text)
+	r.need(Input{Path: path})
 	_, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -107,6 +107,7 @@ var podRule = form[PodRule]{
 		if rule.Runtime == "process" {
 			rule.Dir = r.workingDirectory(rule.Dir, n)
 			anchor(rule.Command, rule.Dir)
+			r.need(Input{Command: rule.Command, Dir: rule.Dir})
 		}
 		return rule
 	},

@@ -44,6 +44,7 @@ func (a *Run) keys(verb string) []key {
 
 func (a *Run) validate(r *reader, n *yamlfile.Node) {
 	a.Dir = r.workingDirectory(a.Dir, n.Get("run"))
+	r.need(Input{Command: a.Command, Dir: a.Dir})
 	a.Script = n.Get("run").Kind != yamlfile.List
 }
 

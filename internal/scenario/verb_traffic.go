@@ -88,6 +88,7 @@ func (a *Traffic) validate(r *reader, n *yamlfile.Node) {
 	r.exclude(n, "client", "database", "the command speaks the database's protocol")
 	r.exclude(n, "client", "members", "the command reads the rows back through the Service")
 	a.Dir = r.workingDirectory(a.Dir, n.Get("client"))
+	r.need(Input{Command: a.Client, Dir: a.Dir})
 }
 
 func (a *Traffic) String() string { return "traffic service/" + a.Service }

@@ -104,13 +104,7 @@ func (o Object) IsHook(event string) bool {
 // fingerprint changes with the chart's settings and files. What cannot be read is for Helm to report.
 func (c Chart) fingerprint() string {
 	hash := sha256.New()
-	files := append([]string{c.Path}, c.Values...)
-	for _, dependency := range readChartFile(c.Path).Dependencies {
-		if dir, local := dependency.dir(c.Path); local {
-			files = append(files, dir)
-		}
-	}
-	for _, root := range files {
+	for _, root := range append(chartTrees(c.Path), c.Values...) {
 		_ = filepath.WalkDir(yamlfile.Physical(root), func(path string, entry fs.DirEntry, _ error) error {
 			if entry != nil && entry.IsDir() && entry.Name() == ".git" {
 				return fs.SkipDir

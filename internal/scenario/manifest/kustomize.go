@@ -71,10 +71,11 @@ func build(dir string) (texts []string, err error) {
 	if dir, err = yamlfile.Abs(dir); err != nil {
 		return nil, err
 	}
-	if earlier := builds[dir]; earlier != nil && earlier.current() {
+	if earlier := builds[dir]; earlier != nil && earlier.succeeded && earlier.current() {
 		return earlier.texts, nil
 	}
 	files := &recording{FileSystem: filesys.MakeFsOnDisk(), read: map[string][]byte{}}
+	builds[dir] = files
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
 	if err != nil {
 		return nil, err
@@ -87,15 +88,24 @@ func build(dir string) (texts []string, err error) {
 		}
 		texts = append(texts, text)
 	}
-	files.texts, builds[dir] = texts, files
+	files.texts, files.succeeded = texts, true
 	return texts, nil
 }
 
 // recording is the disk as one build saw it, and what came of that.
 type recording struct {
 	filesys.FileSystem
-	read  map[string][]byte
-	texts []string
+	// sought are the paths that it looked for, whether or not they were there.
+	sought    []string
+	read      map[string][]byte
+	succeeded bool
+	texts     []string
+}
+
+// CleanedAbs is what kustomize first calls for any path.
+func (r *recording) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	r.sought = append(r.sought, path)
+	return r.FileSystem.CleanedAbs(path)
 }
 
 // ReadFile gives kustomize its kustomization files whatever their encoding.
