@@ -14,7 +14,10 @@ REDIS := bin/redis/bin/redis-server
 # No target looks for a Docker engine, but for demo, test-containers and test-docker.
 export SEATRIAL_MYSQL := local
 
-.PHONY: help build tools demo test test-race test-all test-networks test-containers test-databases test-docker lint generate check-generated check-api bench soak fuzz mutants clean
+PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+.PHONY: help build tools demo dist test test-race test-all test-networks test-containers test-databases test-docker lint generate check-generated check-api bench soak fuzz mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,7 +29,24 @@ tools: build ## Install kube-apiserver, kube-controller-manager, kubectl and mys
 	bin/seatrial tools install
 
 demo: build ## Kill a MySQL primary under load, and check that no acknowledged write is lost
-	bin/seatrial run scenarios/mysql/failover-under-load.yaml -v --mysql auto
+	@demo=scenarios/mysql/failover-under-load.yaml; \
+	bin/seatrial tools install mysqld >/dev/null || { \
+		echo 'With no mysqld, the demo kills the operator instead, six times during a restart of three apps.'; \
+		demo=scenarios/apps/killed-in-each-wave.yaml; }; \
+	set -x; bin/seatrial run $$demo -v --mysql auto
+
+# One archive holds both commands, since a scenario's `command` is looked for beside seatrial.
+# The version is not set here: the go command takes it from the tag.
+dist: ## Put a release archive for each of PLATFORMS in dist/
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o dist/files/ ./cmd/...; \
+		cp -R LICENSE README.md docs dist/files; \
+		(cd dist/files && tar -czf ../seatrial_$${os}_$$arch.tar.gz *); \
+		rm -r dist/files; \
+	done
+	cd dist && $(SHA256SUM) *.tar.gz >checksums.txt
 
 # lint runs all of vet, and go test would analyse every dependency again for its own few checks.
 test: tools ## Run the tests, but for the long ones
@@ -84,7 +104,7 @@ check-api: ## Fail if a change to the exported Go packages breaks users of the r
 	go run ./e2e/apicheck e2e/testdata/release/api.txtar
 
 clean: ## Remove what building and running leave in the checkout
-	rm -rf bin seatrial-out
+	rm -rf bin dist seatrial-out
 
 $(LINTER):
 	GOBIN="$(abspath $(@D))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/runtime/dockertest"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 )
 
 // onEngine is seatrial with DOCKER_HOST naming the test's own engine.
@@ -21,6 +22,7 @@ func onEngine(t *testing.T, engine *dockertest.Engine, args ...string) *cli.Comm
 
 func TestTheDemoAndEveryFaultWorkInContainers(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	g, engine := NewWithT(t), dockertest.New(t)
 	command := onEngine(t, engine, "run", demo, handmade+"/safe/every-fault.yaml", "--mysql", "auto", "--network", "loopback", "--jobs", "2")
 	outcome := command.Finish(t).Want(t, 0, "container MySQL", "2 passed")
@@ -44,6 +46,7 @@ const frozenServer = `
 
 func TestNoContainerOutlivesAKilledHarnessEvenWithoutTheReaper(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	g, engine := NewWithT(t), dockertest.New(t)
 	command := onEngine(t, engine, "run", cli.Files(t, frozenServer), "--mysql", "container", "-v")
 	command.Env = append(command.Env, "TESTCONTAINERS_RYUK_DISABLED=true")
@@ -57,6 +60,7 @@ func TestNoContainerOutlivesAKilledHarnessEvenWithoutTheReaper(t *testing.T) {
 
 func TestAnEngineThatDoesNotSuitLeavesAutoWithALocalServerAndContainerWithTheReason(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	engine := dockertest.New(t)
 	engine.Pretend(func(info *system.Info) { info.SecurityOptions = []string{"name=rootless"} })
 	scenario := cli.Files(t, "-- ready.yaml --\n"+header+"steps: [{apply: $ROOT/"+handmade+"/servers.yaml}, {expect: pod, condition: Ready, within: 1m}]\n")

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 )
 
 const bareHostVariable = "SEATRIAL_TEST_BARE_HOST"
@@ -37,6 +38,7 @@ func init() {
 
 func TestTheDemoNeedsNoRootNoRouteAndNoKubeconfig(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	cli.Run(t, "tools", "install").Want(t, 0)
 	home := cli.Files(t, "-- .kube/config --\nnot even YAML: [\n")
 	opened := watchOpens(t, filepath.Join(home, ".kube", "config"))

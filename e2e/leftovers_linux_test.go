@@ -15,6 +15,7 @@ import (
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/host/tools"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 )
 
 // stuck has a control plane, a controller that forks, starts a daemon and ignores SIGTERM, and a mysqld.
@@ -35,6 +36,7 @@ steps:
 
 func TestNothingOutlivesTheCommand(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	for signal, status := range map[syscall.Signal]int{syscall.SIGKILL: -1, syscall.SIGINT: 130} {
 		t.Run(signal.String(), func(t *testing.T) {
 			g, scratch, dir := gomega.NewWithT(t), t.TempDir(), cli.Files(t, stuck)

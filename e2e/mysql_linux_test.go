@@ -15,6 +15,7 @@ import (
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/sandbox"
 	"github.com/seatrial/seatrial/internal/report"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 )
 
 const (
@@ -24,6 +25,7 @@ const (
 
 func TestTheDemoFailsAndNamesTheLostWritesOnceReplicationIsAsynchronous(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	g := NewWithT(t)
 	outcome := cli.Run(t, "run", "e2e/testdata/asynchronous.yaml").Want(t, 1, "asynchronous.yaml:10: traffic service/db-primary: lost ")
 	run := outcome.Report(t).Runs[0]
@@ -46,6 +48,7 @@ func TestTheDemoFailsAndNamesTheLostWritesOnceReplicationIsAsynchronous(t *testi
 
 func TestTheChecksJudgeServersThatNoOperatorManages(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	wanted := map[string]struct {
 		verdict verdict.Verdict
 		// has are fragments of the run's text, and lacks one that it must not have.
@@ -107,6 +110,7 @@ const lonelyServer = `
 
 func TestAMysqldThatDiesUnbiddenIsAnErrorWithTheCause(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	running := cli.New(t, "run", cli.Files(t, lonelyServer), "--repeat", "2", "--jobs", "1", "-v").Launch(t)
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSEGV} {
 		running.Await(t, "line .*sleep 4m")

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 )
 
 func TestMySQLScenariosOfAnySizePassWithFiveMembers(t *testing.T) {
@@ -20,6 +21,7 @@ func TestMySQLScenariosOfAnySizePassWithFiveMembers(t *testing.T) {
 // The harness redacts what it stores, so here the operator's log and the objects go straight to files.
 func TestTheOperatorShowsNoPassword(t *testing.T) {
 	t.Parallel()
+	mysqltest.Need(t)
 	dir := cli.Files(t, `
 -- logged --
 #!/bin/sh

@@ -1,18 +1,22 @@
 package e2e_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
+	"github.com/seatrial/seatrial/internal/host/tools"
 )
 
 // clone returns a fresh clone of what is committed.
@@ -27,37 +31,98 @@ func clone(t *testing.T) string {
 // Seatrial's cache, so that it has to install its programs.
 func firstUse(t *testing.T, bin string) {
 	t.Helper()
-	goCache := strings.TrimSpace(shell(t, bin, "go env GOCACHE").Want(t, 0).Output)
 	shell(t, strangersProject(t, "site-operator"), `test -x "$BIN/seatrial-operator"; "$BIN/seatrial" init; "$BIN/seatrial" run scenarios`,
-		"BIN="+bin, "XDG_CACHE_HOME="+t.TempDir(), "GOCACHE="+goCache, "SEATRIAL_TOOLS=", "KUBEBUILDER_ASSETS=",
+		"BIN="+bin, "XDG_CACHE_HOME="+t.TempDir(), "GOCACHE="+goEnv(t, "GOCACHE"), "SEATRIAL_TOOLS=", "KUBEBUILDER_ASSETS=",
 	).Want(t, 0, "1 passed")
+}
+
+func goEnv(t *testing.T, name string) string {
+	return strings.TrimSpace(shell(t, cli.Root(), "go env "+name).Want(t, 0).Output)
+}
+
+// installCommands returns the block of the README that has a command.
+func installCommands(t *testing.T, command string) string {
+	t.Helper()
+	for _, b := range blocks(read(t, filepath.Join(cli.Root(), "README.md"))) {
+		if strings.Contains(b.text, command) {
+			return b.text
+		}
+	}
+	t.Fatalf("the README has no %s", command)
+	return ""
 }
 
 func TestTheArchivesBinaryRunsAFirstScenario(t *testing.T) {
 	cli.Long(t)
-	if _, err := exec.LookPath("goreleaser"); err != nil {
-		t.Skip("no goreleaser on PATH")
-	}
-	source, bin := clone(t), t.TempDir()
-	config := read(t, filepath.Join(source, ".goreleaser.yaml"))
-	for key, value := range map[string]string{"goos": runtime.GOOS, "goarch": runtime.GOARCH} {
-		config = regexp.MustCompile(key+`: \[.*`).ReplaceAllString(config, key+": ["+value+"]")
-	}
-	if err := os.WriteFile(filepath.Join(source, "host.yaml"), []byte(config), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	shell(t, source, `goreleaser release --snapshot --config host.yaml; tar -xzf dist/seatrial_*.tar.gz -C "$BIN"`, "BIN="+bin).Want(t, 0)
-	firstUse(t, bin)
-}
-
-func TestABinaryInstalledFromACloneRunsAFirstScenario(t *testing.T) {
-	cli.Long(t)
-	source, bin := clone(t), t.TempDir()
-	shell(t, source, "go install ./cmd/...", "GOBIN="+bin).Want(t, 0)
+	source, home, downloads := clone(t), t.TempDir(), t.TempDir()
+	shell(t, source, `make dist; mv dist/* "$TO"`, "TO="+downloads).Want(t, 0)
 	if err := os.RemoveAll(source); err != nil {
 		t.Fatal(err)
 	}
+	unpack := strings.ReplaceAll(installCommands(t, "tar -x"), "linux_amd64", runtime.GOOS+"_"+runtime.GOARCH)
+	shell(t, downloads, unpack, "HOME="+home).Want(t, 0)
+	firstUse(t, filepath.Join(home, ".local", "bin"))
+}
+
+// publish puts what is committed in a module proxy on the file system, under the version that any proxy would give it.
+func publish(t *testing.T) (proxy, version string) {
+	t.Helper()
+	source := clone(t)
+	var seconds int64
+	var commit string
+	if _, err := fmt.Sscan(shell(t, source, "git log -1 --format='%ct %H'").Want(t, 0).Output, &seconds, &commit); err != nil {
+		t.Fatal(err)
+	}
+	published := module.Version{Path: "github.com/seatrial/seatrial", Version: module.PseudoVersion("v0", "", time.Unix(seconds, 0), commit[:12])}
+	var archive strings.Builder
+	if err := zip.CreateFromVCS(&archive, published, source, commit, ""); err != nil {
+		t.Fatal(err)
+	}
+	proxy = t.TempDir()
+	dir, stem, info := filepath.Join(proxy, published.Path), "@v/"+published.Version, fmt.Sprintf(`{"Version": %q}`, published.Version)
+	errs := []error{os.MkdirAll(filepath.Join(dir, "@v"), 0o755)}
+	for name, text := range map[string]string{
+		"@latest": info, "@v/list": "", stem + ".info": info, stem + ".mod": read(t, filepath.Join(source, "go.mod")), stem + ".zip": archive.String(),
+	} {
+		errs = append(errs, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+	return proxy, published.Version
+}
+
+func TestABinaryInstalledByTheModulesPathRunsAFirstScenario(t *testing.T) {
+	cli.Long(t)
+	proxy, version := publish(t)
+	bin := t.TempDir()
+	// The module cache, which has the dependencies, is laid out as a proxy too.
+	proxies := "GOPROXY=file://" + proxy + ",file://" + filepath.Join(goEnv(t, "GOMODCACHE"), "cache", "download")
+	shell(t, bin, installCommands(t, "go install")+"./seatrial version", "GOBIN="+bin, proxies, "GONOPROXY=none", "GOSUMDB=off").Want(t, 0, "seatrial "+version)
 	firstUse(t, bin)
+}
+
+func TestWithNoCondaTheDemoRunsWithoutMySQL(t *testing.T) {
+	cli.Long(t)
+	programs, path := t.TempDir(), t.TempDir()
+	var errs []error
+	for _, program := range []tools.Program{tools.APIServer, tools.ControllerManager, tools.Kubectl} {
+		found, err := tools.Find(t.Context(), program, tools.Options{})
+		errs = append(errs, err, os.Symlink(found, filepath.Join(programs, string(program))))
+	}
+	for _, program := range []string{"make", "sh"} {
+		found, err := exec.LookPath(program)
+		errs = append(errs, err, os.Symlink(found, filepath.Join(path, program)))
+	}
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+	source := clone(t)
+	if err := os.Symlink(cli.Bin(t), filepath.Join(source, "bin")); err != nil {
+		t.Fatal(err)
+	}
+	shell(t, source, "make --old-file build tools demo", "PATH="+path, "XDG_CACHE_HOME="+t.TempDir(), "SEATRIAL_TOOLS="+programs, "KUBEBUILDER_ASSETS=").
+		Want(t, 0, "warning: MySQL pods will not run", "With no mysqld", "1 passed")
 }
 
 func TestAnotherModuleCanImportSim(t *testing.T) {
@@ -90,8 +155,8 @@ func main() {
 // `go install ...@version` refuses a module that redirects its dependencies, or whose files cannot be zipped.
 func TestTheModuleCanBeInstalledByVersion(t *testing.T) {
 	t.Parallel()
-	module, err := modfile.Parse("go.mod", []byte(read(t, filepath.Join(cli.Root(), "go.mod"))), nil)
-	if err != nil || len(module.Replace)+len(module.Exclude) > 0 {
+	file, err := modfile.Parse("go.mod", []byte(read(t, filepath.Join(cli.Root(), "go.mod"))), nil)
+	if err != nil || len(file.Replace)+len(file.Exclude) > 0 {
 		t.Fatalf("go.mod must have no replace and no exclude: %v", err)
 	}
 	files, _ := zip.CheckDir(cli.Root())

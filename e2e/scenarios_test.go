@@ -10,6 +10,7 @@ import (
 
 	"github.com/seatrial/seatrial/e2e/internal/cli"
 	"github.com/seatrial/seatrial/internal/host/quiet"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 	"github.com/seatrial/seatrial/sim"
 	"github.com/seatrial/seatrial/sim/simtest"
 )
@@ -27,7 +28,12 @@ func TestScenarios(t *testing.T) {
 	t.Parallel()
 	cli.Bin(t)
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "Scenarios")
+	config, _ := GinkgoConfiguration()
+	if err := mysqltest.Lack(t); err != nil {
+		t.Logf("the scenarios that are tagged mysql are skipped: %v", err)
+		config.LabelFilter = "!mysql"
+	}
+	RunSpecs(t, "Scenarios", config)
 }
 
 var _ = simtest.Describe("scenarios", scenarioOptions(), "../scenarios")

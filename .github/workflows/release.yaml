@@ -24,9 +24,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - uses: goreleaser/goreleaser-action@v6
-        with:
-          version: "~> v2"
-          args: release --clean
+      - run: make dist PLATFORMS='linux/amd64 linux/arm64 darwin/amd64 darwin/arm64'
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
         env:
-          GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+          GH_TOKEN: ${{ secrets.GITHUB_TOKEN }}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"text/tabwriter"
@@ -10,6 +11,9 @@ import (
 	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/report"
 )
+
+// losses say what cannot be done without each program that not every run needs.
+var losses = map[tools.Program]string{tools.MySQLD: "MySQL pods will not run", tools.Crun: "containers will not run", tools.Helm: "charts will not render"}
 
 func newToolsCommand() *cobra.Command {
 	var options tools.Options
@@ -39,9 +43,9 @@ A run installs what it lacks by itself; "tools install" does so ahead of time, a
 					continue
 				}
 				_, err := tools.Find(cmd.Context(), program, options)
-				if err != nil && len(names) == 0 && program.Optional() && cmd.Context().Err() == nil {
-					loss := map[tools.Program]string{tools.Crun: "containers will not run", tools.Helm: "charts will not render"}[program]
-					fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s: %s\n", loss, report.Inert(err.Error()))
+				_, noInstaller := errors.AsType[*tools.NoInstallerError](err)
+				if err != nil && len(names) == 0 && (program.Optional() || program == tools.MySQLD && noInstaller) && cmd.Context().Err() == nil {
+					fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s: %s\n", losses[program], report.Inert(err.Error()))
 				} else if err != nil {
 					return inconclusive(err)
 				}

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: Apps that depend on a MySQL cluster start in order, ride out a failover, and stop in reverse.
 extends: ../apps/setup/ordered.yaml
+tags: [mysql]
 always:
   - check: objects('pod', 'seatrial.dev/role=primary').size() <= 1
 steps:

@@ -20,3 +20,4 @@ steps:
     condition: Available
     within: 10s
   - sleep: 1s
+tags: [mysql]

@@ -22,6 +22,11 @@ type installer struct {
 	fill func(ctx context.Context, prefix string) error
 }
 
+// NoInstallerError is about a missing program that this machine has no means to install, so that none was tried.
+type NoInstallerError struct{ error }
+
+func (e *NoInstallerError) Unwrap() error { return e.error }
+
 func (o Options) install(ctx context.Context, program Program, version string) (string, error) {
 	s := program.suite()
 	cache, unlock, err := o.lockCache(ctx, s)
@@ -35,6 +40,9 @@ func (o Options) install(ctx context.Context, program Program, version string) (
 
 	prefix := filepath.Join(cache, s.name+"-"+version)
 	installers, failures := o.installers(s, version)
+	if len(installers) == 0 {
+		return "", &NoInstallerError{missing(ctx, program, version, failures)}
+	}
 	for _, way := range installers {
 		o.progress("installing %s %s from %s into %s", s.title, version, way.name, prefix)
 		began := time.Now()
@@ -96,6 +104,13 @@ func (o Options) installers(s *suite, version string) (ways []installer, absent 
 			slices.Reverse(ways)
 		}
 	}
+	if s == kubernetes {
+		if way, err := o.kubernetesByGo(version); err != nil {
+			absent = append(absent, err)
+		} else {
+			ways = append(ways, way)
+		}
+	}
 	return ways, absent
 }
 
@@ -148,6 +163,6 @@ func missing(ctx context.Context, program Program, version string, failures []er
 	for _, failure := range failures {
 		message.WriteString("\n  " + strings.ReplaceAll(failure.Error(), "\n", "\n    "))
 	}
-	message.WriteString("\n" + here.advice(program, version))
+	message.WriteString("\n" + here.advice(program))
 	return errors.New(message.String())
 }

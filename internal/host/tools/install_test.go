@@ -84,6 +84,13 @@ func TestOneMessageSaysWhatIsMissingAndHowToGetIt(t *testing.T) {
 	)))
 }
 
+func TestAnInstallThatFailsIsToldFromOneThatCannotBeTried(t *testing.T) {
+	h := newHost(t)
+	h.Expect(h.find(tools.MySQLD, tools.Options{})).Error().To(BeAssignableToTypeOf(&tools.NoInstallerError{}))
+	h.conda("conda", "8.4.2", "exit 1")
+	h.Expect(h.find(tools.MySQLD, tools.Options{})).Error().To(And(HaveOccurred(), Not(BeAssignableToTypeOf(&tools.NoInstallerError{}))))
+}
+
 func TestAnInterruptedInstallLeavesNothingAndTheNextSucceeds(t *testing.T) {
 	h := newHost(t)
 	calls := h.conda("conda", "1.34.3", "sleep 600")

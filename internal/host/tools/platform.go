@@ -3,6 +3,7 @@ package tools
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ func (p platform) condaBuilds(s *suite) bool {
 func (p platform) canDownload() bool { return p.os == "linux" || os.Getenv(mirrorVariable) != "" }
 
 // advice says how to come by a program that could not be installed, in those ways alone that can work on the platform.
-func (p platform) advice(program Program, version string) string {
+func (p platform) advice(program Program) string {
 	s := program.suite()
 	ways := []string{fmt.Sprintf("set %s to a directory that holds it", dirVariable)}
 	if _, conda := findConda(); conda == "" && p.condaBuilds(s) {
@@ -39,14 +40,9 @@ func (p platform) advice(program Program, version string) string {
 		ways = append(ways, fmt.Sprintf("install your distribution's crun package, %s or later, as with `apt install crun` or `dnf install crun`", oldestCrun))
 	case s == kubernetes && p.os == "linux":
 		ways = append(ways, fmt.Sprintf("set %s to a mirror of %s that this machine can reach", mirrorVariable, projectSite))
-	case s == kubernetes && !p.condaBuilds(s):
-		if strings.Count(version, ".") == 1 {
-			version += ".0"
-		}
-		ways = append(ways, fmt.Sprintf(`build it with Go and bash 4.2 or later:
-  git clone --depth 1 --branch v%s https://github.com/kubernetes/kubernetes
-  make -C kubernetes WHAT="cmd/%s cmd/%s cmd/%s"
-  export %s="$PWD/kubernetes/_output/bin"`, version, APIServer, ControllerManager, Kubectl, dirVariable))
+	}
+	if _, err := exec.LookPath("go"); err != nil && s == kubernetes {
+		ways = append(ways, "put go on PATH to have it built")
 	}
 	return strings.Join(ways, ", or ")
 }

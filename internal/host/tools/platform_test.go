@@ -11,15 +11,15 @@ import (
 )
 
 func TestTheAdviceForKubernetesIsWhatCanWorkOnThePlatform(t *testing.T) {
-	const conda, mirror, build = "put micromamba on PATH", "set SEATRIAL_KUBERNETES_MIRROR", "git clone --depth 1 --branch v1.99.0 "
+	const conda, mirror, build = "put micromamba on PATH", "set SEATRIAL_KUBERNETES_MIRROR", "put go on PATH"
 	for name, c := range map[string]struct {
 		hasConda     bool
 		given, never []string
 	}{
-		"linux/amd64":             {false, []string{conda, mirror}, []string{build}},
-		"linux/amd64/with conda":  {true, []string{mirror}, []string{conda, build}},
-		"linux/arm64":             {false, []string{mirror, "no Kubernetes for linux/arm64"}, []string{"micromamba", build}},
-		"darwin/arm64":            {false, []string{conda, "servers for Linux only"}, []string{mirror, build}},
+		"linux/amd64":             {false, []string{conda, mirror, build}, nil},
+		"linux/amd64/with conda":  {true, []string{mirror}, []string{conda}},
+		"linux/arm64":             {false, []string{mirror, "no Kubernetes for linux/arm64"}, []string{"micromamba"}},
+		"darwin/arm64":            {false, []string{conda, "servers for Linux only"}, []string{mirror}},
 		"darwin/amd64":            {false, []string{build, "no Kubernetes for darwin/amd64", "servers for Linux only"}, []string{"micromamba", mirror}},
 		"darwin/amd64/with conda": {true, []string{build, "no Kubernetes for darwin/amd64"}, []string{conda, mirror}},
 	} {

@@ -2,7 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: A killed primary is noticed from events, long before the next tick.
 extends: ../../operator.yaml
-tags: [slow]
+tags: [mysql, slow]
 controllers:
   operator:
     args: [--mysql-interval=45s]

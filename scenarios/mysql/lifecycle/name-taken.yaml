@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: An object of somebody else's is left alone, and the cluster says that it is in the way.
 extends: ../../operator.yaml
+tags: [mysql]
 pods:
   - {image: "mysql:*", runtime: stub}
 steps:

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Scenario
 description: What a cluster owns is put back when it is changed or deleted, unless reconciliation is stopped, and goes with the cluster.
 extends: ../../operator.yaml
+tags: [mysql]
 pods:
   - {image: "mysql:*", runtime: stub}
 steps:

@@ -2,6 +2,7 @@ apiVersion: seatrial.dev/v1
 kind: Setup
 description: The operator with shorter timers, and what must hold of every cluster at every revision.
 extends: ../../operator.yaml
+tags: [mysql]
 vars:
   failureTimeout: 3s
   switchoverTimeout: 20s

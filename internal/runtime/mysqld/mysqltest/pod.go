@@ -42,6 +42,7 @@ type Pod struct {
 // NewPod returns a pod with addresses of its own, a root password and a data volume.
 func NewPod(t testing.TB, runtime cri.Runtime, args ...string) *Pod {
 	t.Helper()
+	Need(t)
 	p := &Pod{t: t, runtime: runtime}
 	dir, remove, err := proc.Scratch()
 	p.must(err)
