@@ -9,11 +9,14 @@ import (
 // CrashAfter kills the client before it has the reply to a request that succeeded.
 const CrashAfter = scenario.FaultCrashAfter
 
-func crashAfter(_ *Armed, _ *call, proceed responder) (*http.Response, error) {
+func crashAfter(armed *Armed, _ *call, proceed responder) (*http.Response, error) {
 	response, err := proceed()
 	if err != nil {
 		return nil, err
 	}
 	response.Body.Close()
+	if armed.fault.BeforeCrash != nil {
+		armed.fault.BeforeCrash()
+	}
 	return nil, errCrashed
 }

@@ -30,6 +30,8 @@ type Fault struct {
 	scenario.Inject
 	// Revision is how old a rewind's view is. The caller restarts the parties once it is armed.
 	Revision int64
+	// BeforeCrash, if set, is called just before crash-after has its party killed.
+	BeforeCrash func()
 }
 
 // Faults are the API faults that are armed in one run.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -59,7 +58,7 @@ func churn(entries []history.Entry, seqs []int) string {
 		case change.Type != history.Updated:
 			fields["being "+string(change.Type)] = true
 		case json.Unmarshal(change.Object, &after) == nil && before != nil:
-			differences("", before, after, fields)
+			differences("", before, after, func(path string, _, _ any) { fields[path] = true })
 		}
 		before = after
 		if writer := writerOf(entries, seq); writer != "" {
@@ -74,31 +73,4 @@ func churn(entries []history.Entry, seqs []int) string {
 		line += ": " + strings.Join(slices.Sorted(maps.Keys(fields)), ", ")
 	}
 	return line
-}
-
-func differences(path string, before, after any, fields map[string]bool) {
-	if path == "metadata.managedFields" || path == "metadata.generation" {
-		return
-	}
-	oldMap, wasMap := before.(map[string]any)
-	newMap, isMap := after.(map[string]any)
-	oldList, wasList := before.([]any)
-	newList, isList := after.([]any)
-	switch {
-	case wasMap && isMap:
-		for name := range oldMap {
-			differences(join(path, name), oldMap[name], newMap[name], fields)
-		}
-		for name := range newMap {
-			if _, seen := oldMap[name]; !seen {
-				differences(join(path, name), nil, newMap[name], fields)
-			}
-		}
-	case wasList && isList && len(oldList) == len(newList):
-		for i := range oldList {
-			differences(fmt.Sprintf("%s[%d]", path, i), oldList[i], newList[i], fields)
-		}
-	case !reflect.DeepEqual(before, after):
-		fields[path] = true
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
 )
@@ -47,6 +48,8 @@ type activity struct {
 	planted  map[int]*plan
 	// fired and inForce are about the planted fault.
 	fired, inForce bool
+	// inherited is the state in which a controller first started once that had fired.
+	inherited *outcome.Snapshot
 }
 
 type idleChange struct {
@@ -60,7 +63,7 @@ type watch struct {
 	resource schema.GroupResource
 }
 
-func newActivity(namespace string, masks outcome.Masks, periodic map[outcome.Field]bool) *activity {
+func newActivity(namespace string, masks check.Masks, periodic map[outcome.Field]bool) *activity {
 	return &activity{
 		Tracker: outcome.NewTracker(namespace, masks), periodic: periodic,
 		sent: map[int64]time.Time{}, watching: map[watch]bool{}, awaited: map[watch]bool{}, planted: map[int]*plan{},
@@ -94,6 +97,9 @@ func (a *activity) observe(entry history.Entry) error {
 		a.faulted(entry)
 	case entry.Process != nil:
 		a.noteProgress(entry.At)
+		if _, isController := entry.Process.Party.Controller(); isController && entry.Process.Phase == history.Began && a.fired && a.inherited == nil {
+			a.inherited = a.Snapshot()
+		}
 		for w := range a.watching {
 			if entry.Process.Phase == history.Began && w.client == clientOf(entry.Process.Party) {
 				a.awaited[w] = true

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
@@ -31,7 +32,7 @@ type exploredScenario struct {
 	batch.Job
 	pool    *runner.Pool
 	options runner.RunOptions
-	masks   outcome.Masks
+	masks   check.Masks
 	// resync is the longest timer of its controllers, and patience includes it.
 	resync, patience time.Duration
 	stages           []stage
@@ -63,7 +64,7 @@ type baseline struct {
 func newExploredScenario(b *batch.Batch, job batch.Job, patience time.Duration) *exploredScenario {
 	s := &exploredScenario{
 		Job: job, pool: b.Pool, options: runner.RunOptions{Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs},
-		masks: outcome.NewMasks(job.Scenario.Masks...), stages: cut(job.Scenario.Steps),
+		masks: check.NewMasks(job.Scenario.Masks...), stages: cut(job.Scenario.Steps),
 	}
 	for _, controller := range job.Scenario.Controllers {
 		s.resync = max(s.resync, controller.Spec.Preview().Resync)

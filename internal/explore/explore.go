@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -54,6 +55,9 @@ func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Opti
 		files, e.scenarios = append(files, job.Scenario.File), append(e.scenarios, newExploredScenario(b, job, cmp.Or(options.Patience, DefaultPatience)))
 	}
 	e.fail(b.Out.DropFindings(files...))
+	if slices.Contains(options.Faults, upgrade) && !slices.ContainsFunc(e.scenarios, func(s *exploredScenario) bool { return len(s.olderVersions()) > 0 }) {
+		e.fail(errors.New("there is nothing to upgrade from: that takes a scenario with `versions`, and with neither `startAt` nor an `upgrade` step"))
+	}
 	e.size()
 	plans := e.plan(ctx)
 	if len(plans) > 0 {
@@ -110,10 +114,17 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 }
 
 func (e *explorer) size() {
-	heavy := e.options.needOwnPlanes() || slices.ContainsFunc(e.scenarios, func(s *exploredScenario) bool { return e.IsHeavy(s.Scenario) })
+	heavy := e.needOwnPlanes() || slices.ContainsFunc(e.scenarios, func(s *exploredScenario) bool { return e.IsHeavy(s.Scenario) })
 	jobs := e.AtOnce(heavy)
 	e.serial = heavy || jobs == 1
 	e.slots, e.parking, e.reproductions = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))
+}
+
+// needOwnPlanes reports whether a fault that was asked for gives its run a control plane of its own.
+func (e *explorer) needOwnPlanes() bool {
+	return slices.ContainsFunc(e.options.Faults, func(family string) bool {
+		return scenario.TraitsOf(family).NeedsOwnPlane || family == upgrade && slices.ContainsFunc(e.scenarios, (*exploredScenario).upgradeNeedsOwnPlane)
+	})
 }
 
 // runsAreCostly reports whether runs go one at a time or start servers. Only the
@@ -124,7 +135,7 @@ func (e *explorer) runsAreCostly() bool {
 	startsServers := func(s *exploredScenario) bool {
 		return e.Pool.NeedsOwnPlane(s.Scenario) || slices.ContainsFunc(s.Scenario.Pods, inContainer)
 	}
-	return e.Jobs == 1 || e.options.needOwnPlanes() || slices.ContainsFunc(e.report.Runs, hadMySQL) || slices.ContainsFunc(e.scenarios, startsServers)
+	return e.Jobs == 1 || e.needOwnPlanes() || slices.ContainsFunc(e.report.Runs, hadMySQL) || slices.ContainsFunc(e.scenarios, startsServers)
 }
 
 // run starts plans until the budget is spent, and sees those through that it has started.

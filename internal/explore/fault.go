@@ -51,6 +51,8 @@ const (
 	// hitsPods befalls the application and not a client of the API. It lasts its full time, and only a recovery
 	// is expected afterwards. Such runs are slow, so they are planned only when --faults names them.
 	hitsPods
+	// changesVersion has the run begin with an older version than the baselines'. It too is planned only on request.
+	changesVersion
 )
 
 // edit adds one step to a scenario.

@@ -38,7 +38,7 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 	}
 	ops, err := p.script(duration, omit)
 	faulty, clean := *s.Scenario, *s.Scenario
-	faulty.Steps, clean.Steps = nil, nil
+	faulty.Steps, clean.Steps, faulty.StartAt = nil, nil, p.firstVersion()
 	// A finding may depend on the network that the command chose.
 	faulty.Network = cmp.Or(s.pool.Network(), faulty.Network)
 	add := func(written ...added) {
@@ -75,7 +75,7 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 	faulty.Description = fmt.Sprintf("%s: %s", p, found.summary)
 	faulty.Timeout += 2 * (duration + s.patience)
 	clean.Timeout = faulty.Timeout
-	if p.has(hitsPods) {
+	if p.has(hitsPods | changesVersion) {
 		// Or else what the fault needs of a run could be taken for its doing.
 		clean.Isolated = s.pool.NeedsOwnPlane(&faulty)
 		if _, _, needed := faulty.NeedsNamespaces(); needed {
@@ -89,6 +89,9 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 func (p *plan) label() string {
 	if p.has(hitsPods) {
 		return p.client
+	}
+	if p.has(changesVersion) {
+		return "from " + p.target
 	}
 	if p.fault.selector().Resource == "" {
 		return ""

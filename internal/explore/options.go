@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/report"
-	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 // DefaultPatience is as long as a step waits by default.
@@ -46,14 +45,9 @@ func (o Options) Validate() error {
 // wants reports whether a plan is of the faults that were asked for.
 func (o Options) wants(p *plan) bool {
 	if len(o.Faults) == 0 {
-		return !p.has(hitsPods)
+		return !p.has(hitsPods | changesVersion)
 	}
 	return slices.Contains(o.Faults, p.fault.family())
-}
-
-// needOwnPlanes reports whether a fault that was asked for gives its run a control plane of its own.
-func (o Options) needOwnPlanes() bool {
-	return slices.ContainsFunc(o.Faults, func(family string) bool { return scenario.TraitsOf(family).NeedsOwnPlane })
 }
 
 // Budget says when to start no more plans. A zero field sets no limit.

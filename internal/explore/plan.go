@@ -73,8 +73,10 @@ func (p *plan) String() string {
 }
 
 // onTarget names a fault that has a selector: "error on update widgets a (match 2)".
-func (p *plan) onTarget() string {
-	text := p.fault.kind() + " on " + p.target
+func (p *plan) onTarget() string { return p.fault.kind() + " on " + p.countedTarget() }
+
+func (p *plan) countedTarget() string {
+	text := p.target
 	if nth := p.fault.selector().Nth; nth > 1 {
 		text += fmt.Sprintf(" (match %d)", nth)
 	}

@@ -22,7 +22,7 @@ import (
 // load gives a scenario whose first step is on line 1.
 func load(t *testing.T, steps ...string) *scenario.Scenario {
 	t.Helper()
-	text := "{controllers: {operator: {command: [operator]}}, steps: [{" + strings.Join(steps, "},\n{") + "}]}"
+	text := "{controllers: {operator: {command: [operator]}}, versions: {old: {controllers: {operator: {command: [old]}}}}, steps: [{" + strings.Join(steps, "},\n{") + "}]}"
 	scenarios, err := scenario.Parse([]byte(text), source.Position{File: "s.yaml"}, scenario.Options{})
 	if err != nil {
 		t.Fatal(err)

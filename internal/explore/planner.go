@@ -23,6 +23,7 @@ var planners = []planner{
 	watchPlanner{},
 	rewindPlanner{},
 	machinePlanner{},
+	upgradePlanner{},
 }
 
 // Families are the kinds of fault that can be planned.

@@ -104,3 +104,28 @@ func TestPodsFailAtEachCheckpointAndDuringWritesButOnlyOnRequest(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestAnUpgradeComesAtEachCheckpointAndAfterEachWriteButOnlyOnRequest(t *testing.T) {
+	plansOf := func(steps ...string) (plans []string) {
+		for _, p := range planned(t, load(t, steps...), "create secret a\ncreate service a\n--\nupdate service a") {
+			if (Options{}).wants(p) && p.has(changesVersion) {
+				t.Errorf("%s is planned by default", p)
+			}
+			if (Options{Faults: []string{upgrade}}).wants(p) {
+				plans = append(plans, p.String())
+			}
+		}
+		return plans
+	}
+	want := []string{
+		"upgrade from old, after apply widget/a (line 1)", "upgrade from old, after patch widget/a (line 3)",
+		"upgrade from old after create secrets a, at apply widget/a (line 1)", "upgrade from old after create services a, at apply widget/a (line 1)",
+		"upgrade from old after update services a, at patch widget/a (line 3)",
+	}
+	if diff := cmp.Diff(want, plansOf(apply, expect, patch, expect)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if got := plansOf(apply, expect, "upgrade: old", expect); got != nil {
+		t.Errorf("a scenario with an upgrade of its own gets %q", got)
+	}
+}

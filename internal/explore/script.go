@@ -82,7 +82,7 @@ func (p *plan) script(duration time.Duration, omit map[int]bool) (ops []scriptOp
 	checkpoint := func(stage int) {
 		span.To = s.stages[stage].checkpoint
 		ops = append(ops, scriptOp{stage: stage, own: -1, span: new(span), endsFault: pending})
-		span, pending = outcome.Span{From: span.To, Restarted: span.Restarted, PodsFailed: span.PodsFailed}, false
+		span, pending = outcome.Span{From: span.To, Restarted: span.Restarted, PodsFailed: span.PodsFailed, Upgrade: span.Upgrade}, false
 	}
 	apply := func(stage int, after bool) {
 		for _, e := range edits {
@@ -93,7 +93,10 @@ func (p *plan) script(duration time.Duration, omit map[int]bool) (ops []scriptOp
 			ops, err = append(ops, scriptOp{stage: stage, step: step, own: -1, planted: e.planted}), cmp.Or(err, parseErr)
 			if e.planted {
 				armed, pending = true, true
-				span.Stale, span.Restarted, span.PodsFailed = p.has(staleView), p.has(restartsClient), p.has(hitsPods)
+				span.Stale, span.Restarted, span.PodsFailed = p.has(staleView), p.has(restartsClient|changesVersion), p.has(hitsPods)
+				if p.has(changesVersion) {
+					span.Upgrade = &outcome.Upgrade{After: span.From}
+				}
 			}
 			if after {
 				checkpoint(stage)
@@ -126,6 +129,7 @@ func (p *plan) script(duration time.Duration, omit map[int]bool) (ops []scriptOp
 // Its steps are for opening a run, and not for running.
 func (p *plan) setting() (*scenario.Scenario, error) {
 	setting := *p.scenario.Scenario
+	setting.StartAt = p.firstVersion()
 	for _, e := range p.fault.edits(p, p.duration()) {
 		step, err := p.scenario.parse(e.step)
 		if err != nil {

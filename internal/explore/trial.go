@@ -65,6 +65,11 @@ type trialResult struct {
 func (t *trial) perform(ctx context.Context, p *plan) trialResult {
 	t.scenario, t.plan = p.scenario, p
 	setting, err := p.setting()
+	// A control has no upgrade, and so runs the current version throughout.
+	upgrades := p.has(changesVersion) && slices.ContainsFunc(t.ops, func(op scriptOp) bool { return op.planted })
+	if err == nil && !upgrades {
+		setting.StartAt = p.scenario.Scenario.StartAt
+	}
 	t.driver = p.scenario.open(ctx, cmp.Or(setting, p.scenario.Scenario), p.scenario.options, p.scenario.periodic)
 	if err != nil {
 		t.end(err)
@@ -77,6 +82,9 @@ func (t *trial) perform(ctx context.Context, p *plan) trialResult {
 		passed := t.until(func(now time.Time) bool { return now.Sub(t.began) >= t.delays[i] })
 		switch {
 		case !passed:
+		case isCheckpoint(op) && upgrades && t.restsBeforeUpgrade(op):
+			// An upgrade that is still armed waits for a request which the older version does not make.
+			passed = !t.inForce
 		case isCheckpoint(op):
 			passed, found = t.awaitCheckpoint(ctx, op)
 		case op.planted:
@@ -136,9 +144,30 @@ func (t *trial) holding() bool { return t.inForce && t.fired }
 // compare sets the run as it is beside the baselines at a checkpoint.
 func (t *trial) compare(checkpoint scriptOp) []outcome.Difference {
 	t.compared = t.next
-	return slices.DeleteFunc(t.scenario.oracle.Compare(*checkpoint.span, t.before, t.Snapshot()), func(d outcome.Difference) bool {
+	span := *checkpoint.span
+	if span.Upgrade != nil {
+		span.Upgrade = &outcome.Upgrade{After: span.Upgrade.After, Inherited: cmp.Or(t.inherited, t.before)}
+	}
+	return slices.DeleteFunc(t.scenario.oracle.Compare(span, t.before, t.Snapshot()), func(d outcome.Difference) bool {
 		return slices.Contains(t.ignored, d.Cause)
 	})
+}
+
+// restsBeforeUpgrade waits at a checkpoint until an older version has come to rest, in a
+// state of which the baselines say nothing. It is false once that has been upgraded.
+func (t *trial) restsBeforeUpgrade(op scriptOp) bool {
+	t.until(func(now time.Time) bool {
+		return t.fired || t.quietFor(now) >= baselineQuiet+t.scenario.resync || t.stuck(now, t.scenario.busy[op.stage])
+	})
+	if !t.fired {
+		t.passCheckpoint()
+	}
+	return !t.fired
+}
+
+func (t *trial) passCheckpoint() {
+	t.waited[t.at] = max(0, t.lastProgress.Sub(t.began))
+	t.from, t.before = t.at, t.Snapshot()
 }
 
 // awaitCheckpoint waits at a checkpoint until the run has come to the expected state and stays there.
@@ -188,8 +217,7 @@ func (t *trial) awaitCheckpoint(ctx context.Context, op scriptOp) (passed bool, 
 		return passed || found != nil
 	})
 	if passed {
-		t.waited[t.at] = max(0, t.lastProgress.Sub(t.began))
-		t.from, t.before = t.at, t.Snapshot()
+		t.passCheckpoint()
 	}
 	return passed, found
 }

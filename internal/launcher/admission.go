@@ -143,7 +143,7 @@ func (l *Launcher) createAdmission(ctx context.Context, kind string, configurati
 func (l *Launcher) awaitAdmission(ctx context.Context, kind string) error {
 	// Mutating webhooks are called in the order of their configurations' names.
 	meta := l.ownMeta("0.canary." + l.options.Namespace)
-	selector := map[string]string{canaryLabel: kind}
+	selector := map[string]string{canaryLabel: kind, launchLabel: l.launchName()}
 	hook := admissionv1.MutatingWebhook{
 		Name:                    "canary." + markerGroup,
 		ClientConfig:            admissionv1.WebhookClientConfig{URL: new("https://never-called.invalid")},

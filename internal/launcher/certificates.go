@@ -45,10 +45,13 @@ func (c *controller) issueCertificates(ctx context.Context) error {
 			Data: map[string][]byte{"ca.crt": c.serving.Authority, corev1.TLSCertKey: c.serving.Certificate, corev1.TLSPrivateKeyKey: c.serving.Key},
 		}
 		_, err := c.client.CoreV1().Secrets(c.namespace).Create(ctx, secret, creation)
-		if apierrors.IsAlreadyExists(err) {
-			c.ownCertificates = c.ownCertificates || strings.Contains(secret.Name+mount.MountPath, "webhook")
-		} else if err != nil {
+		switch name := c.namespace + "/" + secret.Name; {
+		case err == nil:
+			c.issued = append(c.issued, name)
+		case !apierrors.IsAlreadyExists(err):
 			return fmt.Errorf("create the Secret %s: %w", secret.Name, err)
+		case !slices.Contains(c.issued, name):
+			c.ownCertificates = c.ownCertificates || strings.Contains(secret.Name+mount.MountPath, "webhook")
 		}
 	}
 	return nil

@@ -156,7 +156,7 @@ func (c *controller) inconclusive(message string, details ...string) error {
 
 // locate gives an error the place of the controller, unless it has one or comes of ctx's end.
 func (c *controller) locate(ctx context.Context, err error) error {
-	if ctx.Err() != nil || errors.As(err, new(*source.Error)) || errors.As(err, new(*check.Inconclusive)) {
+	if ctx.Err() != nil || errors.As(err, new(*source.Error)) || errors.As(err, new(*check.Inconclusive)) || errors.As(err, new(*check.Violation)) {
 		return err
 	}
 	return c.inconclusive(fmt.Sprintf("controller %s: %v", c.name, err))

@@ -31,7 +31,9 @@ type Site struct {
 	Isolated  bool
 	// CertManager is nil in a run that has none.
 	CertManager *certmanager.Manager
-	Warn        func(at source.Position, message string)
+	// Previous is the installation that an upgrade replaces, if any.
+	Previous *Installed
+	Warn     func(at source.Position, message string)
 }
 
 // Installed is an installation in one run. A nil one has no objects.
@@ -121,6 +123,10 @@ func (i *Installed) isCustom(object manifest.Object) bool {
 }
 
 func (i *Installed) stageOf(o manifest.Object) stage {
+	event := "install"
+	if i.site.Previous != nil {
+		event = "upgrade"
+	}
 	switch {
 	case o.Is("Namespace"):
 		return namespaceStage
@@ -128,7 +134,7 @@ func (i *Installed) stageOf(o manifest.Object) stage {
 		return launcherStage
 	case isAdmissionPolicy(o):
 		return policyStage
-	case o.IsHook("post-install") && !o.IsHook("pre-install") && o.GroupVersionKind().Group != rbacv1.GroupName && !o.Is("ServiceAccount"), i.needsConversion(o):
+	case o.IsHook("post-"+event) && !o.IsHook("pre-"+event) && o.GroupVersionKind().Group != rbacv1.GroupName && !o.Is("ServiceAccount"), i.needsConversion(o):
 		return startedStage
 	case i.isCustom(o):
 		return customStage
@@ -171,6 +177,9 @@ func (i *Installed) create(ctx context.Context, object manifest.Object) error {
 		return object.Position.Errorf("%s: %w", object.Ref(), err)
 	}
 	client := i.site.Client.Resource(resource).Namespace(object.GetNamespace())
+	if done, err := i.upgrade(ctx, client, object); done || err != nil {
+		return err
+	}
 	_, err = client.Create(ctx, object.Unstructured, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if _, unknown, found := strings.Cut(fmt.Sprint(err), "strict decoding error: "); found {
 		i.site.Warn(object.Position, fmt.Sprintf("%s: the API server drops the %s", object.Ref(), unknown))

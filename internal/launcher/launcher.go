@@ -40,6 +40,8 @@ type Options struct {
 	Webhooks []manifest.Object
 	// Installed is the scenario's `install`, if it has one. Start creates what is left of it.
 	Installed *Installed
+	// Previous is the launcher that an upgrade has retired, if any.
+	Previous *Launcher
 	// CRDs are installed already. Those that convert by webhook are pointed at their controller.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 
@@ -84,6 +86,11 @@ type Launcher struct {
 	client  kubernetes.Interface
 	// serving is the certificate of every controller and of every Service in their namespaces.
 	serving     *certificate.Serving
+	servedNames []string
+	// issued names the Secrets that hold it, with their namespaces.
+	issued []string
+	// launch counts the upgrades before it.
+	launch      int
 	controllers []*controller
 
 	// ctx ends when Close begins.
@@ -104,6 +111,7 @@ type Launcher struct {
 // Start itself.
 func Start(ctx context.Context, options Options) (*Launcher, error) {
 	l := &Launcher{options: options}
+	l.inherit(options.Previous)
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	if len(options.Controllers)+len(options.Webhooks) == 0 && options.Installed == nil {
 		return l, nil
@@ -142,8 +150,11 @@ func (l *Launcher) start(ctx context.Context) (err error) {
 	for _, namespace := range slices.Compact(namespaces) {
 		services = append(services, "*."+namespace+".svc", "*."+namespace+".svc."+clusterDomain)
 	}
-	if l.serving, err = certificate.New("seatrial-webhook", services...); err != nil {
-		return err
+	if !slices.Equal(services, l.servedNames) {
+		if l.serving, err = certificate.New("seatrial-webhook", services...); err != nil {
+			return err
+		}
+		l.servedNames = services
 	}
 	l.assumeWebhook()
 	for _, c := range l.controllers {
@@ -160,7 +171,7 @@ func (l *Launcher) start(ctx context.Context) (err error) {
 	if err := l.installWebhooks(ctx); err != nil {
 		return err
 	}
-	starting := slices.DeleteFunc(slices.Clone(l.controllers), func(c *controller) bool { return !c.spec.Autostart })
+	starting := slices.DeleteFunc(slices.Clone(l.controllers), func(c *controller) bool { return !c.startsAtOnce() })
 	for _, c := range starting {
 		for _, r := range c.replicas {
 			if err := r.start(); err != nil {

@@ -25,6 +25,7 @@ func (l *Launcher) withOwnLabels(written map[string]string) map[string]string {
 	labels := map[string]string{}
 	maps.Copy(labels, written)
 	labels[history.HarnessLabel], labels[history.RunLabel] = "true", l.options.Namespace
+	labels[launchLabel] = l.launchName()
 	return labels
 }
 

@@ -47,7 +47,7 @@ func (l *Launcher) installPolicies(ctx context.Context) error {
 		return err
 	}
 	meta := l.ownMeta("canary." + l.options.Namespace)
-	selector := map[string]string{canaryLabel: meta.Name}
+	selector := map[string]string{canaryLabel: meta.Name, launchLabel: l.launchName()}
 	policy := &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{
 			ObjectSelector: &metav1.LabelSelector{MatchLabels: selector},

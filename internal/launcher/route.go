@@ -132,7 +132,8 @@ func (c *controller) addServicePort(ctx context.Context, name string, number int
 	if apierrors.IsNotFound(err) {
 		service, err = services.Create(ctx, &corev1.Service{ObjectMeta: c.ownMeta(name), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{port}}}, creation)
 	} else if err == nil {
-		service.Spec.Ports = append(service.Spec.Ports, port)
+		// An upgrade finds that of the version before.
+		service.Spec.Ports = append(slices.DeleteFunc(service.Spec.Ports, func(p corev1.ServicePort) bool { return p.TargetPort == port.TargetPort }), port)
 		// Only a sole port may be without a name.
 		service.Spec.Ports[0].Name = cmp.Or(service.Spec.Ports[0].Name, "https")
 		service.ResourceVersion = ""

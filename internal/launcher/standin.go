@@ -84,7 +84,9 @@ func (c *controller) createCompanion(ctx context.Context, object manifest.Object
 	}
 	err = c.client.CoreV1().RESTClient().Post().Namespace(c.namespace).Resource(strings.ToLower(object.GetKind())+"s").
 		Param("fieldManager", fieldManager).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
-	if err != nil && !apierrors.IsAlreadyExists(err) {
+	if apierrors.IsAlreadyExists(err) {
+		return c.updateCompanion(ctx, object)
+	} else if err != nil {
 		return object.Position.Errorf("%w", err)
 	}
 	return nil
@@ -119,11 +121,10 @@ func (c *controller) createDeployment(ctx context.Context) error {
 		ObjectMeta: metav1.ObjectMeta{Name: written.Name, Labels: c.withOwnLabels(written.Labels), Annotations: written.Annotations},
 		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(len(c.replicas))), Selector: &metav1.LabelSelector{MatchLabels: own}, Template: template},
 	}
-	deployments := c.client.AppsV1().Deployments(c.namespace)
-	_, err := deployments.Create(ctx, deployment, creation)
+	err := c.putDeployment(ctx, deployment)
 	if apierrors.IsAlreadyExists(err) {
 		deployment.Name += "-" + objectName(c.name)
-		_, err = deployments.Create(ctx, deployment, creation)
+		err = c.putDeployment(ctx, deployment)
 	}
 	if apierrors.IsInvalid(err) {
 		return c.workload.position.Errorf("%w", err)
@@ -166,7 +167,7 @@ func (c *controller) awaitPods(ctx context.Context) ([]*corev1.Pod, error) {
 		seq += len(entries)
 		for _, entry := range entries {
 			change := entry.Change
-			if change == nil || change.Kind != "Pod" || change.Type == history.Deleted || change.Labels[controllerLabel] != objectName(c.name) {
+			if change == nil || change.Kind != "Pod" || change.Type == history.Deleted || change.Labels[controllerLabel] != objectName(c.name) || change.Labels[launchLabel] != c.launchName() {
 				continue
 			}
 			pod := &corev1.Pod{}

@@ -16,6 +16,9 @@ import (
 // conclude judges a run whose steps have all passed. Failures come before errors.
 func (r *Run) conclude() error {
 	r.env.Objects.AwaitRequests(r.ctx)
+	if err := r.faults.FinishUpgrades(r.ctx); err != nil {
+		return err
+	}
 	revision, err := r.env.Objects.CatchUp(r.ctx)
 	if err != nil {
 		return err
@@ -54,10 +57,13 @@ func (r *Run) warnIfStillWriting(end int64) {
 
 // Verdict says how the run stands: it passes until something decides otherwise.
 func (r *Run) Verdict() verdict.Run {
+	r.warning.Lock()
+	warnings := slices.Clone(r.warnings)
+	r.warning.Unlock()
 	run := verdict.Run{
 		Name: r.options.Name, File: r.scenario.File, Description: r.scenario.Description,
 		Verdict: verdict.Pass, Started: r.started, Seconds: time.Since(r.started).Seconds(), Seed: r.options.Seed,
-		Warnings: slices.Concat(r.warnings, r.mysql.warnings()), MySQL: r.mysql.runtimeName(), Network: r.network,
+		Warnings: append(warnings, r.mysql.warnings()...), MySQL: r.mysql.runtimeName(), Network: r.network,
 	}
 	if r.env != nil {
 		run.Traffic = r.env.Traffic.Summaries()

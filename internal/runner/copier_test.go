@@ -19,7 +19,7 @@ import (
 )
 
 // copier keeps a Secret that is annotated with the data of each ConfigMap that is labelled copy=true.
-// With the argument --restless it rewrites the Secret for ever.
+// With the argument --restless it rewrites the Secret for ever, and with --signed it adds an annotation.
 func copier(ctx context.Context, replica launcher.Replica) error {
 	client, err := kubernetes.NewForConfig(replica.Config)
 	if err != nil {
@@ -44,6 +44,9 @@ func copier(ctx context.Context, replica launcher.Replica) error {
 		}
 		if source, err := maps.Lister().ConfigMaps(replica.Namespace).Get(name); err == nil {
 			secret := corev1apply.Secret(name, replica.Namespace).WithAnnotations(source.Data)
+			if slices.Contains(replica.Args, "--signed") {
+				secret.WithAnnotations(map[string]string{"signed": "old"})
+			}
 			if restless {
 				secret.WithAnnotations(map[string]string{"pass": strconv.Itoa(pass)})
 			}

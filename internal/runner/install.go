@@ -23,7 +23,7 @@ func (r *Run) chooseNamespace(needs *needs) (name string, exists bool) {
 }
 
 func (r *Run) install(needs *needs) (err error) {
-	site := launcher.Site{Client: r.cluster.objects, Kinds: r.cluster.kinds, Namespace: r.namespace, Isolated: r.isolated, CertManager: r.certManager, Warn: r.warn}
+	site := launcher.Site{Client: r.cluster.objects, Kinds: r.cluster.kinds, Namespace: r.namespace, Isolated: r.isolated, CertManager: r.certManager, Warn: r.warn, Previous: r.installed}
 	r.installed, err = needs.installation.Install(r.ctx, site)
 	return err
 }

@@ -21,6 +21,8 @@ type needs struct {
 	network      string
 	// certManager says that the harness stands in for it.
 	certManager bool
+	// upgrades are those of each version as an `upgrade` step installs it; nil in a run that has none.
+	upgrades map[string]*needs
 }
 
 // NeedsOwnPlane reports whether a run of the scenario starts a control plane of its own.
@@ -38,7 +40,8 @@ func (p *Pool) needsWith(s *scenario.Scenario, mysql *MySQL) (*needs, error) {
 	return n, err
 }
 
-func (p *Pool) needsOf(s *scenario.Scenario) (*needs, error) {
+// needsAt gives those of one version.
+func (p *Pool) needsAt(s *scenario.Scenario) (*needs, error) {
 	definitions, err := p.crds.read(s)
 	if err != nil {
 		return nil, err

@@ -69,13 +69,16 @@ type Run struct {
 	// scope is what the expressions of the set-up see.
 	scope expr.Scope
 
+	// warning guards warnings, to which an upgrade may add beside the steps.
+	warning  sync.Mutex
+	warnings []verdict.Warning
+
 	// stepping guards the rest, which belongs to the step that is running.
 	stepping sync.Mutex
 	steps    int
 	// env and monitor are nil if the set-up failed before it came to them.
-	env      *step.Env
-	monitor  *step.Monitor
-	warnings []verdict.Warning
+	env     *step.Env
+	monitor *step.Monitor
 }
 
 // snapshot is how things stood when a run was decided.
@@ -176,6 +179,8 @@ func (r *Run) position() source.Position {
 }
 
 func (r *Run) warn(at source.Position, message string) {
+	r.warning.Lock()
+	defer r.warning.Unlock()
 	r.warnings = append(r.warnings, verdict.Warning{File: at.File, Line: at.Line, Message: message})
 }
 

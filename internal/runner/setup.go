@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/runtime/container"
 	"github.com/seatrial/seatrial/internal/runtime/podrule"
+	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/expr"
 	"github.com/seatrial/seatrial/internal/step"
 )
@@ -37,16 +38,18 @@ func (r *Run) setUp(p *Pool) error {
 	r.started = time.Now()
 	r.background.Go(r.watchCluster)
 
+	versions := &upgrader{Run: r, pool: p, upgrades: needs.upgrades, running: needs}
 	for _, stage := range []func() error{
 		func() error { return r.openNamespace(needs) },
 		r.openFabric,
 		r.openDisks,
 		r.attachNode,
 		func() error { return r.startCertManager(needs) },
-		r.makeEnv,
+		func() error { return r.makeEnv(versions.replace) },
 		func() error { return r.install(needs) },
 		r.applyBefore,
 		r.awaitCertificates,
+		versions.prebuild,
 		r.markOrigin,
 		func() error { return r.startControllers(p, needs) },
 		r.startMonitor,
@@ -134,12 +137,13 @@ func (r *Run) attachNode() error {
 	return nil
 }
 
-func (r *Run) makeEnv() error {
+func (r *Run) makeEnv(replace step.Replacer) error {
 	r.env = step.NewEnv(step.Options{
 		Owner: stepOwner{r}, Namespace: r.namespace, Isolated: r.isolated, Seed: uint64(r.options.Seed), Scope: r.scope,
 		Plane: r.cluster.plane, APIServer: r.cluster.plane.APIServer(), Kinds: r.cluster.kinds, Client: r.cluster.objects,
 		Tenant: r.tenant, Network: r.fabric, Shell: sync.OnceValues(r.attachShell),
 		History: r.history, Logs: r.logs, Faults: r.faults, APIFaults: r.apiFaults, Busy: r.isIssuing,
+		Version: r.scenario.FirstVersion(), Replace: replace,
 	})
 	return nil
 }
@@ -161,19 +165,28 @@ func (r *Run) applyBefore() error {
 // controllers start, so that all they do comes after it.
 func (r *Run) markOrigin() error { return r.env.Objects.MarkOrigin(r.ctx) }
 
-func (r *Run) startControllers(p *Pool, needs *needs) error {
-	started, err := launcher.Start(r.ctx, launcher.Options{
-		Controllers: r.scenario.Controllers, Scope: r.scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds, Installed: r.installed,
+func (r *Run) launcherOptions(p *Pool, version string, needs *needs) launcher.Options {
+	options := launcher.Options{
+		Controllers: r.scenario.At(version).Controllers, Scope: r.scope, Funcs: r.options.Funcs, Webhooks: needs.webhooks, CRDs: needs.crds, Installed: r.installed,
 		Config: r.cluster.plane.Config(), Namespace: r.namespace, Isolated: r.isolated, Proxy: r.proxyOptions, CertManager: r.certManager,
-		Builder: &p.builder, Coverage: p.options.Coverage, Dir: filepath.Join(r.dir, "controllers"), Path: r.cluster.path,
+		Builder: &p.builder, Dir: filepath.Join(r.dir, "controllers"), Path: r.cluster.path,
 		History: r.history, Logs: r.logs, Fabric: r.fabric, Containers: r.containers, Hosts: r.tenant.Hosts, RedirectPorts: r.tenant.RedirectPorts, Fail: r.abort,
-	})
+	}
+	// Another version's lines and rights are not today's.
+	if version == scenario.Current {
+		options.Coverage = p.options.Coverage
+	}
+	return options
+}
+
+func (r *Run) startControllers(p *Pool, needs *needs) error {
+	started, err := launcher.Start(r.ctx, r.launcherOptions(p, r.scenario.FirstVersion(), needs))
 	if err != nil {
 		return err
 	}
 	r.launcher = started
 	r.env.SetControllers(started, len(r.scenario.Controllers))
-	r.atClose(started.Close)
+	r.atClose(func() error { return r.launcher.Close() })
 	_, err = r.env.Objects.CatchUp(r.ctx)
 	return err
 }

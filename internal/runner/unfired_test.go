@@ -17,6 +17,7 @@ import (
 // nothingToHit has a controller that was never started, a pod on no node and one that has finished. A fault follows on its last line.
 const nothingToHit = `
 controllers: {idle: {command: [sleep, "600"], autostart: false}}
+versions: {old: {controllers: {idle: {command: [sleep, "500"]}}}}
 pods: [{image: busybox, exitCode: 0}]
 steps:
   - apply:
@@ -70,6 +71,8 @@ func missesOf() map[string][]string {
 			for _, target := range []string{"controller/idle", "pod/gated", "pod/done", "pod/missing", "pod, labels: app=none", "node/missing", "node/node-9"} {
 				misses[verb] = append(misses[verb], verb+": "+target)
 			}
+		case verb == "upgrade":
+			misses[verb] = []string{"upgrade: current", "upgrade: old, when: {verb: create}"}
 		default:
 			for _, name := range scenario.APIFaultNames() {
 				misses[verb+" "+name] = []string{verb + ": " + name + ", controller: pod/gated"}

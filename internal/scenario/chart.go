@@ -112,7 +112,7 @@ func (r *reader) hasPending(n *yamlfile.Node) (found bool) {
 
 // quiet returns a copy of r for a look ahead, whose mistakes are reported when r itself comes to them.
 func (r *reader) quiet() *reader {
-	return &reader{manifests: r.manifests, charts: r.charts, scope: r.scope, outline: r.outline}
+	return &reader{manifests: r.manifests, charts: r.charts, checkout: r.checkout, scope: r.scope, outline: r.outline}
 }
 
 // reportChart reports a mistake in a chart at its own file and line, and any other where n names the chart.

@@ -110,6 +110,7 @@ var controller = form[Controller]{
 		case len(given) == 1:
 			c.Dir = r.workingDirectory(c.Dir, n.Get(given[0]))
 			anchor(c.Command, c.Dir)
+			r.moveProgram(&c, n.Get(given[0]))
 			r.need(c.input())
 		case !sound:
 			// The key that gives the program may be the one that is mistyped.

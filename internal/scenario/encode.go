@@ -62,11 +62,10 @@ func (s *Scenario) EncodeWithout(secrets secret.Set, dir string) (text []byte, s
 	put("knownCRDs", listNode(s.KnownCRDs, literal))
 	put("webhooks", listNode(s.Webhooks, e.path))
 	put("before", listNode(s.Before, func(l Lazy[Manifests]) *yamlfile.Node { return e.rebase(written(e, l)) }))
-	controllers := &yamlfile.Node{Kind: yamlfile.Map}
-	for _, c := range s.Controllers {
-		controllers = controllers.With(c.Name, e.record(written(e, c.Spec), new(Controller).keys(), hostKeys...))
-	}
+	controllers := e.controllers(s.Controllers)
 	put("controllers", controllers)
+	put("versions", e.versions(s, controllers))
+	put("startAt", literal(s.StartAt))
 	put("pods", listNode(s.Pods, func(l Lazy[PodRule]) *yamlfile.Node { return e.record(written(e, l), new(PodRule).keys(), "command") }))
 	condition := func(l Lazy[Condition]) *yamlfile.Node { return written(e, l) }
 	put("always", listNode(s.Always, condition))
@@ -105,6 +104,14 @@ func listNode[T any](values []T, node func(T) *yamlfile.Node) *yamlfile.Node {
 		list.Items = append(list.Items, node(value))
 	}
 	return list
+}
+
+func (e *encoder) controllers(all []NamedController) *yamlfile.Node {
+	n := &yamlfile.Node{Kind: yamlfile.Map}
+	for _, c := range all {
+		n = n.With(c.Name, e.record(written(e, c.Spec), new(Controller).keys(), hostKeys...))
+	}
+	return n
 }
 
 func (e *encoder) image(image Image) *yamlfile.Node {

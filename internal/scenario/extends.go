@@ -136,8 +136,8 @@ func merge(base, over *yamlfile.Node, path string) *yamlfile.Node {
 		return base
 	case base.Kind != yamlfile.Map || over.Kind != yamlfile.Map:
 		return over
-	case strings.HasPrefix(path, "images."):
-		// An image comes from one place, so two entries for it do not mix.
+	case strings.HasPrefix(path, "images."), strings.HasPrefix(path, "versions."):
+		// An image or a version comes from one place, so two entries for it do not mix.
 		return over
 	}
 	if strings.HasPrefix(path, "controllers.") && strings.Count(path, ".") == 1 {

@@ -81,7 +81,7 @@ func (w *When) filterKeys() []key {
 }
 
 func (w *When) triggerKeys() []key {
-	return append(w.filterKeys(), positive.key("nth", &w.Nth, "The first of the matching requests to hit. Only for `inject`.").or("1"))
+	return append(w.filterKeys(), positive.key("nth", &w.Nth, "The first of the matching requests to hit. Only for `inject` and `upgrade`.").or("1"))
 }
 
 var faultedController = form[string]{

@@ -57,6 +57,8 @@ func (s *Scenario) keys() []key {
 		listOf(manifests.noun, later(manifests)).key("before", &s.Before, "Objects that are applied before the controllers start.").
 			entering(func(r *reader) { r.outline.names["ns"] = true }),
 		controllers.key("controllers", &s.Controllers, "The controllers under test, by name. They start before the first step."),
+		s.versions().key("versions", &s.Versions, "Other releases of the controllers, by name, for `upgrade` steps and for exploring upgrades. The top level is the version `current`."),
+		versionName.key("startAt", &s.StartAt, "The version at which the run begins. The default is `current`."),
 		listOf("list of rules", later(podRule)).key("pods", &s.Pods, "What runs in place of which containers."),
 
 		stepList().key("steps", &s.Steps, "What happens, in order.").
@@ -70,13 +72,14 @@ func (s *Scenario) keys() []key {
 
 var maskSyntax = regexp.MustCompile(`^[^:\s]+:\S.*$`)
 
-func exploreKeys(masks *[]string) []key {
-	mask := textThat("text", func(r *reader, n *yamlfile.Node, text string) {
-		if !maskSyntax.MatchString(text) {
-			r.want(n, "Kind:field.path, such as Secret:data.password")
-		}
-	})
-	return []key{listOf("list of `Kind:field.path`", mask).key("masks", masks,
+var masks = listOf("list of `Kind:field.path`", textThat("text", func(r *reader, n *yamlfile.Node, text string) {
+	if !maskSyntax.MatchString(text) {
+		r.want(n, "Kind:field.path, such as Secret:data.password")
+	}
+}))
+
+func exploreKeys(field *[]string) []key {
+	return []key{masks.key("masks", field,
 		"Fields that may differ from run to run, and that exploration leaves out when it compares outcomes.")}
 }
 
@@ -84,13 +87,14 @@ func exploreKeys(masks *[]string) []key {
 func (s *Scenario) read(r *reader, n *yamlfile.Node) {
 	// Only the file that is run can withhold values, and they have been restored.
 	keys := slices.DeleteFunc(s.keys(), func(k key) bool { return k.name == "withheld" })
-	r.charts.apiVersions = r.apiVersionsIn(n)
+	r.charts.apiVersions, r.outline.file = r.apiVersionsIn(n), n
 	sound := r.fill(withoutNulls(n, keys), "a scenario", keys)
 	// A run that shares its control plane sees no other namespace, so all would be absent there.
 	s.Isolated = s.Isolated || r.outline.leavesNamespace
 	s.assumptions = r.outline.assumptions
 	if sound {
 		s.checkInstall(r)
+		s.checkVersions(r)
 	}
 	if s.Network != "" {
 		s.NetworkPosition = n.Get("network").Position

@@ -25,16 +25,16 @@ func Fixed[T any](value T, at source.Position) Lazy[T] {
 func lazy[T any](r *reader, n *yamlfile.Node, f form[T]) Lazy[T] {
 	if r.outline == nil {
 		// Mistakes in what a run has not yet reached are reported when it does.
-		r = &reader{manifests: r.manifests, charts: r.charts, scope: r.scope, outline: newOutline(true)}
+		r = &reader{manifests: r.manifests, charts: r.charts, checkout: r.checkout, scope: r.scope, outline: newOutline(true)}
 	}
-	manifests, charts, key := r.manifests, r.charts, r.key
+	manifests, charts, checkout, key := r.manifests, r.charts, r.checkout, r.key
 	return Lazy[T]{
 		position: n.Position,
 		node:     n,
 		preview:  f.of(r, n),
 		resolve: func(scope expr.Scope) (T, error) {
 			scope.Budget = new(expr.Budget)
-			run := &reader{manifests: manifests, charts: charts, scope: scope, key: key}
+			run := &reader{manifests: manifests, charts: charts, checkout: checkout, scope: scope, key: key}
 			value := f.of(run, n)
 			if len(run.errs) > 0 {
 				var none T

@@ -63,7 +63,7 @@ func (s *Scenario) NeedsNamespaces() (at source.Position, what string, needs boo
 			return rule.Position(), "`runtime: container`", true
 		}
 	}
-	for _, c := range s.Controllers {
+	for _, c := range s.controllersInUse() {
 		if c.Spec.Preview().InContainer() {
 			return c.Spec.Position(), "the container of controller " + c.Name, true
 		}
@@ -92,7 +92,9 @@ func firstToNeedNamespaces(steps []Step) (at source.Position, what string, needs
 }
 
 // HasFunc reports whether a controller of s runs in the test's process.
-func (s *Scenario) HasFunc() bool { return slices.ContainsFunc(s.Controllers, NamedController.isFunc) }
+func (s *Scenario) HasFunc() bool {
+	return slices.ContainsFunc(s.controllersInUse(), NamedController.isFunc)
+}
 
 func (c NamedController) isFunc() bool { return c.Spec.Preview().Func != "" }
 
@@ -106,7 +108,7 @@ func (s *Scenario) checkNetwork(r *reader) {
 	if s.Network == "loopback" {
 		r.report(s.NetworkPosition.Errorf("network: loopback does not go with %s, at %s, which needs a network of the run's own; write namespaces, or leave `network` out", what, at))
 	}
-	for _, c := range s.Controllers {
+	for _, c := range s.controllersInUse() {
 		if c.isFunc() {
 			r.report(c.Spec.Position().Errorf("controller %s is a func, which does not go with %s, at %s: a func shares the test's process, and so its network; use `go`", c.Name, what, at))
 		}

@@ -22,9 +22,13 @@ type outline struct {
 	names, bound set
 	// controllers holds each one's replicas; zero if that is not yet known.
 	controllers map[string]int
-	marks       set
-	faults      set
-	steps       map[string]source.Position
+	// file is the whole scenario, versions the names of its others, and upgraded says that a step so far is an upgrade.
+	file     *yamlfile.Node
+	versions set
+	upgraded bool
+	marks    set
+	faults   set
+	steps    map[string]source.Position
 	// mentioned holds the vars that expressions use.
 	mentioned set
 	// kinds holds the words for custom kinds; nil unless kinds are checked.
@@ -43,7 +47,7 @@ func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 
 func newOutline(open bool) *outline {
 	return &outline{
-		open: open, names: set{"vars": true}, bound: set{}, marks: set{}, faults: set{}, mentioned: set{},
+		open: open, names: set{"vars": true}, bound: set{}, marks: set{}, faults: set{}, mentioned: set{}, versions: set{},
 		controllers: map[string]int{}, steps: map[string]source.Position{},
 		assumptions: assumptions{defined: set{}, words: set{}, referred: set{}},
 	}
@@ -176,6 +180,7 @@ func (r *reader) declare(n *yamlfile.Node, step Step) {
 			o.names[name], o.bound[name] = true, true
 		}
 	}
+	o.upgraded = o.upgraded || upgrades([]Step{step})
 	if mark, ok := step.Action.preview.(*Mark); ok && expr.HasTemplate(mark.Name) {
 		o.marks[unknownName] = true
 	} else if ok {

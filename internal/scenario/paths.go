@@ -48,7 +48,9 @@ func (r *reader) existing(n *yamlfile.Node) (path string, ok bool) {
 		r.want(n, "a path")
 		return "", false
 	}
-	path = locate(n.Position, n.Text)
+	if path, ok = r.existingThen(n, locate(n.Position, n.Text)); !ok {
+		return path, false
+	}
 	r.need(Input{Path: path})
 	_, err := os.Stat(path)
 	switch {
@@ -206,7 +208,7 @@ func anchor(command []string, dir string) {
 
 // manifestCache reads each path once, however many scenarios and runs use it.
 type manifestCache struct {
-	documentsByPath, objectsByPath sync.Map
+	documentsByPath, objectsByPath, revisions sync.Map
 }
 
 func (c *manifestCache) documents(path string) ([]*yamlfile.Node, error) {

@@ -17,7 +17,9 @@ import (
 type reader struct {
 	manifests *manifestCache
 	charts    chartSettings
-	scope     expr.Scope
+	// checkout is set while a version that names a git revision is read.
+	checkout *checkout
+	scope    expr.Scope
 	// outline is what has been declared so far. It is nil during a run.
 	outline *outline
 	// key is the key whose value is being read, for messages.

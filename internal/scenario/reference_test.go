@@ -74,7 +74,7 @@ func referencePage() (string, error) {
 		"Controller": keyTable(new(Controller).keys()), "Webhook": keyTable(new(Webhook).keys()),
 		"Choice": keyTable(rule.choiceKeys()), "Stub": keyTable(rule.stubKeys()), "Process": keyTable(rule.processKeys()),
 		"Exec": keyTable(new(StubExec).keys()), "HTTP": keyTable(new(StubHTTP).keys()),
-		"Chart": keyTable(chartKeys(new(manifest.Chart))), "Image": keyTable(new(Image).keys()), "Login": keyTable(new(Login).keys()), "TLS": keyTable(new(TLS).keys()),
+		"Chart": keyTable(chartKeys(new(manifest.Chart))), "Version": keyTable(versionKeys(new(checkout))), "Image": keyTable(new(Image).keys()), "Login": keyTable(new(Login).keys()), "TLS": keyTable(new(TLS).keys()),
 		"Common": keyTable(commonKeys()), "When": keyTable(new(When).triggerKeys()), "APIFaults": faults,
 		"Conditions": verbSections(conditionVerb), "Actions": verbSections(plainVerb),
 		"Faults": verbSections(faultVerb), "Recoveries": verbSections(recoveryVerb),

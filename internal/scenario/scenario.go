@@ -30,6 +30,9 @@ type Scenario struct {
 	Pods          []Lazy[PodRule]
 	Always, Never []Lazy[Condition]
 	Steps         []Step
+	// Versions are the other releases of the controllers, and StartAt names the one at which a run begins; empty for Current.
+	Versions []Version
+	StartAt  string
 
 	// Images are in the order written. One that replaces a Setup's takes its place.
 	Images []Image

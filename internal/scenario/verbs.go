@@ -50,6 +50,8 @@ var verbs = []verbRow{
 	{"settle", plainVerb, func() action { return new(Settle) }},
 	{"mark", plainVerb, func() action { return new(Mark) }},
 	{"order", plainVerb, func() action { return new(Order) }},
+	{"unchanged", plainVerb, func() action { return new(Unchanged) }},
+	{"no-restart", plainVerb, func() action { return new(NoRestart) }},
 	{"requests", plainVerb, func() action { return new(Requests) }},
 	{"metric", plainVerb, func() action { return new(Metric) }},
 	{"log", plainVerb, func() action { return new(Log) }},
@@ -77,6 +79,7 @@ var verbs = []verbRow{
 	{"dns-fail", faultVerb, func() action { return new(DNSFault) }},
 	{"dns-stale", faultVerb, func() action { return &DNSFault{Stale: true} }},
 	{"inject", faultVerb, func() action { return new(Inject) }},
+	{"upgrade", faultVerb, func() action { return new(Upgrade) }},
 
 	{"start", recoveryVerb, func() action { return new(Start) }},
 	{"resume", recoveryVerb, func() action { return new(Resume) }},

@@ -63,6 +63,9 @@ type Options struct {
 	Seed     uint64
 	// Scope is what expressions see before any step has bound a name.
 	Scope expr.Scope
+	// Version is the one at which the run begins.
+	Version string
+	Replace Replacer
 
 	Plane     Plane
 	APIServer *controlplane.APIServer
@@ -87,11 +90,12 @@ func NewEnv(options Options) *Env {
 	}
 	objects.context = check.Context{Scope: options.Scope, Ended: func() error { return context.Cause(options.Owner.Context()) }}
 	objects.view = objects.newView()
-	parties := &Parties{objects: objects, tenant: options.Tenant, apiServer: options.APIServer, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	running := &installed{version: options.Version, replace: options.Replace}
+	parties := &Parties{objects: objects, installed: running, tenant: options.Tenant, apiServer: options.APIServer, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return &Env{
 		Owner: options.Owner, Objects: objects, Parties: parties, Faults: options.Faults,
 		APIFaults: options.APIFaults, Network: options.Network, Logs: options.Logs, Shell: options.Shell, Busy: options.Busy,
-		Writer:    &Writer{client: options.Client, objects: objects, faults: options.Faults},
+		Writer:    &Writer{client: options.Client, objects: objects, faults: options.Faults, installed: running},
 		Databases: &Databases{tenant: options.Tenant, parties: parties},
 		Traffic:   &Traffic{owner: options.Owner, objects: objects, parties: parties, faults: options.Faults},
 	}
@@ -99,8 +103,7 @@ func NewEnv(options Options) *Env {
 
 // SetControllers gives steps the launcher of a run's controllers, of which there may be none.
 func (e *Env) SetControllers(started *launcher.Launcher, count int) {
-	e.Parties.launcher, e.Parties.hasControllers = started, count > 0
-	e.Objects.resync = started.Resync()
+	e.Parties.installed.launcher, e.Parties.hasControllers = started, count > 0
 }
 
 // beginFault records a fault that is about to be put in force, and has `changed` count from it.

@@ -22,7 +22,7 @@ func because(reason string) func() (string, []string) {
 
 // foundNothingToHit is true of the error of a fault step that had nobody to act on.
 func foundNothingToHit(err error) bool {
-	return errors.As(err, new(*nothingChosen)) || errors.Is(err, node.ErrNotRunning)
+	return errors.As(err, new(*nothingChosen)) || errors.Is(err, node.ErrNotRunning) || errors.Is(err, errSameVersion)
 }
 
 // mustFire has a step judged at the end of the run.

@@ -121,7 +121,7 @@ func (ps *Parties) apiClients(ctx context.Context, written string) ([]history.Pa
 	}
 	ref := scenario.Ref{Kind: scenario.KindController}
 	ref.Name, ref.Replica, _ = strings.Cut(strings.TrimPrefix(written, "controller/"), "/")
-	return ps.launcher.Resolve(ctx, ref)
+	return ps.controllers().Resolve(ctx, ref)
 }
 
 // whyNotInjected shows the requests that came nearest to an API fault that never fired.

@@ -64,7 +64,7 @@ func runLog(ctx context.Context, env *Env, _ *Step, action *scenario.Log) error 
 // is closed once it may choose others. A named pod need not exist any more, or yet.
 func logParties(ctx context.Context, env *Env, ref scenario.Ref, began time.Time, within time.Duration) (parties []history.Party, pods []*check.Object, changed <-chan struct{}, err error) {
 	if ref.Kind == scenario.KindController {
-		parties, err = env.Parties.launcher.ResolveWithin(ctx, ref, began, within)
+		parties, err = env.Parties.controllers().ResolveWithin(ctx, ref, began, within)
 		return parties, nil, nil, err
 	}
 	_, changed = env.Objects.history.Since(env.Objects.view.next)

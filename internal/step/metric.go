@@ -24,7 +24,7 @@ func runMetric(ctx context.Context, env *Env, _ *Step, action *scenario.Metric) 
 	var scraped bool
 	var unanswered error
 	err := poll(ctx, within, func(bounded context.Context) (bool, error) {
-		parties, err := env.Parties.launcher.ResolveWithin(ctx, action.Ref, began, within)
+		parties, err := env.Parties.controllers().ResolveWithin(ctx, action.Ref, began, within)
 		if err != nil {
 			return true, err
 		}
@@ -100,7 +100,7 @@ type scrapeError struct{ error }
 // scrape returns the samples of the replicas that answer; nil if none does.
 func scrape(ctx context.Context, env *Env, parties []history.Party) (samples model.Vector, unanswered error) {
 	for _, party := range parties {
-		body, err := env.Parties.launcher.Scrape(ctx, party)
+		body, err := env.Parties.controllers().Scrape(ctx, party)
 		if invalid := new(source.Error); errors.As(err, &invalid) {
 			return nil, err
 		}

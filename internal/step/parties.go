@@ -12,7 +12,6 @@ import (
 	"github.com/seatrial/seatrial/internal/cluster/controlplane"
 	"github.com/seatrial/seatrial/internal/cluster/node"
 	"github.com/seatrial/seatrial/internal/history"
-	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
@@ -22,8 +21,8 @@ type Parties struct {
 	tenant    *node.Tenant
 	apiServer *controlplane.APIServer
 	random    *rand.Rand
-	// launcher and hasControllers are set once the controllers have started.
-	launcher       *launcher.Launcher
+	installed *installed
+	// hasControllers is set once the controllers have started.
 	hasControllers bool
 }
 
@@ -58,7 +57,7 @@ func (ps *Parties) targets(ctx context.Context, target scenario.Target) ([]histo
 
 func hasFinished(object *check.Object) bool {
 	var pod corev1.Pod
-	return object.Decode(&pod) == nil && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed)
+	return object.Decode(&pod) == nil && check.IsFinished(&pod)
 }
 
 // resolve returns whom a reference stands for, and the pods if they are pods.
@@ -67,7 +66,7 @@ func (ps *Parties) resolve(ctx context.Context, ref scenario.Ref) ([]history.Par
 	case scenario.KindTraffic, scenario.KindAPIServer:
 		return []history.Party{history.Party(ref.Kind)}, nil, nil
 	case scenario.KindController:
-		parties, err := ps.launcher.Resolve(ctx, ref)
+		parties, err := ps.controllers().Resolve(ctx, ref)
 		return parties, nil, err
 	}
 	pods, err := ps.pods(ref)

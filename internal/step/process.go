@@ -32,7 +32,7 @@ func (ps *Parties) process(party history.Party) (process, error) {
 		}
 		return apiServerProcess{ps.apiServer}, nil
 	}
-	return controllerProcess{ps.launcher, party}, nil
+	return controllerProcess{ps.controllers(), party}, nil
 }
 
 type podProcess struct {

@@ -30,6 +30,9 @@ func (s *Step) Traits() scenario.Traits { return s.action.Traits() }
 
 // Begin resolves a step against the objects as they are now.
 func (e *Env) Begin(ctx context.Context, written scenario.Step) (*Step, error) {
+	if started := e.Parties.controllers(); started != nil {
+		e.Objects.resync = started.Resync()
+	}
 	revision, err := e.Objects.CatchUp(ctx)
 	if err != nil {
 		return nil, err

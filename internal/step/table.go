@@ -18,6 +18,8 @@ func handlers() []handler {
 		handle(runSettle),
 		handle(runMark),
 		handle(runOrder),
+		handle(runUnchanged),
+		handle(runNoRestart),
 		handle(runRequests),
 		handle(runMetric),
 		handle(runLog),
@@ -40,6 +42,7 @@ func handlers() []handler {
 		handle(runReset),
 		handle(runDNSFault),
 		handle(runInject),
+		handle(runUpgrade),
 
 		handle(runStart),
 		handle(runResume),

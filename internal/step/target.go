@@ -57,7 +57,7 @@ func (e *Env) firedOn(party history.Party, f *fault) func() (bool, error) {
 	down := slices.DeleteFunc(e.Faults.inForce(), func(earlier *fault) bool {
 		return earlier.state != scenario.KeptDown || !earlier.sharesParty(f)
 	})
-	switch isDown := e.Parties.launcher.IsDown(party) || party == history.APIServer && len(down) > 0; {
+	switch isDown := e.Parties.controllers().IsDown(party) || party == history.APIServer && len(down) > 0; {
 	case !isDown:
 		return hasHit
 	case f.step.Traits().Keeps != scenario.KeptDown:

@@ -21,9 +21,10 @@ const fieldManager = "seatrial"
 
 // Writer sends a scenario's own writes, with every right and past every API fault.
 type Writer struct {
-	client  dynamic.Interface
-	objects *Objects
-	faults  *Ledger
+	client    dynamic.Interface
+	objects   *Objects
+	faults    *Ledger
+	installed *installed
 }
 
 func (w *Writer) needIsolation(key history.Key) error {
@@ -78,7 +79,7 @@ func (w *Writer) wrote(s *Step, binding scenario.Binding, results []*unstructure
 func (w *Writer) write(ctx context.Context, key history.Key, rejected *regexp.Regexp, within time.Duration, send func(context.Context) error) error {
 	var answer error
 	err := poll(ctx, within, func(ctx context.Context) (bool, error) {
-		err := send(ctx)
+		err := w.installed.between(func() error { return send(ctx) })
 		if err != nil && ctx.Err() != nil {
 			return false, err
 		}

@@ -21,6 +21,8 @@ type Span struct {
 	Restarted bool
 	// PodsFailed says that the fault has hit a pod or its machine, in the span or before.
 	PodsFailed bool
+	// Upgrade is set if the fault was one, in the span or before.
+	Upgrade *Upgrade
 }
 
 // comparison is one call of Compare.
@@ -73,6 +75,9 @@ func (c *comparison) number(of class) bool {
 	least, most := spread(c.wanted, size)
 	if got >= least && got <= most {
 		return got > 0 && least == most
+	}
+	if got > most && c.isRelic(of) {
+		return false
 	}
 	d := Difference{severity: surplus, Cause: "surplus " + of.String()}
 	if got < least {
@@ -144,7 +149,7 @@ func (c *comparison) fields(of class) {
 	paths := pathsOf(of, c.wanted[0], c.after)
 	for _, at := range slices.Sorted(maps.Keys(paths)) {
 		want, got := valuesOf(c.wanted[0].classes[of], at), valuesOf(c.after.classes[of], at)
-		if slices.Equal(want, got) || incidental(of.resource.Group, at) || c.recordsUnseen(of, at) {
+		if slices.Equal(want, got) || incidental(of.resource.Group, at) || c.recordsUnseen(of, at) || c.leftAsItWas(of, at) {
 			continue
 		}
 		random := c.random[classField{of, at}]

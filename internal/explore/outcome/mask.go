@@ -2,28 +2,8 @@ package outcome
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
-
-// Masks are the fields that are left out of comparisons.
-type Masks []*regexp.Regexp
-
-// NewMasks reads masks of the form Kind:field.path. A mask covers all that is
-// below its path, and * stands for any text. Kind:* leaves the kind out altogether.
-func NewMasks(written ...string) Masks {
-	masks := make(Masks, len(written))
-	for i, mask := range written {
-		kind, path, _ := strings.Cut(regexp.QuoteMeta(mask), ":")
-		kind, path = strings.ReplaceAll(kind, `\*`, `[^:]*`), strings.ReplaceAll(path, `\*`, `.*`)
-		masks[i] = regexp.MustCompile(`^(?i:` + kind + `):` + path + `($|[.\[])`)
-	}
-	return masks
-}
-
-func (m Masks) cover(kind, path string) bool {
-	return slices.ContainsFunc(m, func(mask *regexp.Regexp) bool { return mask.MatchString(kind + ":" + path) })
-}
 
 var (
 	// assigned is what the cluster fills in, by what it happens to have free or to have seen.

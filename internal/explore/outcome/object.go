@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 )
 
@@ -43,7 +44,7 @@ type field struct {
 // bookkeeping is the metadata that says nothing about the state.
 var bookkeeping = []string{"namespace", "resourceVersion", "generation", "creationTimestamp", "managedFields", "deletionGracePeriodSeconds"}
 
-func newObject(change *history.Change, namespace string, masks Masks) (*object, error) {
+func newObject(change *history.Change, namespace string, masks check.Masks) (*object, error) {
 	decoded, err := change.Unstructured()
 	if err != nil {
 		return nil, err
@@ -66,7 +67,7 @@ func newObject(change *history.Change, namespace string, masks Masks) (*object, 
 	o.fields = f.fields
 	for at, value := range o.fields {
 		switch {
-		case masks.cover(o.Kind, at):
+		case masks.Cover(o.Kind, at):
 			delete(o.fields, at)
 		case o.isSecret(at):
 			if plain, err := base64.StdEncoding.DecodeString(value.text); err == nil {

@@ -41,7 +41,7 @@ func play(t *testing.T, number int, script string, masks ...string) run {
 	word := strings.Repeat(string(rune('k'+number)), 5)
 	script = strings.NewReplacer("$NS", r.namespace, "$N", fmt.Sprint(number), "$R", word, "$B", base64.StdEncoding.EncodeToString([]byte(word)),
 		"$T", fmt.Sprintf("2026-01-01T00:00:0%dZ", number/3)).Replace(script)
-	tracker := outcome.NewTracker(r.namespace, outcome.NewMasks(masks...))
+	tracker := outcome.NewTracker(r.namespace, check.NewMasks(masks...))
 	var entries []history.Entry
 	live := map[string]*history.Change{}
 	for line := range strings.SplitSeq("--\n"+strings.TrimSpace(script)+"\n--", "\n") {

@@ -18,7 +18,7 @@ import (
 // start over with what has only just been made, or to put back an exact copy.
 func (c *comparison) recreation(of class) {
 	was, is := c.before.only(of), c.after.only(of)
-	if !of.fixed() || is == nil {
+	if !of.fixed() || is == nil || c.mayBeReplaced(of) {
 		return
 	}
 	kept := func(same func(was, is *object) bool) bool {

@@ -39,11 +39,11 @@ func (s *Snapshot) historyOf(o *object) nameHistory { return s.histories[name{o.
 // Tracker follows one run's history. It is not safe for concurrent use.
 type Tracker struct {
 	now   Snapshot
-	masks Masks
+	masks check.Masks
 }
 
 // NewTracker begins before the first entry of the run that has that namespace.
-func NewTracker(namespace string, masks Masks) *Tracker {
+func NewTracker(namespace string, masks check.Masks) *Tracker {
 	return &Tracker{masks: masks, now: Snapshot{namespace: namespace, objects: map[history.Key]*object{}, histories: map[name]nameHistory{}}}
 }
 
@@ -74,7 +74,7 @@ func (t *Tracker) Observe(entry history.Entry) ([]Edit, error) {
 		t.now.histories[written] = p
 	}
 	change := entry.Change
-	if !check.Stirs(entry) || check.IsFixture(change) || t.masks.cover(change.Kind, "") {
+	if !check.Stirs(entry) || check.IsFixture(change) || t.masks.Cover(change.Kind, "") {
 		return nil, nil
 	}
 	after, err := newObject(change, t.now.namespace, t.masks)

@@ -80,7 +80,7 @@ var renderings sync.Map
 func (c Chart) Render() ([]Object, error) {
 	objects, err := c.RenderAll()
 	objects = slices.DeleteFunc(objects, func(o Object) bool {
-		return o.GetAnnotations()[hookAnnotation] != "" && !o.IsHook("pre-install") && !o.IsHook("post-install")
+		return o.HasHooks() && !o.IsHook("pre-install") && !o.IsHook("post-install")
 	})
 	if err == nil && len(objects) == 0 {
 		err = source.Position{File: c.Path}.Errorf("with these values, the chart renders no objects")
@@ -95,6 +95,9 @@ func (c Chart) RenderAll() ([]Object, error) {
 	objects, err := render.(func() ([]Object, error))()
 	return slices.Clone(objects), err
 }
+
+// HasHooks reports whether Helm creates the object only at some events, and not as a part of the release.
+func (o Object) HasHooks() bool { return o.GetAnnotations()[hookAnnotation] != "" }
 
 // IsHook reports whether Helm creates the object at an event, such as post-install.
 func (o Object) IsHook(event string) bool {

@@ -6,7 +6,7 @@ import (
 )
 
 // Bug is a mistake that the operator makes on request. All but HotLoop stay
-// hidden until something goes wrong around the operator.
+// hidden until something goes wrong around the operator, or it is upgraded.
 type Bug string
 
 // The bugs. The empty Bug is none.
@@ -25,9 +25,14 @@ const (
 	StaleDelete Bug = "stale-delete"
 	// HotLoop writes the time into the status, which wakes it again.
 	HotLoop Bug = "hot-loop"
+	// NewOrder makes the data first, and takes the configuration as a sign of it. That holds for all that it
+	// has made itself, and not for what an earlier release, which went the other way round, has left half done.
+	NewOrder Bug = "new-order"
+	// VersionStamp writes its own version into the pods' template, so that an upgrade restarts them.
+	VersionStamp Bug = "version-stamp"
 )
 
-var bugs = []Bug{OneCheck, BlindCreate, NoRetry, EarlyRelease, EdgeTriggered, StaleDelete, HotLoop}
+var bugs = []Bug{OneCheck, BlindCreate, NoRetry, EarlyRelease, EdgeTriggered, StaleDelete, HotLoop, NewOrder, VersionStamp}
 
 // String and Set make a Bug a flag.
 func (b *Bug) String() string { return string(*b) }

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -87,6 +88,9 @@ func (r *WidgetReconciler) ensurePods(ctx context.Context, widget *examplev1.Wid
 			pods.Spec.Template.Labels = pods.Labels
 			pods.Spec.Template.Spec.Containers = []corev1.Container{{Name: "widget", Image: "example.com/widget:1"}}
 		}
+		if r.Bug == VersionStamp {
+			metav1.SetMetaDataAnnotation(&pods.Spec.Template.ObjectMeta, "example.com/operator-version", "2")
+		}
 	})
 	return pods, err
 }
@@ -111,6 +115,14 @@ func (r *WidgetReconciler) ensureData(ctx context.Context, widget *examplev1.Wid
 	data = &corev1.ConfigMap{ObjectMeta: part(widget, "-data")}
 	data.Annotations = map[string]string{uidAnnotation: string(widget.UID)}
 	return client.IgnoreAlreadyExists(r.Create(ctx, data))
+}
+
+func (r *WidgetReconciler) ensureDataFirst(ctx context.Context, widget *examplev1.Widget) error {
+	config := &corev1.ConfigMap{ObjectMeta: part(widget, "-config")}
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(config), config); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return r.ensureData(ctx, widget)
 }
 
 func (r *WidgetReconciler) deleteData(ctx context.Context, widget *examplev1.Widget) error {

@@ -91,11 +91,16 @@ func (r *WidgetReconciler) build(ctx context.Context, widget *examplev1.Widget) 
 	if err != nil {
 		return fmt.Errorf("make the password: %w", err)
 	}
+	if r.Bug == NewOrder {
+		if err := r.ensureDataFirst(ctx, widget); err != nil {
+			return fmt.Errorf("make the data: %w", err)
+		}
+	}
 	created, err := r.ensureConfig(ctx, widget)
 	if err != nil {
 		return fmt.Errorf("make the configuration: %w", err)
 	}
-	if created || r.Bug != OneCheck {
+	if r.Bug != NewOrder && (created || r.Bug != OneCheck) {
 		if err := r.ensureData(ctx, widget); err != nil {
 			return fmt.Errorf("make the data: %w", err)
 		}

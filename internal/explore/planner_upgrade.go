@@ -1,0 +1,118 @@
+package explore
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/seatrial/seatrial/internal/apiproxy"
+	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/history"
+	"github.com/seatrial/seatrial/internal/scenario"
+)
+
+// upgradePlanner begins the scenario at each of its other versions, and upgrades
+// to the current one: at each checkpoint, and after each write of an operation.
+type upgradePlanner struct{}
+
+const upgrade = "upgrade"
+
+func (upgradePlanner) families() []string { return []string{upgrade} }
+
+func (upgradePlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
+	for _, from := range s.olderVersions() {
+		for stage := range r.stages {
+			if s.stages[stage].checkpoint > 0 {
+				plans = append(plans, &plan{scenario: s, fault: upgradeFault{from: from}, client: s.Scenario.Controllers[0].Name, stage: stage, target: from, priority: high})
+			}
+		}
+		// The points at which a crash leaves work half done are those at which an upgrade does.
+		for _, p := range (writePlanner{}).plans(s, r) {
+			if _, isPod := history.Party(p.client).Pod(); p.fault.kind() == apiproxy.CrashAfter && !isPod {
+				p.fault, p.target = upgradeFault{from: from, when: p.fault.selector()}, from+" after "+p.target
+				plans = append(plans, p)
+			}
+		}
+	}
+	return plans
+}
+
+// olderVersions are those to upgrade from. A scenario that chooses its own versions has none.
+func (s *exploredScenario) olderVersions() (names []string) {
+	if !slices.Equal(s.Scenario.VersionsInUse(), []string{scenario.Current}) || len(s.Scenario.Controllers) == 0 {
+		return nil
+	}
+	for _, version := range s.Scenario.Versions {
+		names = append(names, version.Name)
+	}
+	return names
+}
+
+// upgradeNeedsOwnPlane is true if the versions differ in more than their controllers.
+func (s *exploredScenario) upgradeNeedsOwnPlane() bool {
+	return slices.ContainsFunc(s.olderVersions(), func(from string) bool {
+		setting, err := (&plan{scenario: s, fault: upgradeFault{from: from}}).setting()
+		return err == nil && s.pool.NeedsOwnPlane(setting)
+	})
+}
+
+// upgradeFault replaces an older version by the current one.
+type upgradeFault struct {
+	from string
+	// when is zero for an upgrade at the stage's checkpoint.
+	when outcome.Selector
+}
+
+func (f upgradeFault) atRest() bool { return f.when == outcome.Selector{} }
+
+func (upgradeFault) kind() string { return upgrade }
+
+func (upgradeFault) family() string { return upgrade }
+
+func (upgradeFault) effects() effects { return changesVersion | startsController }
+
+func (f upgradeFault) selector() outcome.Selector { return f.when }
+
+func (f upgradeFault) describe(p *plan) string {
+	if f.atRest() {
+		return "upgrade from " + f.from + ", after " + p.scenario.place(p.stage)
+	}
+	return "upgrade from " + p.countedTarget() + ", " + p.atStages()
+}
+
+func (upgradeFault) duration(*plan) time.Duration { return 0 }
+
+func (f upgradeFault) edits(p *plan, _ time.Duration) []edit {
+	step := added{Verb: upgrade, Target: scenario.Current, Name: plantedName}
+	if !f.atRest() {
+		if step.When, step.MayNotFire = &f.when, true; p.scenario.needsClient(p.client) {
+			step.Controller = p.client
+		}
+	}
+	return []edit{{stage: p.stage, after: f.atRest(), step: step, planted: true}}
+}
+
+func (f upgradeFault) fires(event *history.Fault) bool {
+	return f.atRest() || event.Phase == history.Fired
+}
+
+func (upgradeFault) brokenWatch() (schema.GroupResource, bool) { return schema.GroupResource{}, false }
+
+func (f upgradeFault) narrate(event *history.Fault) string {
+	if f.atRest() && event.Phase == history.Began {
+		return "> " + f.from + " is upgraded to " + scenario.Current
+	}
+	if !f.atRest() && event.Phase == history.Ended {
+		return "> " + scenario.Current + " has taken the place of " + f.from
+	}
+	return ""
+}
+
+// firstVersion is the one at which a run with the plan's fault begins.
+func (p *plan) firstVersion() string {
+	if f, ok := p.fault.(upgradeFault); ok {
+		return f.from
+	}
+	return p.scenario.Scenario.StartAt
+}
