@@ -57,6 +57,7 @@ scenario that fails now and passes once the bug is fixed.`,
 	cmd.Flags().DurationVar(&options.Patience, "patience", explore.DefaultPatience, "how long a controller has to recover from a fault, besides its resync")
 	flags.register(cmd)
 	flags.registerMany(cmd)
+	flags.suites = registerSuites(cmd)
 	cmd.Flag("fail-fast").Usage = "start no plan once there is a finding"
 	cmd.Flag("verbose").Usage = "show each plan"
 	// This fails only for a flag that does not exist.

@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/batch"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 const defaultOut = "seatrial-out"
@@ -26,6 +27,7 @@ type runFlags struct {
 	filter                   batch.Filter
 	plan                     batch.Plan
 	tools                    tools.Options
+	suites                   *scenario.Suites
 	jobs                     int
 	out, mysql, network      string
 	failFast, pause, verbose bool

@@ -35,5 +35,6 @@ and lists every mistake at once, as FILE:LINE:COLUMN: MESSAGE.`,
 		},
 	}
 	registerSet(cmd, &options.Set)
+	options.Suites = registerSuites(cmd)
 	return cmd
 }

@@ -22,7 +22,7 @@ func newRunCommand() *cobra.Command {
 	var watching watchFlags
 	cmd := &cobra.Command{
 		Use:   "run PATH...",
-		Short: "Run the scenarios in files and directories",
+		Short: "Run scenarios, or Chainsaw or KUTTL tests",
 		Example: `  seatrial run scenarios/
   seatrial run scenarios/ --tags '!slow' --jobs 4
   seatrial run scenarios/failover.yaml --set size=5 --repeat 20
@@ -40,6 +40,7 @@ func newRunCommand() *cobra.Command {
 	}
 	flags.register(cmd)
 	flags.registerMany(cmd)
+	flags.suites = registerSuites(cmd)
 	watching.register(cmd)
 	return cmd
 }
@@ -105,7 +106,7 @@ func warnOfLeftovers(b *batch.Batch, err error) {
 
 // load returns the scenarios that the flags choose. onInput may be nil.
 func (f *runFlags) load(paths []string, onInput func(string, scenario.Input)) ([]*scenario.Scenario, error) {
-	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set, Tools: f.tools, OnInput: onInput})
+	scenarios, err := scenario.Load(paths, scenario.Options{Set: f.plan.Set, Tools: f.tools, OnInput: onInput, Suites: f.suites})
 	if err != nil {
 		return nil, err
 	}

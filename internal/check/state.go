@@ -98,6 +98,11 @@ func (s *State) Apply(entry history.Entry) {
 // Get returns the object with that key, or nil.
 func (s *State) Get(key history.Key) *Object { return s.objects[key.GroupKind()][key] }
 
+// All returns the objects of a kind in a namespace, fixtures too, sorted by name.
+func (s *State) All(kind schema.GroupKind, namespace string) []*Object {
+	return slices.DeleteFunc(slices.SortedFunc(maps.Values(s.objects[kind]), byName), func(o *Object) bool { return o.Namespace != namespace })
+}
+
 // Choose returns the objects that a reference chooses, sorted by name.
 func (s *State) Choose(ref scenario.Ref) ([]*Object, error) {
 	selection, err := s.selection(ref)

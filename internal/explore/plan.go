@@ -140,10 +140,10 @@ func (s *exploredScenario) canSpan(r *trace, stage int) bool {
 	}
 	finalized := func(c change) bool { return c.Type == history.Deleted && c.client != "" && isTerminating(c.Change) }
 	needsController := func(step scenario.Step) bool {
-		return waits(step) && !pauses(step) && step.Verb != "delete" && step.Verb != "absent"
+		return waits(step) && !pauses(step) && step.Like() != "delete" && step.Like() != "absent"
 	}
 	// There is no telling what a command counts on.
-	isCommand := func(step scenario.Step) bool { return step.Verb == "run" }
+	isCommand := func(step scenario.Step) bool { return step.Like() == "run" }
 	return !slices.ContainsFunc(r.stages[stage].changes, finalized) &&
 		!slices.ContainsFunc(s.stepsOf(stage), needsController) && !slices.ContainsFunc(s.stepsOf(stage+1), isCommand)
 }

@@ -172,7 +172,11 @@ func (s *exploredScenario) allowFor(step scenario.Step, delay time.Duration, arm
 		}
 		within = action.Within
 	default:
-		return step, nil
+		operation := step.Operation()
+		if operation == nil || operation.Limit() == 0 {
+			return step, nil
+		}
+		within = operation.Limit()
 	}
 	if !armed {
 		return step, nil

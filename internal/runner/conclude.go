@@ -47,7 +47,8 @@ func (r *Run) conclude() error {
 
 // warnIfStillWriting catches a run whose last check passed on the way to some other state.
 func (r *Run) warnIfStillWriting(end int64) {
-	if len(r.scenario.Controllers) == 0 {
+	// A Chainsaw or KUTTL test ends where its tool would end it.
+	if steps := r.scenario.Steps; len(r.scenario.Controllers) == 0 || len(steps) > 0 && steps[len(steps)-1].Operation() != nil {
 		return
 	}
 	if late := r.env.Objects.LateWrite(r.ctx, end); late != nil {

@@ -16,10 +16,14 @@ func (r *Run) chooseNamespace(needs *needs) (name string, exists bool) {
 	switch n := needs.installation; {
 	case r.options.Namespace != "":
 		return r.options.Namespace, true
+	case r.scenario.Namespace != "":
+		name = r.scenario.Namespace
 	case r.isolated && n != nil && n.Confined:
-		return n.Home, slices.Contains([]string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}, n.Home)
+		name = n.Home
+	default:
+		name = history.RunNamespacePrefix + rand.String(6)
 	}
-	return history.RunNamespacePrefix + rand.String(6), false
+	return name, slices.Contains([]string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease}, name)
 }
 
 func (r *Run) install(needs *needs) (err error) {

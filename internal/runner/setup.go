@@ -21,6 +21,9 @@ import (
 
 // setUp brings a run to its first step. Each stage leaves its undoing with atClose.
 func (r *Run) setUp(p *Pool) error {
+	if r.scenario.Refused != nil {
+		return r.scenario.Refused
+	}
 	needs, err := p.needsWith(r.scenario, r.mysql.choice)
 	if err != nil {
 		return err
@@ -141,7 +144,7 @@ func (r *Run) makeEnv(replace step.Replacer) error {
 	r.env = step.NewEnv(step.Options{
 		Owner: stepOwner{r}, Namespace: r.namespace, Isolated: r.isolated, Seed: uint64(r.options.Seed), Scope: r.scope,
 		Plane: r.cluster.plane, APIServer: r.cluster.plane.APIServer(), Kinds: r.cluster.kinds, Client: r.cluster.objects,
-		Tenant: r.tenant, Network: r.fabric, Shell: sync.OnceValues(r.attachShell),
+		Tenant: r.tenant, Network: r.fabric, Shell: sync.OnceValues(r.attachShell), Config: r.Config,
 		History: r.history, Logs: r.logs, Faults: r.faults, APIFaults: r.apiFaults, Busy: r.isIssuing,
 		Version: r.scenario.FirstVersion(), Replace: replace,
 	})

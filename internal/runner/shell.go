@@ -17,7 +17,7 @@ func (r *Run) attachShell() (step.Shell, error) {
 	r.atClose(infallible(host.Close))
 	kubeconfig := filepath.Join(r.dir, "kubeconfig-run")
 	_, err = r.startFaultFreeProxy(host.Listen, kubeconfig)
-	return step.Shell{Host: host, Path: r.cluster.path, Scratch: r.dir, Environment: func() []string { return r.commandEnvironment(kubeconfig) }}, err
+	return step.Shell{Host: host, Kubeconfig: kubeconfig, Path: r.cluster.path, Scratch: r.dir, Environment: func() []string { return r.commandEnvironment(kubeconfig) }}, err
 }
 
 // commandEnvironment leads a command to the run's cluster, and to no other.

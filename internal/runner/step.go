@@ -28,12 +28,12 @@ func (r *Run) do(written scenario.Step) error {
 	if err != nil {
 		return step.Locate(err, written.Position, written.Verb)
 	}
-	record := history.Step{Index: r.steps, Phase: history.Began, Verb: s.Verb, Summary: s.String(), Position: s.Position}
+	record := history.Step{Index: r.steps, Phase: history.Began, Verb: s.Like(), Summary: s.String(), Position: s.Position}
 	r.steps++
 	r.recordStep(record)
 	if err = r.env.Run(r.ctx, s); err != nil {
 		err = step.Locate(err, s.Position, record.Summary)
-		if s.Verb == "run" {
+		if s.Traits().Effect == scenario.Drives {
 			// A Secret that the command made must be in the history, for its value to be redacted.
 			_, _ = r.env.Objects.CatchUp(r.ctx)
 		}
@@ -58,7 +58,7 @@ func (r *Run) Holds(written scenario.Step) bool {
 		return false
 	}
 	s, err := r.env.Begin(r.ctx, written)
-	return err == nil && r.env.Objects.Holds(s)
+	return err == nil && r.env.Holds(r.ctx, s)
 }
 
 // stepOwner is as much of a run as its steps see.

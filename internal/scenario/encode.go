@@ -46,6 +46,7 @@ func (s *Scenario) EncodeWithout(secrets secret.Set, dir string) (text []byte, s
 	if s.Isolated {
 		put("isolation", literal("cluster"))
 	}
+	put("namespace", literal(s.Namespace))
 	put("network", literal(s.Network))
 	put("egress", listNode(s.Egress, func(to Egress) *yamlfile.Node { return literal(to.address()) }))
 	put("volumes", s.Volumes.node())
@@ -156,7 +157,7 @@ func (e *encoder) step(step Step) *yamlfile.Node {
 		n = n.With("name", literal(step.Name))
 	}
 	verb := verbNamed(step.Verb)
-	return e.record(n, verb.keys(verb.zero()), "run", "client")
+	return e.record(n, verb.keys(verb.zero()), "run", "client", "chainsaw", "kuttl")
 }
 
 // record rebases the paths in a map. If it names a program, under one of the

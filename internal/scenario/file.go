@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
@@ -42,6 +44,7 @@ func (s *Scenario) keys() []key {
 		listOf("list of text", someText).key("tags", &s.Tags, "Words by which `--tags` chooses scenarios."),
 		period.key("timeout", &s.Timeout, "How long the whole run may take.").or("5m"),
 		isolation.key("isolation", &s.Isolated, "With `namespace`, the run shares a control plane with others. With `cluster` it has one of its own.").or("namespace"),
+		namespaceName.key("namespace", &s.Namespace, "The name of the run's namespace, for manifests and commands that depend on it. It implies `isolation: cluster`. The default is a new name for each run."),
 		oneOf("loopback", "namespaces", "auto").key("network", &s.Network, "`namespaces` is a real [network](#the-network) of the run's own, `loopback` relays on 127.0.0.0/8, "+
 			"and `auto` is the first where the host allows it. The default is `namespaces` for a scenario that needs it, and otherwise `loopback`."),
 		listOf("list of `HOST:PORT`", egress).key("egress", &s.Egress, "What the run may reach outside its network, over TCP. A host is a DNS name, `localhost` or an IPv4 address."),
@@ -70,6 +73,12 @@ func (s *Scenario) keys() []key {
 	}
 }
 
+var namespaceName = textThat("text", func(r *reader, n *yamlfile.Node, text string) {
+	if len(validation.IsDNS1123Label(text)) > 0 {
+		r.want(n, "at most 63 lower-case letters, digits and dashes")
+	}
+})
+
 var maskSyntax = regexp.MustCompile(`^[^:\s]+:\S.*$`)
 
 var masks = listOf("list of `Kind:field.path`", textThat("text", func(r *reader, n *yamlfile.Node, text string) {
@@ -90,7 +99,7 @@ func (s *Scenario) read(r *reader, n *yamlfile.Node) {
 	r.charts.apiVersions, r.outline.file = r.apiVersionsIn(n), n
 	sound := r.fill(withoutNulls(n, keys), "a scenario", keys)
 	// A run that shares its control plane sees no other namespace, so all would be absent there.
-	s.Isolated = s.Isolated || r.outline.leavesNamespace
+	s.Isolated = s.Isolated || r.outline.leavesNamespace || s.Namespace != ""
 	s.assumptions = r.outline.assumptions
 	if sound {
 		s.checkInstall(r)

@@ -27,6 +27,8 @@ type Options struct {
 	Tools tools.Options
 	// OnInput, if set, is told what the scenarios in each file need, even if they have mistakes.
 	OnInput func(file string, input Input)
+	// Suites, if set, has a path that holds no scenarios searched for Chainsaw and KUTTL tests.
+	Suites *Suites
 }
 
 // Load reads the scenarios in files and directories, one for each combination of
@@ -38,16 +40,22 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 		return nil, join(l.errs)
 	}
 	// ours says, of each file that has been read, whether it is a scenario or a Setup.
-	ours := map[string]bool{}
+	ours, runnable := set{}, set{}
+	tests := l.suiteLoader()
 	for _, path := range paths {
-		mistakes, found := len(l.errs), false
+		mistakes, found, hasScenarios := len(l.errs), false, false
+		if tests.loadFile(path) {
+			continue
+		}
 		for _, file := range l.discover(path) {
 			id := yamlfile.Physical(file.path)
-			if !ours[id] {
+			if setups := len(l.setups); !ours[id] {
 				ours[id] = l.file(file)
+				runnable[id] = ours[id] && len(l.setups) == setups
 			}
-			found = found || ours[id]
+			found, hasScenarios = found || ours[id], hasScenarios || runnable[id]
 		}
+		found = tests.loadFolder(path, hasScenarios) || found
 		// A run of nothing is not a pass.
 		if !found && len(l.errs) == mistakes {
 			l.report(source.Position{File: path}.Errorf("no scenarios found: no file here has `apiVersion: %s` and `kind: %s`", apiVersion, kindScenario))
@@ -64,6 +72,8 @@ func Load(paths []string, options Options) ([]*Scenario, error) {
 	case len(l.errs) > 0:
 	case len(paths) == 0:
 		l.report(source.Position{}.Errorf("no scenario files or directories were given"))
+	case tests.unmet() != nil:
+		l.report(tests.unmet())
 	case len(l.scenarios) == 0 && !options.Lint:
 		l.report(source.Position{File: l.setups[0].Position.File}.Errorf("no scenarios found, only this Setup; run a scenario that extends it"))
 	default:
@@ -281,7 +291,7 @@ func (l *loader) build(n *yamlfile.Node, name string, open bool) []*Scenario {
 				delete(c.vars, name)
 			}
 		}
-		l.findSecrets(s, merged, r.outline.manifests)
+		l.findSecrets(s, merged, r.outline)
 		scenarios = append(scenarios, s)
 		if l.report(r.errs...); r.exhausted() {
 			break

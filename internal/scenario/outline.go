@@ -39,6 +39,10 @@ type outline struct {
 	leavesNamespace bool
 	assumptions     assumptions
 	inputs          []Input
+	// ranCommands is set once a step may have written files.
+	ranCommands bool
+	// commands are those of Chainsaw and KUTTL operations.
+	commands []suiteCommand
 }
 
 type set map[string]bool
@@ -181,6 +185,9 @@ func (r *reader) declare(n *yamlfile.Node, step Step) {
 		}
 	}
 	o.upgraded = o.upgraded || upgrades([]Step{step})
+	if action := step.Action.preview; action != nil && action.Traits().Effect == Drives {
+		o.ranCommands = true
+	}
 	if mark, ok := step.Action.preview.(*Mark); ok && expr.HasTemplate(mark.Name) {
 		o.marks[unknownName] = true
 	} else if ok {

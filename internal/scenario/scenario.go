@@ -46,8 +46,15 @@ type Scenario struct {
 	Timeout time.Duration
 	// Isolated is true for `isolation: cluster`, and if a reference names another namespace.
 	Isolated bool
+	// Namespace, if set, is the name that the run's namespace must have.
+	Namespace string
 	// Masks are the fields that exploration leaves out of its comparisons, as "Kind:field.path".
 	Masks []string
+
+	// Flags are those besides File with which a Chainsaw or KUTTL test is loaded again.
+	Flags []string
+	// Refused says why such a test cannot run. It then has nothing but its name.
+	Refused error
 
 	// title is the part of Name that the key `name` gave, if any, and matrix the values with which it ends.
 	title     string

@@ -31,11 +31,15 @@ type commonSecrets struct {
 }
 
 // findSecrets notes the values that s is going to put in Secrets.
-func (l *loader) findSecrets(s *Scenario, file *yamlfile.Node, manifests []*yamlfile.Node) {
+func (l *loader) findSecrets(s *Scenario, file *yamlfile.Node, read *outline) {
+	manifests := read.manifests
 	f := finder{vars: s.Vars, manifests: l.manifests, budgets: &l.spending.finding}
 	f.walk(file)
 	for _, n := range manifests {
 		f.object(n)
+	}
+	for _, command := range read.commands {
+		f.command(listNode(command.words, literal), command.dir, f.evaluated)
 	}
 	values := f.found()
 	for _, w := range s.withheld {

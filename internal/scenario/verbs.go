@@ -59,6 +59,8 @@ var verbs = []verbRow{
 	{"traffic", plainVerb, func() action { return new(Traffic) }},
 	{"run", plainVerb, func() action { return new(Run) }},
 	{"sleep", plainVerb, func() action { return new(Sleep) }},
+	{"chainsaw", plainVerb, func() action { return new(Chainsaw) }},
+	{"kuttl", plainVerb, func() action { return new(KUTTL) }},
 
 	{"kill", faultVerb, func() action { return new(Kill) }},
 	{"wipe", faultVerb, func() action { return &Kill{Wipe: true} }},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/host/proc"
@@ -23,6 +24,8 @@ type Shell struct {
 	Host network.Host
 	// Path is where programs are looked for.
 	Path string
+	// Kubeconfig is the file that Environment names.
+	Kubeconfig string
 	// Scratch is a directory that goes with the run.
 	Scratch string
 	// Environment leads a command to the run's cluster, and to no other.
@@ -35,32 +38,17 @@ func runCommand(ctx context.Context, env *Env, _ *Step, action *scenario.Run) er
 	if err != nil {
 		return err
 	}
-	if err := env.Parties.tenant.RouteServices(ctx); err != nil {
-		return err
-	}
-	program, err := proc.LookPath(action.Command[0], action.Dir, shell.Path)
-	if err != nil {
-		return err
-	}
 	args, earlyFailure, err := argumentsOf(action, shell)
 	if err != nil {
 		return err
 	}
-	var stdout, stderr boundedBuffer
-	log := env.Logs.Writer(history.Commands.String())
-	defer log.Flush()
-	within := env.Objects.within(action.Within)
-	ctx, cancel := context.WithTimeoutCause(ctx, within, errExpired)
-	defer cancel()
-	process, err := shell.Host.Start(proc.Spec{
-		Path: program, Args: args, Dir: action.Dir, Env: shell.Environment(),
-		Stdout: io.MultiWriter(&stdout, log), Stderr: io.MultiWriter(&stderr, log),
-	})
+	started, err := env.startCommand(ctx, shell, proc.Spec{Path: action.Command[0], Args: args, Dir: action.Dir})
 	if err != nil {
 		return err
 	}
-	code, err := process.Wait(ctx)
-	output := append(stdout.end("stdout"), stderr.end("stderr")...)
+	within := env.Objects.within(action.Within)
+	code, err := started.wait(ctx, within)
+	output := started.end()
 	switch {
 	case errors.Is(err, errExpired):
 		return violated(fmt.Sprintf("did not end within %s", within), output...)
@@ -70,10 +58,45 @@ func runCommand(ctx context.Context, env *Env, _ *Step, action *scenario.Run) er
 		return violated(earlyFailure(), output...)
 	case code != action.ExitCode:
 		return violated(fmt.Sprintf("exit code: want %d, got %d", action.ExitCode, code), output...)
-	case action.Stdout != nil && !matchesOutput(action, stdout.String()):
+	case action.Stdout != nil && !matchesOutput(action, started.stdout.String()):
 		return violated(fmt.Sprintf("stdout does not match /%s/", action.Stdout), output...)
 	}
 	return nil
+}
+
+// startedCommand is a command in the run's network, and what it has printed.
+type startedCommand struct {
+	process        *proc.Process
+	stdout, stderr boundedBuffer
+	flushLog       func()
+}
+
+// startCommand looks spec.Path up, and adds spec.Env to the shell's environment.
+func (e *Env) startCommand(ctx context.Context, shell Shell, spec proc.Spec) (_ *startedCommand, err error) {
+	if err := e.Parties.tenant.RouteServices(ctx); err != nil {
+		return nil, err
+	}
+	if spec.Path, err = proc.LookPath(spec.Path, spec.Dir, shell.Path); err != nil {
+		return nil, err
+	}
+	log := e.Logs.Writer(history.Commands.String())
+	c := &startedCommand{flushLog: log.Flush}
+	spec.Env, spec.Stdout, spec.Stderr = append(shell.Environment(), spec.Env...), io.MultiWriter(&c.stdout, log), io.MultiWriter(&c.stderr, log)
+	c.process, err = shell.Host.Start(spec)
+	return c, err
+}
+
+// wait gives the exit code. Once the time is up, it kills the command and returns errExpired.
+func (c *startedCommand) wait(ctx context.Context, within time.Duration) (int, error) {
+	defer c.flushLog()
+	ctx, cancel := context.WithTimeoutCause(ctx, within, errExpired)
+	defer cancel()
+	return c.process.Wait(ctx)
+}
+
+// end gives the last lines of both streams.
+func (c *startedCommand) end() []string {
+	return append(c.stdout.end("stdout"), c.stderr.end("stderr")...)
 }
 
 // argumentsOf gives a command's, and a function that names what ended a script before its time.

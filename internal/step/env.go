@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/check"
@@ -48,6 +49,11 @@ type Env struct {
 	// Busy, if set, reports that the cluster is working on a write that is yet to come.
 	Busy func() bool
 
+	// Config reaches the run's objects with every right, past every fault.
+	Config func() (*rest.Config, error)
+
+	// test is what the operations of a Chainsaw or KUTTL test have left for those after them.
+	test suiteTest
 	// afterFault says that the last step was a fault.
 	afterFault bool
 	// excused names the fault steps that found nobody to hit and were allowed to. Healing one does nothing.
@@ -75,6 +81,7 @@ type Options struct {
 	Network   network.Fabric
 	Shell     func() (Shell, error)
 	Busy      func() bool
+	Config    func() (*rest.Config, error)
 
 	History   *history.Log
 	Logs      *logbook.Book
@@ -94,7 +101,7 @@ func NewEnv(options Options) *Env {
 	parties := &Parties{objects: objects, installed: running, tenant: options.Tenant, apiServer: options.APIServer, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return &Env{
 		Owner: options.Owner, Objects: objects, Parties: parties, Faults: options.Faults,
-		APIFaults: options.APIFaults, Network: options.Network, Logs: options.Logs, Shell: options.Shell, Busy: options.Busy,
+		APIFaults: options.APIFaults, Network: options.Network, Logs: options.Logs, Shell: options.Shell, Config: options.Config, Busy: options.Busy,
 		Writer:    &Writer{client: options.Client, objects: objects, faults: options.Faults, installed: running},
 		Databases: &Databases{tenant: options.Tenant, parties: parties},
 		Traffic:   &Traffic{owner: options.Owner, objects: objects, parties: parties, faults: options.Faults},

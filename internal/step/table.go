@@ -28,6 +28,8 @@ func handlers() []handler {
 		handle(runHelm),
 		handle(runCommand),
 		handle(runSleep),
+		handle(runChainsaw),
+		handle(runKUTTL),
 
 		handle(runKill),
 		handle(runStop),

@@ -85,6 +85,10 @@ const pollInterval = 20 * time.Millisecond
 
 // poll calls try until it is done, or returns errExpired.
 func poll(ctx context.Context, within time.Duration, try func(context.Context) (done bool, err error)) error {
+	return pollEvery(ctx, pollInterval, within, try)
+}
+
+func pollEvery(ctx context.Context, interval, within time.Duration, try func(context.Context) (done bool, err error)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, within, errExpired)
 	defer cancel()
 	for {
@@ -92,7 +96,7 @@ func poll(ctx context.Context, within time.Duration, try func(context.Context) (
 		if done || err != nil && ctx.Err() == nil {
 			return err
 		}
-		if err := sleep.For(ctx, pollInterval); err != nil {
+		if err := sleep.For(ctx, interval); err != nil {
 			return err
 		}
 	}

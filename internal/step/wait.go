@@ -95,11 +95,15 @@ func isControllerWrite(entry history.Entry) bool {
 }
 
 // Holds reports whether a step is a condition that holds now. It does not wait.
-func (o *Objects) Holds(s *Step) bool {
-	wait, isWait := s.action.(*scenario.Wait)
-	if !isWait {
-		return false
+func (e *Env) Holds(ctx context.Context, s *Step) bool {
+	switch action := s.action.(type) {
+	case *scenario.Wait:
+		probe, err := check.NewProbe(e.Objects.view.state, action.Condition, e.Objects.context)
+		return err == nil && probe.Shown()
+	case *scenario.Chainsaw:
+		return action.Op.Repeatable && newChainsawOp(e, s, action, action.Op, 0).run(ctx) == nil
+	case *scenario.KUTTL:
+		return action.Op.Repeatable && newKUTTLOp(e, s, action).assert(ctx, 0) == nil
 	}
-	probe, err := check.NewProbe(o.view.state, wait.Condition, o.context)
-	return err == nil && probe.Shown()
+	return false
 }

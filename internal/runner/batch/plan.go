@@ -88,7 +88,7 @@ func (p Plan) replay(s *scenario.Scenario, seed int64, secrets secret.Set) strin
 			words = append(words, "--set", name+"="+p.Set[name])
 		}
 	}
-	words = append(append(words, p.Flags...), "--seed", fmt.Sprint(seed))
+	words = append(slices.Concat(words, s.Flags, p.Flags), "--seed", fmt.Sprint(seed))
 	for i, word := range words {
 		words[i] = report.ShellQuote(word)
 	}
