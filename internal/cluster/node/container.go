@@ -1,6 +1,7 @@
 package node
 
 import (
+	"io"
 	"sync/atomic"
 	"time"
 
@@ -65,6 +66,8 @@ type instance struct {
 	id, image string
 	spec      cri.Spec
 	release   func()
+	// input leads to its standard input; nil unless the container has `stdin`.
+	input *io.PipeWriter
 	// firstLine is where its output begins in the logbook.
 	firstLine int
 	began     time.Time

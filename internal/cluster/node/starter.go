@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"time"
@@ -80,11 +81,17 @@ func (s *containerStarter) launch(c *container, rule scenario.PodRule, env proje
 	if err := s.resolve(c, rule, env, &resolved); err != nil {
 		return nil, err
 	}
+	closeInput := func() {}
+	if spec.Stdin && rule.Runtime != podrule.MySQL {
+		resolved.Input, i.input = io.Pipe()
+		closeInput = func() { i.input.Close() }
+	}
 	runtime, err := s.runtime(rule)
 	if err == nil {
 		i.Container, err = runtime.Start(s.ctx, resolved)
 	}
 	if err != nil {
+		closeInput()
 		return nil, errors.Join(s.volumes.blameDisks(err), proc.RemoveAll(resolved.Scratch))
 	}
 	unregister := func() {}
@@ -93,6 +100,7 @@ func (s *containerStarter) launch(c *container, rule scenario.PodRule, env proje
 	}
 	i.spec, i.began = resolved, time.Now()
 	i.release = func() {
+		closeInput()
 		unregister()
 		if err := proc.RemoveAll(resolved.Scratch); err != nil {
 			s.scope.note("remove the files of container %s of %s: %v", c.name, s.party, err)

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"io"
 	"iter"
 	"net"
 	"net/netip"
@@ -41,6 +42,23 @@ func (p *podStreams) Container(name string) (cri.Container, error) {
 		return nil, fmt.Errorf("container not found (%q)", name)
 	}
 	return c.running.Container, nil
+}
+
+// Input implements kubeletapi.Pod.
+func (p *podStreams) Input(name string) (input io.WriteCloser, once bool, err error) {
+	c, err := p.snapshot(name)
+	switch i := c.running; {
+	case err != nil || i == nil:
+		return nil, false, fmt.Errorf("container not found (%q)", name)
+	case i.stub != nil:
+		err := fmt.Errorf("container %s of %s is a stub, with no program to attach to; give it a runtime in a `pods` rule", name, p.party)
+		p.scope.unanswered.add(p.boundPod, err.Error())
+		return nil, false, err
+	case i.input == nil:
+		return nil, false, nil
+	default:
+		return i.input, i.spec.Container.StdinOnce, nil
+	}
 }
 
 // Dial implements kubeletapi.Pod. No link fault applies: the kubelet is on the pod's machine.

@@ -117,7 +117,7 @@ func (c *container) run(ctx context.Context, spec cri.Spec) error {
 		return err
 	}
 	defer pipe.Close()
-	command, mounts := c.command(log, cri.Streams{Out: spec.Output, Err: spec.Output}, "run", "--no-new-keyring", "--pid-file", pidFile, name)
+	command, mounts := c.command(log, cri.Streams{In: spec.Input, Out: spec.Output, Err: spec.Output}, "run", "--no-new-keyring", "--pid-file", pidFile, name)
 	if c.process, err = c.host.StartAsRoot(command, slices.Concat(c.files.before, mounts)...); err != nil {
 		return explainOverlay(err)
 	}

@@ -42,6 +42,8 @@ type Spec struct {
 	BindIP netip.Addr
 	// Scratch is a directory that lasts as long as this start of the container.
 	Scratch string
+	// Input is standard input, or nil for none.
+	Input io.Reader
 	// Output takes standard output and standard error.
 	Output io.Writer
 }

@@ -64,7 +64,7 @@ func (r Runtime) Start(_ context.Context, spec cri.Spec) (cri.Container, error) 
 	command, err := c.describe(r.command(spec, c.env))
 	var started *proc.Process
 	if err == nil {
-		command.Stdout, command.Stderr = spec.Output, spec.Output
+		command.Stdin, command.Stdout, command.Stderr = spec.Input, spec.Output, spec.Output
 		started, err = c.host.Start(command)
 	}
 	if err != nil {

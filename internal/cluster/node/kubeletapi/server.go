@@ -1,5 +1,5 @@
 // Package kubeletapi is the HTTP API through which the API server reaches pods,
-// for logs, exec and port-forward.
+// for logs, exec, attach and port-forward.
 package kubeletapi
 
 import (
@@ -28,6 +28,9 @@ type Pod interface {
 	// Output yields what a container's latest or previous start has written so far
 	// and, if follow is set, whatever it adds until it exits or ctx ends.
 	Output(ctx context.Context, container string, previous, follow bool) (iter.Seq[[]logbook.Line], error)
+	// Input leads to the standard input of a container that is running, or is nil if that has none.
+	// once says that the end of a client's input is the end of the container's.
+	Input(container string) (input io.WriteCloser, once bool, err error)
 	Dial(ctx context.Context, port int32) (net.Conn, error)
 	// Unreachable says why the API server cannot reach the pod's machine, or returns nil.
 	Unreachable() error
@@ -71,9 +74,10 @@ func Serve(client *x509.Certificate, find func(namespace, name string) (Pod, boo
 	mux := http.NewServeMux()
 	mux.Handle("GET /containerLogs/{namespace}/{pod}/{container}", s.withPod(serveLogs))
 	mux.Handle("/exec/{namespace}/{pod}/{container}", s.withPod(serveExec))
+	mux.Handle("/attach/{namespace}/{pod}/{container}", s.withPod(serveAttach))
 	mux.Handle("/portForward/{namespace}/{pod}", s.withPod(servePortForward))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "the simulated kubelet serves only logs, exec and port-forward", http.StatusNotImplemented)
+		http.Error(w, "the simulated kubelet serves only logs, exec, attach and port-forward", http.StatusNotImplemented)
 	})
 	s.http = &http.Server{
 		Handler:           mux,
