@@ -18,6 +18,11 @@ func runBatch(b *testing.B, text string, repeat int, funcs map[string]launcher.F
 	b.Helper()
 	pool := runner.New(runner.Options{})
 	runOn(b, pool, text, repeat, funcs)
+	closePool(b, pool)
+}
+
+func closePool(b *testing.B, pool *runner.Pool) {
+	b.Helper()
 	if err := pool.Close(); err != nil {
 		b.Fatal(err)
 	}
@@ -30,6 +35,11 @@ func runOn(b *testing.B, pool *runner.Pool, text string, repeat int, funcs map[s
 	if err != nil {
 		b.Fatal(err)
 	}
+	runAll(b, pool, scenarios, repeat, funcs)
+}
+
+func runAll(b *testing.B, pool *runner.Pool, scenarios []*scenario.Scenario, repeat int, funcs map[string]launcher.Func) {
+	b.Helper()
 	out, err := report.Open(b.TempDir())
 	if err != nil {
 		b.Fatal(err)

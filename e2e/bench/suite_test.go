@@ -37,6 +37,8 @@ func mirror(ctx context.Context, cfg *rest.Config) error {
 	return manager.Start(ctx)
 }
 
+var mirrorFuncs = map[string]launcher.Func{"mirror": func(ctx context.Context, r launcher.Replica) error { return mirror(ctx, r.Config) }}
+
 type mirrorer struct{ client.Client }
 
 func (m mirrorer) Reconcile(ctx context.Context, source *corev1.ConfigMap) (ctrl.Result, error) {
@@ -105,12 +107,11 @@ func envtestSuite(b *testing.B, specs int) {
 // BenchmarkHundredScenarios includes the start and the stop of every control plane.
 func BenchmarkHundredScenarios(b *testing.B) {
 	const scenarios, rounds = 100, 5
-	funcs := map[string]launcher.Func{"mirror": func(ctx context.Context, r launcher.Replica) error { return mirror(ctx, r.Config) }}
 	var fresh, shared, ours []time.Duration
 	for range rounds {
 		fresh = append(fresh, scenarios*timed(func() { envtestSuite(b, 1) }))
 		shared = append(shared, timed(func() { envtestSuite(b, scenarios) }))
-		ours = append(ours, timed(func() { runBatch(b, mirrorScenario, scenarios, funcs) }))
+		ours = append(ours, timed(func() { runBatch(b, mirrorScenario, scenarios, mirrorFuncs) }))
 	}
 	b.ReportMetric(median(ours).Seconds(), "seatrial-s")
 	b.ReportMetric(median(shared).Seconds(), "shared-envtest-s")

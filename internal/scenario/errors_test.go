@@ -17,7 +17,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 // Each archive is a project. Its first line holds the arguments, paths and
-// NAME=VALUE settings or --lint, and its last file the errors.
+// NAME=VALUE settings, --lint or --suites, and its last file the errors.
 func TestMistakesGiveTheirGoldenMessages(t *testing.T) {
 	archives, err := filepath.Glob(absolute(t, "testdata/errors/*.txtar"))
 	if err != nil || len(archives) == 0 {
@@ -37,6 +37,8 @@ func TestMistakesGiveTheirGoldenMessages(t *testing.T) {
 					options.Set[name] = value
 				} else if argument == "--lint" {
 					options.Lint = true
+				} else if argument == "--suites" {
+					options.Suites = &scenario.Suites{Setup: "setup.yaml", Note: func(string) {}}
 				} else {
 					paths = append(paths, argument)
 				}

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
@@ -72,12 +70,6 @@ func (s *Scenario) keys() []key {
 		invariants.key("never", &s.Never, "Conditions that must hold at no revision."),
 	}
 }
-
-var namespaceName = textThat("text", func(r *reader, n *yamlfile.Node, text string) {
-	if len(validation.IsDNS1123Label(text)) > 0 {
-		r.want(n, "at most 63 lower-case letters, digits and dashes")
-	}
-})
 
 var maskSyntax = regexp.MustCompile(`^[^:\s]+:\S.*$`)
 

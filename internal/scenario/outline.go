@@ -185,9 +185,7 @@ func (r *reader) declare(n *yamlfile.Node, step Step) {
 		}
 	}
 	o.upgraded = o.upgraded || upgrades([]Step{step})
-	if action := step.Action.preview; action != nil && action.Traits().Effect == Drives {
-		o.ranCommands = true
-	}
+	o.ranCommands = o.ranCommands || step.Verb == "run" || len(o.commands) > 0
 	if mark, ok := step.Action.preview.(*Mark); ok && expr.HasTemplate(mark.Name) {
 		o.marks[unknownName] = true
 	} else if ok {

@@ -81,6 +81,7 @@ func (t *Test) addChainsaw(n, begin *yamlfile.Node, s settings) {
 		t.Namespace = nil
 	} else if isExpression(t.Namespace.Text) {
 		t.fail(t.Namespace.Position.Errorf("an expression for the namespace's name is not supported: the namespace is made before the test begins"))
+		t.Namespace = nil
 	}
 	bindings := listAt(n.Position, slices.Concat(itemsOf(begin.Get("bindings")), itemsOf(spec.Get("bindings")))...)
 	begin = withDefault(withDefault(begin.Without("bindings"), "metadata", n.Get("metadata")), "bindings", bindings)

@@ -274,7 +274,12 @@ func (b kuttlBuilder) addStep(s kuttlStep) {
 	paths := func(role, key string) []*yamlfile.Node {
 		all := s.files[role]
 		for _, n := range itemsOf(s.step.Get(key)) {
-			all = append(all, yamlfile.Text(Expand(n.Text, nil), n.Position))
+			path := yamlfile.Text(Expand(n.Text, nil), n.Position)
+			documents, _ := kuttlDocuments(b.Dir, path) // It is reported with the operation.
+			if i := slices.IndexFunc(documents, func(d Document) bool { return isKUTTL(d.Node) }); i >= 0 {
+				b.fail(documents[i].Node.Position.Errorf("a %s counts only in a step's own numbered file, and not in one that it names", documents[i].GetKind()))
+			}
+			all = append(all, path)
 		}
 		return all
 	}
