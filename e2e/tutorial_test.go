@@ -13,13 +13,17 @@ import (
 // varying matches a time taken with the network that the host allows, and the rest of a line that the page leaves out.
 var varying = regexp.MustCompile(`\([\dm.]+s(, real network)?\)|\.\.\.\n`)
 
-// The test does as the page says: it runs the commands and applies the diff. Output
-// must be what the last command printed, and YAML what some command wrote.
 func TestTheTutorialFindsAndFixesABug(t *testing.T) {
 	t.Parallel()
-	project := strangersProject(t, "site-operator")
+	follow(t, "docs/tutorial.md", strangersProject(t, "site-operator"))
+}
+
+// follow does in a project as a page says: it runs the commands and applies the diffs.
+// Output must be what the last command printed, and YAML what some command wrote.
+func follow(t *testing.T, page, project string) {
+	t.Helper()
 	var printed string
-	for _, b := range blocks(read(t, filepath.Join(cli.Root(), "docs/tutorial.md"))) {
+	for _, b := range blocks(read(t, filepath.Join(cli.Root(), page))) {
 		switch b.language {
 		case "sh":
 			status := 0

@@ -22,7 +22,7 @@ func (r *replica) startContainer() (cri.Container, reaper, error) {
 	spec := cri.Spec{
 		Namespace: r.pod.Namespace, Pod: r.pod.Name, Name: written.Name, Image: cmp.Or(r.spec.Image, written.Image),
 		Container: written, Security: r.pod.Spec.SecurityContext, Host: r.host, Hostname: r.box.Hostname,
-		Command: view.env.ExpandAll(written.Command), Args: slices.Concat(view.env.ExpandAll(written.Args), r.spec.Args),
+		Command: view.env.ExpandAll(written.Command), Args: slices.Concat(r.spec.Subcommand, view.env.ExpandAll(written.Args), r.spec.Args),
 		Env: env.Pairs(), WorkingDir: written.WorkingDir, Output: r.options.Logs.Writer(r.party.String()),
 		// `${{ certDir }}` is a path of the machine's.
 		Mounts: append(cri.Mounts{{HostPath: r.certDir(), Path: r.certDir()}}, r.mounts...),

@@ -93,9 +93,9 @@ func inherited() map[string]string {
 // arguments are the deployment's and then the scenario's, since the later of two flags wins.
 func (r *replica) arguments() []string {
 	if view := r.view.Load(); view != nil {
-		return slices.Concat(view.args, r.spec.Args)
+		return slices.Concat(r.spec.Subcommand, view.args, r.spec.Args)
 	}
-	return r.spec.Args
+	return slices.Concat(r.spec.Subcommand, r.spec.Args)
 }
 
 // ownEnvironment is what the deployment and the scenario set.

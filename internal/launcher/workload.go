@@ -78,7 +78,7 @@ func workloadOf(object manifest.Object, controller string) (w *workload, err err
 	if w.deployment, err = manifest.As[appsv1.Deployment](object); err != nil {
 		return nil, err
 	}
-	if w.container = mainContainer(&w.deployment.Spec.Template, controller); w.container == nil {
+	if w.container = MainContainer(&w.deployment.Spec.Template, controller); w.container == nil {
 		return nil, w.position.Errorf("%s has no containers", object.GetName())
 	}
 	return w, nil
@@ -141,7 +141,8 @@ func chooseByName(objects []manifest.Object, name string) (chosen *manifest.Obje
 	return &objects[0], names
 }
 
-func mainContainer(template *corev1.PodTemplateSpec, controller string) *corev1.Container {
+// MainContainer returns the container that is the controller's own, or nil.
+func MainContainer(template *corev1.PodTemplateSpec, controller string) *corev1.Container {
 	containers := template.Spec.Containers
 	for _, name := range []string{controller, template.Annotations["kubectl.kubernetes.io/default-container"], "manager", "operator", "controller"} {
 		if at := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name }); at >= 0 {

@@ -15,10 +15,9 @@ import (
 	"strings"
 )
 
-// code is what the syntax of an operator's main package, and of the project's
-// packages that it imports, gives away.
+// code is what the syntax of a main package, and of the project's packages that it imports, gives away.
 type code struct {
-	// main is the package's directory; empty if the project has none.
+	// main is the package's directory.
 	main string
 	// flags holds each flag's default as it is written.
 	flags map[string]string
@@ -36,7 +35,8 @@ type goPackage struct {
 	files   []*ast.File
 }
 
-func readCode(root string, paths []string) code {
+// readCode returns the main packages, the likeliest to be an operator first.
+func readCode(root string, paths []string) []code {
 	packages := map[string]*goPackage{}
 	for _, name := range paths {
 		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(root, name), nil, parser.SkipObjectResolution)
@@ -50,22 +50,24 @@ func readCode(root string, paths []string) code {
 			p.imports = append(p.imports, strings.Trim(spec.Path.Value, "\"`"))
 		}
 	}
-	var best code
+	var mains []code
 	for _, dir := range slices.Sorted(maps.Keys(packages)) {
-		if !packages[dir].isMain {
-			continue
-		}
-		if candidate := inspect(dir, packages); best.main == "" || candidate.likelihood() > best.likelihood() {
-			best = candidate
+		if packages[dir].isMain {
+			mains = append(mains, inspect(dir, packages))
 		}
 	}
-	return best
+	slices.SortStableFunc(mains, func(a, b code) int { return b.likelihood() - a.likelihood() })
+	return mains
+}
+
+func (c code) controls() bool {
+	return c.calls["NewManager"] || c.calls["AddEventHandler"] || c.calls["NewInformer"] || c.calls["NewInformerWithOptions"]
 }
 
 // likelihood tells an operator from the project's other programs.
 func (c code) likelihood() int {
 	score := 10*len(c.reconciled) - 1000*(rank(c.main+"/")/auxiliary)
-	if c.calls["NewManager"] || c.calls["AddEventHandler"] {
+	if c.controls() {
 		score += 100
 	}
 	if name := path.Base(c.main); name == "." || name == "cmd" || strings.Contains(name, "manager") || strings.Contains(name, "operator") || strings.Contains(name, "controller") {

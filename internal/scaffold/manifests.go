@@ -2,14 +2,18 @@ package scaffold
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
@@ -22,23 +26,72 @@ type file struct {
 // manifests are a project's files, the likeliest source first.
 type manifests []file
 
+func (m manifests) objects() (all []manifest.Object) {
+	for _, f := range m {
+		all = append(all, f.objects...)
+	}
+	return all
+}
+
 // readManifests passes over what is not a manifest, such as a Helm template.
 func readManifests(root string, paths []string) manifests {
 	var all manifests
-	for _, name := range paths {
+	for _, name := range latest(paths) {
 		documents, err := yamlfile.Read(filepath.Join(root, name))
-		f := file{path: name}
-		for _, document := range documents {
-			objects, invalid := manifest.Decode(document)
-			f.objects, err = append(f.objects, objects...), cmp.Or(err, invalid)
-		}
-		if err == nil && len(f.objects) > 0 {
-			all = append(all, f)
+		if objects := objectsIn(documents); err == nil && len(objects) > 0 {
+			all = append(all, file{name, objects})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b file) int { return rank(a.path) - rank(b.path) })
 	return all
 }
+
+var versionInName = regexp.MustCompile(`\d+\.\d+\.\d+(-(alpha|beta|rc)[.\d]*\d)?`)
+
+// latest keeps one of the paths that differ only in a version. A project may hold each release that it ever made.
+func latest(paths []string) []string {
+	released := func(name string) *version.Version {
+		parsed, _ := version.ParseSemantic(versionInName.FindString(name))
+		return cmp.Or(parsed, version.MajorMinor(0, 0))
+	}
+	series := map[string]string{}
+	for _, name := range paths {
+		key := versionInName.ReplaceAllString(name, "*")
+		if kept, found := series[key]; !found || released(kept).LessThan(released(name)) {
+			series[key] = name
+		}
+	}
+	return slices.Sorted(maps.Values(series))
+}
+
+// objectsIn gives none unless every document is one.
+func objectsIn(documents []*yamlfile.Node) (all []manifest.Object) {
+	for _, document := range documents {
+		objects, err := manifest.Decode(document)
+		if err != nil {
+			return nil
+		}
+		all = append(all, objects...)
+	}
+	return all
+}
+
+var yamlBlock = regexp.MustCompile("(?ms)^```ya?ml\\b[^\n]*\n(.*?)^```")
+
+// documented gives the objects that the project's Markdown shows, a file for each block.
+func (p *project) documented() (blocks manifests) {
+	for _, name := range p.find(isMarkdown) {
+		for _, block := range yamlBlock.FindAllStringSubmatch(p.text(name), -1) {
+			documents, err := yamlfile.Parse([]byte(block[1]), source.Position{File: name})
+			if objects := objectsIn(documents); err == nil && len(objects) > 0 {
+				blocks = append(blocks, file{name, objects})
+			}
+		}
+	}
+	return blocks
+}
+
+func isMarkdown(name string) bool { return path.Ext(name) == ".md" }
 
 // The ranks of a path. The same object is often in a project several times:
 // where it is generated, in what is packaged from that, and in tests.
@@ -55,7 +108,7 @@ func rank(name string) int {
 		return slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(names, dir) })
 	}
 	switch {
-	case within("test", "tests", "testdata", "e2e", "hack", "tools", "docs", "third_party"):
+	case within("test", "tests", "testdata", "e2e", "hack", "tools", "docs", "third_party", "contrib", "playground", "example", "examples", "samples"):
 		return auxiliary
 	case within("bundle", "dist", "chart", "charts", "helm", "olm-catalog"):
 		return packaged
@@ -97,4 +150,28 @@ func pathsOf[T any](objects []placed[T]) []string {
 		paths = append(paths, o.path)
 	}
 	return slices.Compact(paths)
+}
+
+// firstBy orders things by their drawbacks, of which the gravest comes first.
+func firstBy[T any](things []T, drawbacks func(T) []int) {
+	type judged struct {
+		thing     T
+		drawbacks []int
+	}
+	all := make([]judged, len(things))
+	for at, thing := range things {
+		all[at] = judged{thing, drawbacks(thing)}
+	}
+	slices.SortStableFunc(all, func(a, b judged) int { return slices.Compare(a.drawbacks, b.drawbacks) })
+	for at := range all {
+		things[at] = all[at].thing
+	}
+}
+
+// unless is 1 for a thing that lacks a merit.
+func unless(merit bool) int {
+	if merit {
+		return 0
+	}
+	return 1
 }

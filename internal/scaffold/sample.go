@@ -1,9 +1,7 @@
 package scaffold
 
 import (
-	"cmp"
-	"encoding/json"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,168 +11,156 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
+	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
-// firstScenario is what scenario.tmpl words. Ref is empty for a project without CRDs.
-type firstScenario struct {
-	Kind, Ref string
-	// Sample is a file to apply, unless Inline holds the objects as YAML.
-	Sample, Inline string
-	WritesStatus   bool
-	// Watched is the resource that the operator is seen to watch, if any.
-	Watched string
-}
-
-// candidate is an object that the first scenario could be about.
-type candidate struct {
+// sample is an object that the first scenario could be about. It is empty for a project without CRDs.
+type sample struct {
 	definition *crd
 	version    apiextensionsv1.CustomResourceDefinitionVersion
-	// file is where the object, at index, comes from. It has no path if the object is made up.
-	file  file
-	index int
+	object     *unstructured.Unstructured
+	// kind is how a scenario names the object's.
+	kind string
+	// path is the object's file, or "" if it is made up. alone says that the file holds nothing else.
+	path  string
+	alone bool
 	// mended lists the fields that were added or removed to fit the schema.
 	mended []string
+	needs  needs
+	// reconciled and writesStatus are what the code shows.
+	reconciled, writesStatus bool
 }
 
-func (p *project) scenario(s *setup) firstScenario {
-	var candidates []candidate
-	for _, definition := range s.definitions {
-		candidates = append(candidates, p.candidates(definition)...)
+func (s sample) ref() string { return s.kind + "/" + literal(s.object.GetName()) }
+
+var shownCondition = regexp.MustCompile(`conditions\[\?\(@\.type *== *['"](\w+)['"]\)\]`)
+
+// promises are the conditions that speak for the whole object, among those that `kubectl get` shows.
+func (s sample) promises() (conditions []string) {
+	for _, column := range s.version.AdditionalPrinterColumns {
+		if shown := shownCondition.FindStringSubmatch(column.JSONPath); shown != nil && summary.MatchString(shown[1]) {
+			conditions = appendNew(conditions, shown[1])
+		}
 	}
-	if len(candidates) == 0 {
-		p.notef("the project has no CRDs, so the scenario only starts the operator: add a step that applies what it acts on")
-		return firstScenario{}
-	}
-	best := slices.MinFunc(candidates, func(a, b candidate) int { return slices.Compare(p.drawbacks(a), p.drawbacks(b)) })
-	names, object := best.definition.Spec.Names, best.file.objects[best.index]
-	first := firstScenario{Kind: names.Kind, Ref: refTo(best.definition, s.definitions) + "/" + literal(object.GetName()), Sample: best.file.path}
-	if writesStatus, reconciled := p.code.reconciled[names.Kind]; reconciled {
-		first.Watched, first.WritesStatus = names.Plural, writesStatus && best.version.Subresources != nil && best.version.Subresources.Status != nil
-	}
-	switch {
-	case best.file.path == "":
-		p.notef("the project has no sample %s, so the scenario makes one up: check its fields", names.Kind)
-	case len(best.mended) > 0:
-		p.notef("%s does not fit the CRD, so the scenario holds a copy: check its %s", best.file.path, strings.Join(best.mended, ", "))
-	default:
-		return first
-	}
-	first.Inline = literal(inline(best.file.objects))
-	return first
+	return conditions
 }
 
-// refTo adds the group to a kind where the kind alone could mean another.
-func refTo(definition *crd, all []*crd) string {
-	kind := definition.Spec.Names.Kind
-	if builtIn(kind) || slices.ContainsFunc(all, func(d *crd) bool { return d != definition && d.Spec.Names.Kind == kind }) {
-		return definition.Name
-	}
-	return strings.ToLower(kind)
-}
+// mostSamples bounds the project's own samples that a trial goes through.
+const mostSamples = 3
 
-func inline(objects []manifest.Object) string {
-	var contents []map[string]any
-	for _, object := range objects {
-		contents = append(contents, object.Object)
+// samples gives the likeliest objects of the project's main kind to work, and then one that is made up.
+func (p *project) samples(s *setup) []sample {
+	definition := p.mainKind(s)
+	if definition == nil {
+		return []sample{{}}
 	}
-	// What was read from YAML can be written as YAML.
-	text, _ := yaml.Marshal(contents)
-	if len(contents) == 1 {
-		text, _ = yaml.Marshal(contents[0])
-	}
-	return string(text)
-}
-
-// drawbacks rank the candidates, the gravest first.
-func (p *project) drawbacks(c candidate) []int {
-	writesStatus, reconciled := p.code.reconciled[c.definition.Spec.Names.Kind]
-	var ranks []int
-	for _, drawback := range []bool{
-		!reconciled, c.file.path == "", len(c.mended) > 0, !writesStatus, !strings.Contains(c.file.path, "samples/"),
-		c.definition.Spec.Scope == apiextensionsv1.ClusterScoped, !c.version.Storage,
-	} {
-		ranks = append(ranks, map[bool]int{true: 1}[drawback])
-	}
-	// The shortest sample is the least likely to need anything else.
-	return append(ranks, rank(c.file.path), len(inline(c.file.objects)))
-}
-
-func (p *project) candidates(definition *crd) []candidate {
-	var found []candidate
+	var found, madeUp []sample
+	files := slices.Concat(p.manifests, p.documented())
 	for _, version := range definition.Spec.Versions {
-		if !version.Served || version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
+		if !isUsable(version) {
 			continue
 		}
-		madeUp := &unstructured.Unstructured{Object: map[string]any{"spec": nil}}
-		madeUp.SetAPIVersion(definition.Spec.Group + "/" + version.Name)
-		madeUp.SetKind(definition.Spec.Names.Kind)
-		madeUp.SetName("sample")
-		for _, f := range append(slices.Clip(p.manifests), file{objects: []manifest.Object{{Unstructured: madeUp}}}) {
-			i := slices.IndexFunc(f.objects, func(o manifest.Object) bool {
-				return o.GroupVersionKind() == madeUp.GroupVersionKind() && o.GetName() != ""
-			})
-			if i < 0 {
-				continue
-			}
-			c := candidate{definition: definition, version: version, file: file{f.path, slices.Clone(f.objects)}, index: i}
-			c.file.objects[i].Unstructured = f.objects[i].DeepCopy()
-			c.mend(c.file.objects[i].Object, version.Schema.OpenAPIV3Schema, "")
-			found = append(found, c)
+		blank := &unstructured.Unstructured{Object: map[string]any{}}
+		if _, specified := version.Schema.OpenAPIV3Schema.Properties["spec"]; specified {
+			blank.Object["spec"] = nil
 		}
-	}
-	return found
-}
-
-// mend adds the fields that a schema requires and removes those that it does not
-// have. A freshly scaffolded sample has an empty spec, and an old one stale fields.
-func (c *candidate) mend(object map[string]any, schema *apiextensionsv1.JSONSchemaProps, path string) {
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		_, known := schema.Properties[name]
-		open := schema.XPreserveUnknownFields != nil || schema.AdditionalProperties != nil || schema.XEmbeddedResource
-		if !known && !open && (path != "" || !slices.Contains([]string{"apiVersion", "kind", "metadata"}, name)) {
-			delete(object, name)
-			c.mended = append(c.mended, path+name)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
-		property := schema.Properties[name]
-		value, written := object[name]
-		if value == nil && (written && !property.Nullable || !written && slices.Contains(schema.Required, name) && property.Default == nil) {
-			object[name] = example(&property)
-			c.mended = append(c.mended, path+name)
-		}
-		if inner, ok := object[name].(map[string]any); ok && path+name != "metadata" {
-			c.mend(inner, &property, path+name+".")
-		}
-	}
-}
-
-// example gives a value that a schema is likely to accept. A pattern is beyond it.
-func example(schema *apiextensionsv1.JSONSchemaProps) any {
-	var value any
-	for _, given := range append([]apiextensionsv1.JSON{*cmp.Or(schema.Default, schema.Example, &apiextensionsv1.JSON{})}, schema.Enum...) {
-		if json.Unmarshal(given.Raw, &value) == nil {
-			return value
-		}
-	}
-	switch schema.Type {
-	case "object":
-		return map[string]any{}
-	case "array":
-		items := []any{}
-		if schema.Items != nil && schema.Items.Schema != nil && *cmp.Or(schema.MinItems, new(int64)) > 0 {
-			items = append(items, example(schema.Items.Schema))
-			if item, ok := items[0].(map[string]any); ok {
-				new(candidate).mend(item, schema.Items.Schema, ".")
+		blank.SetAPIVersion(definition.Spec.Group + "/" + version.Name)
+		blank.SetKind(definition.Spec.Names.Kind)
+		blank.SetName("sample")
+		madeUp = append(madeUp, p.sampleOf(s, definition, version, file{}, blank))
+		for _, f := range files {
+			if at := slices.IndexFunc(f.objects, func(o manifest.Object) bool {
+				return o.GroupVersionKind() == blank.GroupVersionKind() && o.GetName() != "" && o.Object["status"] == nil
+			}); at >= 0 {
+				found = append(found, p.sampleOf(s, definition, version, f, f.objects[at].DeepCopy()))
 			}
 		}
-		return items
-	case "boolean":
-		return false
-	case "string":
-		return "sample"
 	}
-	return min(max(1, *cmp.Or(schema.Minimum, new(1.0))), *cmp.Or(schema.Maximum, schema.Minimum, new(1.0)))
+	firstBy(madeUp, sample.drawbacks)
+	firstBy(found, sample.drawbacks)
+	return append(found[:min(len(found), mostSamples)], madeUp[0])
+}
+
+func isUsable(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
+	return version.Served && version.Schema != nil && version.Schema.OpenAPIV3Schema != nil
+}
+
+func (p *project) sampleOf(s *setup, definition *crd, version apiextensionsv1.CustomResourceDefinitionVersion, f file, object *unstructured.Unstructured) sample {
+	all := slices.Concat(s.definitions, s.others)
+	writesStatus, reconciled := s.operator().code.reconciled[object.GetKind()]
+	made := sample{
+		definition: definition, version: version, object: object, kind: kindName(object.GetKind(), definition.Spec.Group, all), path: f.path, alone: len(f.objects) == 1 && !isMarkdown(f.path),
+		reconciled: reconciled, writesStatus: writesStatus && version.Subresources != nil && version.Subresources.Status != nil,
+		mended: mend(object.Object, version.Schema.OpenAPIV3Schema, ""),
+	}
+	made.needs = p.needsOf(made, f, all)
+	return made
+}
+
+var (
+	showsUsage = regexp.MustCompile(`sample|example|minimal|quickstart`)
+	testsUsage = regexp.MustCompile(`(^|/)(tests?|testdata|e2e)/`)
+	// A run has few nodes, and they have none of a cloud's labels or classes.
+	needsCluster = regexp.MustCompile(`(?i)affinity|nodeSelector|storageClass`)
+)
+
+// drawbacks rank the samples, the gravest first. The shortest, and that with the plainest name, is the least likely to need anything else.
+func (s sample) drawbacks() []int {
+	text := inline(s.object)
+	return []int{
+		unless(!isMarkdown(s.path)), unless(!testsUsage.MatchString(s.path)), unless(len(s.mended) == 0), unless(s.version.Storage), unless(!needsCluster.MatchString(text)),
+		len(s.needs.missing), unless(showsUsage.MatchString(s.path)), unless(strings.HasPrefix(s.path, "config/samples/")), strings.Count(s.path, "/"), len(s.needs.Files), unless(s.alone), len(text) + 10*len(s.path),
+	}
+}
+
+var configures = regexp.MustCompile(`(Config|Configuration|Class|Settings)$`)
+
+// mainKind is one that has a controller, which kubebuilder made first or else which the README names most.
+func (p *project) mainKind(s *setup) *crd {
+	scaffolded := slices.DeleteFunc(slices.Clone(itemsOf(p.document("PROJECT"), "resources")), func(n *yamlfile.Node) bool {
+		return !slices.ContainsFunc(s.definitions, func(d *crd) bool { return d.Spec.Names.Kind == n.GetText("kind") })
+	})
+	examples := map[string]int{}
+	for _, f := range p.manifests {
+		for _, object := range f.objects {
+			examples[object.GetKind()]++
+		}
+	}
+	readme := p.text("README.md")
+	usable := slices.DeleteFunc(slices.Clone(s.definitions), func(d *crd) bool { return !slices.ContainsFunc(d.Spec.Versions, isUsable) })
+	firstBy(usable, func(d *crd) []int {
+		kind := d.Spec.Names.Kind
+		_, reconciled := s.operator().code.reconciled[kind]
+		return []int{
+			unless(reconciled), unless(!configures.MatchString(kind)), unless(examples[kind] > 0),
+			unless(len(scaffolded) > 0 && scaffolded[0].GetText("kind") == kind),
+			-len(regexp.MustCompile(`\b`+regexp.QuoteMeta(kind)+`\b`).FindAllString(readme, -1)), -examples[kind],
+		}
+	})
+	if len(usable) == 0 {
+		return nil
+	}
+	return usable[0]
+}
+
+// kindName adds the group to a custom kind where the kind alone could mean another.
+func kindName(kind, group string, all []*crd) string {
+	name := strings.ToLower(kind)
+	at := slices.IndexFunc(all, func(d *crd) bool { return d.Spec.Names.Kind == kind && d.Spec.Group == group })
+	if at >= 0 && (builtIn(kind) || slices.ContainsFunc(all, func(d *crd) bool { return d.Spec.Group != group && d.Spec.Names.Kind == kind })) {
+		return all[at].Name
+	}
+	return name
+}
+
+// inline writes one object, or a list of several.
+func inline(objects ...*unstructured.Unstructured) string {
+	// What was read from YAML can be written as YAML.
+	text, _ := yaml.Marshal(objects)
+	if len(objects) == 1 {
+		text, _ = yaml.Marshal(objects[0])
+	}
+	return literal(string(text))
 }
 
 func builtIn(kind string) bool {

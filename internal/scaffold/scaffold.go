@@ -1,8 +1,8 @@
 // Package scaffold writes a Setup and a first scenario for an operator project.
 //
-// It only reads the project: nothing is built or run. manifests.go finds the YAML
-// and code.go the Go; setup.go and sample.go draw the conclusions, which the
-// templates word.
+// installation.go finds what the project deploys and program.go what its image
+// runs; setup.go makes a Setup of both. sample.go chooses an object to apply,
+// trial.go sees what becomes of it, and lifecycle.go expects that from then on.
 package scaffold
 
 import (
@@ -10,23 +10,34 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/template"
 
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
 )
 
-// Result says what Write did.
-type Result struct {
-	// Setup and Scenario are the paths of the two files.
+// Options describe the host on which the files are to run.
+type Options struct {
+	// NoPodFiles is set where a process cannot be given the files of its pod.
+	NoPodFiles bool
+	// Tools says where Helm is.
+	Tools tools.Options
+}
+
+// Draft is the two files as they stand.
+type Draft struct {
+	// Setup and Scenario are their paths.
 	Setup, Scenario string
-	// Found lists what they use of the project, and Notes what the user should look at.
-	Found []Finding
-	Notes []string
+
+	project   *project
+	templates *template.Template
+	setup     *setup
+	lifecycle lifecycle
 }
 
 // Finding is a part of the project, such as its CRDs, and the paths that hold it.
@@ -35,83 +46,88 @@ type Finding struct {
 	Paths []string
 }
 
-// project is what is known of an operator project. Its paths are relative to root.
-type project struct {
-	root      string
-	manifests manifests
-	code      code
-	notes     []string
+// Found lists what the files use of the project.
+func (d *Draft) Found() []Finding {
+	found := append(d.setup.findings(), Finding{"sample", []string{d.lifecycle.sample.path}}, Finding{"it needs", d.lifecycle.Needs.Files})
+	return slices.DeleteFunc(found, func(f Finding) bool { return len(f.Paths) == 0 || f.Paths[0] == "" })
 }
 
-func (p *project) notef(format string, args ...any) {
-	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+// Notes say what the user should look at, or supply.
+func (d *Draft) Notes() []string {
+	return slices.Concat(d.project.notes, d.setup.notes, d.lifecycle.notes)
 }
 
-// Write scaffolds the project at root into dir. If either file exists, it writes nothing.
-func Write(root, dir string) (Result, error) {
-	result := Result{Setup: filepath.Join(dir, "setup.yaml"), Scenario: filepath.Join(dir, "lifecycle.yaml")}
-	for _, path := range []string{result.Setup, result.Scenario} {
+// Derive gives the text of a Setup for the project at root, as if it were a file in dir. It writes and runs nothing.
+func Derive(root, dir string, options Options) (setup []byte, notes []string, err error) {
+	d, err := newDraft(root, dir, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	setup, err = d.word("setup.tmpl", d.setup)
+	return setup, d.Notes(), err
+}
+
+// Write scaffolds the project at root into dir, only by reading it. If either file exists, it writes nothing.
+func Write(root, dir string, options Options) (*Draft, error) {
+	for _, name := range []string{setupName, scenarioName} {
+		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil {
-			return Result{}, fmt.Errorf("%s exists, and init overwrites nothing; remove it, or choose another directory with --dir", path)
+			return nil, fmt.Errorf("%s exists, and init overwrites nothing; remove it, or choose another directory with --dir", path)
 		}
 	}
-	p, err := survey(root)
+	d, err := newDraft(root, dir, options)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	setup, err := p.setup()
+	d.lifecycle = untried(d.project.samples(d.setup)[0])
+	setup, scenario, err := d.texts()
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	first := p.scenario(setup)
-	result.Found, result.Notes = setup.findings(first.Sample), p.notes
-
-	templates, err := templatesFor(root, dir)
-	if err != nil {
-		return Result{}, err
+	if err := create(d.Setup, setup); err != nil {
+		return nil, err
 	}
-	var setupText, scenarioText bytes.Buffer
-	err = errors.Join(templates.ExecuteTemplate(&setupText, "setup.tmpl", setup), templates.ExecuteTemplate(&scenarioText, "scenario.tmpl", first))
-	if err != nil {
-		return Result{}, err
+	if err := create(d.Scenario, scenario); err != nil {
+		return nil, errors.Join(err, os.Remove(d.Setup))
 	}
-	if err := create(result.Setup, setupText.Bytes()); err != nil {
-		return Result{}, err
-	}
-	if err := create(result.Scenario, scenarioText.Bytes()); err != nil {
-		return Result{}, errors.Join(err, os.Remove(result.Setup))
-	}
-	return result, nil
+	return d, nil
 }
 
-func survey(root string) (*project, error) {
-	if _, err := os.ReadDir(root); err != nil {
-		return nil, yamlfile.FileError(root, err)
+const setupName, scenarioName = "setup.yaml", "lifecycle.yaml"
+
+func newDraft(root, dir string, options Options) (d *Draft, err error) {
+	d = &Draft{Setup: filepath.Join(dir, setupName), Scenario: filepath.Join(dir, scenarioName)}
+	if d.project, err = survey(root, options); err != nil {
+		return nil, err
 	}
-	var yamlFiles, goFiles []string
-	err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			// What cannot be read is of no use to a scenario either.
-		case entry.IsDir() && path != "." && passedOver(entry.Name()):
-			return fs.SkipDir
-		case entry.IsDir():
-		case yamlfile.HasExtension(path):
-			yamlFiles = append(yamlFiles, path)
-		case strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go"):
-			goFiles = append(goFiles, path)
-		}
-		return nil
-	})
-	return &project{root: root, manifests: readManifests(root, yamlFiles), code: readCode(root, goFiles)}, err
+	if d.setup, err = d.project.likeliestSetup(); err != nil {
+		return nil, err
+	}
+	d.templates, err = templatesFor(root, dir)
+	return d, err
 }
 
-func passedOver(dir string) bool {
-	switch dir {
-	case "vendor", "node_modules", "bin", "seatrial-out":
-		return true
+func (d *Draft) texts() (setup, scenario []byte, err error) {
+	if setup, err = d.word("setup.tmpl", d.setup); err != nil {
+		return nil, nil, err
 	}
-	return strings.HasPrefix(dir, ".") || strings.HasPrefix(dir, "_")
+	scenario, err = d.word("scenario.tmpl", d.lifecycle)
+	return setup, scenario, err
+}
+
+// save replaces the files that Write made.
+func (d *Draft) save() error {
+	setup, scenario, err := d.texts()
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(d.Setup, setup, 0o666), os.WriteFile(d.Scenario, scenario, 0o666))
+}
+
+func (d *Draft) word(name string, data any) ([]byte, error) {
+	var text bytes.Buffer
+	err := d.templates.ExecuteTemplate(&text, name, data)
+	return text.Bytes(), err
 }
 
 func create(path string, content []byte) error {

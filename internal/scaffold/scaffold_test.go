@@ -49,11 +49,11 @@ func TestEachLayoutGivesItsGoldenFilesWhichLoad(t *testing.T) {
 			archive, golden := unpack(t, path, ".")
 			want := string(txtar.Format(archive))
 
-			result, err := scaffold.Write(".", "scenarios")
+			result, err := scaffold.Write(".", "scenarios", scaffold.Options{})
 			outcome := fmt.Sprint(err)
 			var written []txtar.File
 			if err == nil {
-				outcome = strings.Join(append([]string{fmt.Sprint(result.Found)}, result.Notes...), "\n")
+				outcome = strings.Join(append([]string{fmt.Sprint(result.Found())}, result.Notes()...), "\n")
 				for _, name := range []string{result.Setup, result.Scenario} {
 					text, err := os.ReadFile(name)
 					check(t, err)
@@ -78,7 +78,7 @@ func TestPathsLeadToTheProjectFromAnyDirectory(t *testing.T) {
 	unpack(t, "testdata/kubebuilder.txtar", project)
 	check(t, os.MkdirAll(filepath.Join(root, "far/away"), 0o755))
 	check(t, os.Symlink("far/away", filepath.Join(root, "link")))
-	result, err := scaffold.Write(project, filepath.Join(root, "link/new"))
+	result, err := scaffold.Write(project, filepath.Join(root, "link/new"), scaffold.Options{})
 	check(t, err)
 	_, err = scenario.Load([]string{result.Scenario}, scenario.Options{})
 	check(t, err)
@@ -90,7 +90,7 @@ func TestIfEitherFileExistsNothingIsWritten(t *testing.T) {
 		unpack(t, "testdata/kubebuilder.txtar", project)
 		mine := filepath.Join(dir, name)
 		check(t, os.WriteFile(mine, []byte("mine"), 0o644))
-		_, err := scaffold.Write(project, dir)
+		_, err := scaffold.Write(project, dir, scaffold.Options{})
 		if want := mine + " exists, and init overwrites nothing; remove it, or choose another directory with --dir"; fmt.Sprint(err) != want {
 			t.Errorf("got %v", err)
 		}
@@ -98,5 +98,44 @@ func TestIfEitherFileExistsNothingIsWritten(t *testing.T) {
 		if text, _ := os.ReadFile(mine); len(entries) != 1 || string(text) != "mine" {
 			t.Errorf("the directory holds %v, and %s holds %q", entries, name, text)
 		}
+	}
+}
+
+func TestDeriveGivesTheSetupThatInitWouldWriteAndWritesNothing(t *testing.T) {
+	project := t.TempDir()
+	unpack(t, "testdata/kustomize.txtar", project)
+	dir := filepath.Join(project, "test/e2e")
+	derived, _, err := scaffold.Derive(project, dir, scaffold.Options{})
+	check(t, err)
+	if _, err := os.Stat(dir); err == nil {
+		t.Errorf("%s was made", dir)
+	}
+	draft, err := scaffold.Write(project, dir, scaffold.Options{})
+	check(t, err)
+	written, err := os.ReadFile(draft.Setup)
+	check(t, err)
+	if diff := cmp.Diff(string(written), string(derived)); diff != "" {
+		t.Errorf("-written +derived:\n%s", diff)
+	}
+}
+
+func TestWithoutAPodsFilesTheOperatorGetsFlagsInTheirPlace(t *testing.T) {
+	project := t.TempDir()
+	unpack(t, "testdata/kustomize.txtar", project)
+	derived, _, err := scaffold.Derive(project, project, scaffold.Options{NoPodFiles: true})
+	check(t, err)
+	for _, want := range []string{"--leader-elect=false", "--webhook-cert-path=${{ certDir }}"} {
+		if !strings.Contains(string(derived), want) {
+			t.Errorf("no %s in\n%s", want, derived)
+		}
+	}
+}
+
+func TestRootPassesOverTheModuleOfATestSuite(t *testing.T) {
+	project, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	check(t, txtar.Write(txtar.Parse([]byte("-- go.mod --\n-- main.go --\n-- tests/go.mod --\n-- tests/a/test.yaml --\n")), project))
+	if root, found := scaffold.Root(filepath.Join(project, "tests/a")); root != project || !found {
+		t.Errorf("got %s, %t; want %s", root, found, project)
 	}
 }

@@ -3,9 +3,9 @@ package scaffold
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +14,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/seatrial/seatrial/internal/cluster/kinds"
+	"github.com/seatrial/seatrial/internal/scenario/known"
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
@@ -21,120 +22,167 @@ type crd = apiextensionsv1.CustomResourceDefinition
 
 // setup is what setup.tmpl words. Its paths are relative to the project.
 type setup struct {
-	CRDs, Webhooks, Roles []string
-	// Main is a Go package. Without one, Program runs the project.
-	Main, Program string
-	invocation
-	ServesWebhooks, InCluster bool
-	// ClusterScoped is a resource without a namespace that the operator may create.
-	ClusterScoped string
-	// Deployment is set for an operator that only works as it is deployed.
-	Deployment string
+	installation
+	// CRDs and Webhooks are those that the installation lacks.
+	CRDs, Webhooks, KnownCRDs []string
+	// Controllers begin with the operator.
+	Controllers []*controller
+	// Isolation says why runs cannot share a control plane, if they cannot.
+	Isolation string
 
-	definitions []*crd
+	// definitions are the project's own CRDs, and others those that it only uses.
+	definitions, others []*crd
+	// skipped are the controllers' init containers, which do not run.
+	skipped []string
+	remarks
 }
 
-func (s *setup) findings(sample string) []Finding {
-	var found []Finding
-	for _, f := range []Finding{{"main package", []string{s.Main}}, {"CRDs", s.CRDs}, {"roles", s.Roles}, {"webhooks", s.Webhooks}, {"sample", []string{sample}}} {
-		if len(f.Paths) > 0 && f.Paths[0] != "" {
-			found = append(found, f)
+func (s *setup) operator() *controller { return s.Controllers[0] }
+
+func (s *setup) findings() []Finding {
+	var workloads, mains []string
+	for _, c := range s.Controllers {
+		workloads, mains = append(workloads, c.Workload), append(mains, c.Main)
+	}
+	return []Finding{
+		{"installs", s.names()}, {"workload", workloads}, {"main package", slices.Compact(mains)},
+		{"CRDs", s.CRDs}, {"roles", s.operator().Roles}, {"webhooks", s.Webhooks},
+	}
+}
+
+// setups gives one for each installation that deploys a controller, the likeliest first. Each is rendered when it is asked for.
+func (p *project) setups(unrendered func(installation, error)) iter.Seq[*setup] {
+	return func(yield func(*setup) bool) {
+		for _, i := range p.installations() {
+			if err := p.render(&i); err != nil {
+				unrendered(i, err)
+			} else if s := p.installed(i); s != nil && !yield(s) {
+				return
+			}
 		}
 	}
-	return found
 }
 
-func (p *project) setup() (*setup, error) {
-	s := &setup{Main: p.code.main, Program: p.runtime(), ServesWebhooks: p.code.servesWebhooks(), InCluster: p.code.needsPod()}
-	switch {
-	case s.Program != "":
-		s.Main, p.code = "", sdkRuntime
-		p.notef("%s runs this project, and must be on PATH", s.Program)
-	case s.Main == "":
-		return nil, fmt.Errorf("%s has no Go main package and no watches.yaml: run init in the root of an operator project, "+
-			"or write a Setup that starts the controller by its `command`", p.root)
+// likeliestSetup is made of the project's parts if no installation deploys a controller.
+func (p *project) likeliestSetup() (*setup, error) {
+	generated := slices.ContainsFunc(p.crds, func(d placed[crd]) bool { return rank(d.path) < auxiliary })
+	if slices.Contains(p.files, "config/crd/kustomization.yaml") && !generated {
+		return nil, errors.New("config/crd holds no apiextensions.k8s.io/v1 CustomResourceDefinition: run `make manifests` first")
 	}
-	pod := p.pod()
-	roles := p.roles(pod.ServiceAccountName)
-	s.Roles = pathsOf(roles)
+	for s := range p.setups(func(i installation, err error) {
+		p.notef("%s is passed over, since it does not render; to deploy by it, put it under `install` with what it lacks: %v", i.names()[0], err)
+	}) {
+		return s, nil
+	}
+	if len(p.mains) == 0 && p.sdkProgram() == "" {
+		return nil, errors.New(strings.Join(append([]string{fmt.Sprintf("%s has no Go main package, no watches.yaml and nothing that deploys a controller: "+
+			"run init in the root of an operator project, or write a Setup that starts the controller by its `command`", p.root)}, p.notes...), "\n"))
+	}
+	return p.assembled(), nil
+}
+
+// installed returns nil if the installation deploys nothing that has rights.
+func (p *project) installed(i installation) *setup {
+	s := &setup{installation: i}
+	for _, d := range crdsOf(i.rendered) {
+		s.definitions = append(s.definitions, d.value)
+	}
+	workloads := workloadsOf(i.rendered, s.definitions)
+	if len(workloads) == 0 || !workloads[0].bound {
+		return nil
+	}
+	var rules []rbacv1.PolicyRule
+	hooks := manifest.Webhooks(i.rendered.objects())
+	for at, w := range workloads {
+		name := "operator"
+		if at > 0 {
+			isCalled := slices.ContainsFunc(hooks, func(h manifest.Webhook) bool { return h.Workload != nil && h.Workload.GetName() == w.name })
+			if _, named := p.mainOf(w.container); !named && !isCalled {
+				s.notef("%s runs as a stub, since no main package is known to be its program; to run it, add a controller with `workload: %[1]s`", w.name)
+				continue
+			}
+			if name = w.name; name == "operator" {
+				name = "operator-2"
+			}
+		}
+		s.skipped = append(s.skipped, w.initContainers...)
+		c := p.controllerOf(name, w.container, &s.remarks)
+		if c.Workload = w.name; p.NoPodFiles {
+			c.outsidePod(len(webhooksOf(i.rendered)) > 0 && c.code.servesWebhooks())
+		}
+		s.Controllers, rules = append(s.Controllers, c), append(rules, w.rules...)
+	}
+	p.complete(s, rules)
+	return s
+}
+
+// assembled is for a project that has no whole installation.
+func (p *project) assembled() *setup {
+	s := &setup{}
+	own := slices.DeleteFunc(slices.Clone(p.manifests), func(f file) bool { return rank(f.path) == auxiliary })
+	var deployed workload
+	if workloads := workloadsOf(own, nil); len(workloads) > 0 && operatorName.MatchString(workloads[0].name) {
+		deployed = workloads[0]
+	}
+	c := p.controllerOf("operator", deployed.container, &s.remarks)
+	s.Controllers = []*controller{c}
+	if c.Deployment = deployed.path; c.Deployment == "" {
+		s.notef("no Deployment is found, so the operator has none of its arguments or variables: give those that it needs as `args` and `env`")
+		c.InCluster = c.code.needsPod()
+		for _, name := range []string{"WATCH_NAMESPACE", "POD_NAMESPACE", "OPERATOR_NAMESPACE"} {
+			if c.code.texts[name] {
+				c.Env[name] = "${{ ns }}"
+			}
+		}
+	}
+	if c.code.servesWebhooks() {
+		s.Webhooks = pathsOf(likeliest(webhooksOf(own)))
+		c.ServesWebhooks = true
+	}
+	c.outsidePod(c.ServesWebhooks)
+
+	// kubebuilder scaffolds roles for the operator's users beside its own.
+	roles := likeliest(objectsOf(own, func(r *rbacv1.ClusterRole) bool {
+		return len(r.Rules) > 0 && !slices.ContainsFunc([]string{"-admin-role", "-editor-role", "-viewer-role"}, func(suffix string) bool { return strings.HasSuffix(r.Name, suffix) })
+	}, "ClusterRole", "Role"))
+	bindings := likeliest(objectsOf(own, func(b *rbacv1.RoleBinding) bool { return len(b.Subjects) > 0 }, "ClusterRoleBinding", "RoleBinding"))
+	c.Roles = slices.Compact(slices.Sorted(slices.Values(slices.Concat(pathsOf(roles), pathsOf(bindings)))))
+	if len(c.Roles) == 0 {
+		s.notef("no role is found, so the operator has every right: name its roles in `rbac`")
+	}
 	var rules []rbacv1.PolicyRule
 	for _, role := range roles {
 		rules = append(rules, role.value.Rules...)
 	}
-	if err := p.findCRDs(s, rules); err != nil {
-		return nil, err
-	}
-	s.ClusterScoped = clusterScopedCreate(rules, s.definitions)
-	if s.ServesWebhooks {
-		s.Webhooks = pathsOf(likeliest(objectsOf(p.manifests, func(c *admissionv1.ValidatingWebhookConfiguration) bool {
-			return len(c.Webhooks) > 0 && len(c.Webhooks[0].Rules) > 0
-		}, "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")))
-	}
-	// cert-controller looks for its Secret and its webhook configurations under their deployed names.
-	const deployed = "config/default"
-	if p.code.calls["AddRotator"] {
-		if _, err := manifest.Read(filepath.Join(p.root, deployed)); err == nil {
-			s.Deployment, s.Webhooks, s.InCluster = deployed, []string{deployed}, false
-			return s, nil
-		}
-		p.notef("the operator makes its own certificates, so it needs the manifests that deploy it as `deployment`, and %s does not build", deployed)
-	}
-	s.invocation = p.invocation(pod, s.ServesWebhooks)
-	return s, nil
+	p.complete(s, rules)
+	return s
 }
 
-// sdkRuntime stands for the code of operator-sdk's Helm and Ansible programs.
-var sdkRuntime = code{flags: map[string]string{"metrics-bind-address": "", "health-probe-bind-address": ""}}
-
-// runtime names the operator-sdk program that runs a project of charts or playbooks, or is "".
-func (p *project) runtime() string {
-	watches, err := os.ReadFile(filepath.Join(p.root, "watches.yaml"))
-	switch {
-	case err != nil || p.code.calls["NewManager"]:
-		return ""
-	case strings.Contains(string(watches), "chart:"):
-		return "helm-operator"
-	}
-	return "ansible-operator"
+func webhooksOf(files manifests) []placed[admissionv1.ValidatingWebhookConfiguration] {
+	return objectsOf(files, func(c *admissionv1.ValidatingWebhookConfiguration) bool {
+		return len(c.Webhooks) > 0 && len(c.Webhooks[0].Rules) > 0
+	}, "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
 }
 
-// roles returns the roles that are bound to the operator's service account.
-func (p *project) roles(account string) []placed[rbacv1.ClusterRole] {
-	roles := likeliest(objectsOf(p.manifests, func(r *rbacv1.ClusterRole) bool { return len(r.Rules) > 0 }, "ClusterRole", "Role"))
-	bindings := likeliest(objectsOf(p.manifests, func(b *rbacv1.RoleBinding) bool {
-		return slices.ContainsFunc(b.Subjects, func(s rbacv1.Subject) bool {
-			return s.Kind == rbacv1.ServiceAccountKind && (s.Name == account || account == "")
-		})
-	}, "ClusterRoleBinding", "RoleBinding"))
-	if len(bindings) == 0 {
-		// kubebuilder scaffolds these for the operator's users.
-		return slices.DeleteFunc(roles, func(r placed[rbacv1.ClusterRole]) bool {
-			return slices.ContainsFunc([]string{"-admin-role", "-editor-role", "-viewer-role"}, func(suffix string) bool { return strings.HasSuffix(r.value.Name, suffix) })
-		})
-	}
-	bound := map[string]bool{}
-	for _, binding := range bindings {
-		name := binding.value.RoleRef.Name
-		if !slices.ContainsFunc(roles, func(r placed[rbacv1.ClusterRole]) bool { return r.value.Name == name }) {
-			p.notef("the operator has every right, because the rules of the role %s, which %s binds, are not in the project", name, binding.path)
-			return nil
-		}
-		bound[name] = true
-	}
-	return slices.DeleteFunc(roles, func(r placed[rbacv1.ClusterRole]) bool { return !bound[r.value.Name] })
-}
-
-func clusterScopedCreate(rules []rbacv1.PolicyRule, definitions []*crd) string {
+// complete adds what the operator's rights show that it expects of a cluster.
+func (p *project) complete(s *setup, rules []rbacv1.PolicyRule) {
+	p.findCRDs(s, rules)
 	for _, rule := range rules {
 		for _, resource := range rule.Resources {
+			verbs := []string{"create"}
+			if strings.HasSuffix(resource, "webhookconfigurations") || resource == "customresourcedefinitions" {
+				// A run works that out for itself from an installation.
+				if verbs = append(verbs, "update", "patch"); s.operator().Workload != "" {
+					continue
+				}
+			}
 			// A scaffolded role may create the operator's own kinds, though the operator does not.
-			own := slices.ContainsFunc(definitions, func(d *crd) bool { return d.Spec.Names.Plural == resource })
-			if !own && kinds.IsClusterScoped(resource, nil) && (slices.Contains(rule.Verbs, "create") || slices.Contains(rule.Verbs, "*")) {
-				return resource
+			own := slices.ContainsFunc(s.definitions, func(d *crd) bool { return d.Spec.Names.Plural == resource })
+			if s.Isolation == "" && !own && kinds.IsClusterScoped(resource, nil) && allows([]rbacv1.PolicyRule{rule}, resource, verbs...) {
+				s.Isolation = "The operator may write " + resource + ", which are cluster-scoped."
 			}
 		}
 	}
-	return ""
 }
 
 func crdsOf(files manifests) []placed[crd] {
@@ -143,43 +191,60 @@ func crdsOf(files manifests) []placed[crd] {
 	}, "CustomResourceDefinition")
 }
 
-// findCRDs takes the project's own CRDs, and those of others that it keeps for its tests and has rights to.
-func (p *project) findCRDs(s *setup, rules []rbacv1.PolicyRule) error {
-	all := crdsOf(p.manifests)
-	generated := slices.ContainsFunc(all, func(d placed[crd]) bool { return rank(d.path) < auxiliary })
-	if _, err := os.Stat(filepath.Join(p.root, "config/crd/kustomization.yaml")); err == nil && !generated {
-		return errors.New("config/crd holds no apiextensions.k8s.io/v1 CustomResourceDefinition: run `make manifests` first")
-	}
-	known := func(name string) bool {
-		return slices.ContainsFunc(s.definitions, func(d *crd) bool { return d.Name == name })
-	}
+// findCRDs adds the project's own CRDs if the installation has none, and those of others that the operator has rights to.
+func (p *project) findCRDs(s *setup, rules []rbacv1.PolicyRule) {
+	lacksOwn := len(s.definitions) == 0
+	var generated []string
 	// Only the kustomization has the patches, such as those for conversion webhooks.
-	if built, err := manifest.Read(filepath.Join(p.root, "config/crd")); err == nil {
+	if lacksOwn && manifest.Kustomizes(p.locate("config/crd")) {
+		built, _ := manifest.Read(p.locate("config/crd"))
 		for _, d := range crdsOf(manifests{{objects: built}}) {
-			s.CRDs, s.definitions = []string{"config/crd"}, append(s.definitions, d.value)
+			generated, s.definitions = []string{"config/crd"}, append(s.definitions, d.value)
 		}
 	}
+	for _, group := range known.Groups() {
+		// An operator that finds OpenShift's kinds takes the cluster for OpenShift.
+		uses := namesGroup(rules, group) && !strings.HasSuffix(group, ".openshift.io") ||
+			slices.ContainsFunc(s.rendered.objects(), func(o manifest.Object) bool { return o.GroupVersionKind().Group == group })
+		// A run has cert-manager wherever it is used.
+		if uses && group != known.CertManager && !p.defines(s, group) {
+			s.KnownCRDs = append(s.KnownCRDs, group)
+		}
+	}
+	all := p.crds
 	var chosen []placed[crd]
 	for _, d := range all {
-		used := slices.ContainsFunc(rules, func(r rbacv1.PolicyRule) bool { return slices.Contains(r.APIGroups, d.value.Spec.Group) })
-		if !known(d.value.Name) && (used || rank(d.path) == rank(all[0].path)) {
+		group := d.value.Spec.Group
+		switch {
+		case slices.ContainsFunc(slices.Concat(s.definitions, s.others), func(taken *crd) bool { return taken.Name == d.value.Name }):
+		case slices.Contains(known.Groups(), group) && !p.defines(s, group):
+		case lacksOwn && rank(d.path) == rank(all[0].path) && rank(d.path) < auxiliary:
 			chosen, s.definitions = append(chosen, d), append(s.definitions, d.value)
+		case namesGroup(rules, group):
+			chosen, s.others = append(chosen, d), append(s.others, d.value)
 		}
 	}
 	// The last definition of a name is the one that stays, so the likeliest goes last.
 	paths := p.gather(pathsOf(chosen))
 	slices.SortStableFunc(paths, func(a, b string) int { return rank(b) - rank(a) })
-	s.CRDs = append(paths, s.CRDs...)
-	return nil
+	s.CRDs = append(paths, generated...)
+}
+
+// defines reports whether a group is the project's own.
+func (p *project) defines(s *setup, group string) bool {
+	return slices.ContainsFunc(s.definitions, func(d *crd) bool { return d.Spec.Group == group }) ||
+		slices.ContainsFunc(p.crds, func(d placed[crd]) bool {
+			return d.value.Spec.Group == group && strings.HasPrefix(d.path, "config/crd/bases/")
+		})
 }
 
 // gather names a directory in place of its files, where those are all of them,
-// so that a kind that is added later is found too.
+// so that one that is added later is found too.
 func (p *project) gather(paths []string) []string {
 	var gathered []string
 	for _, name := range paths {
 		dir := path.Dir(name)
-		entries, err := os.ReadDir(filepath.Join(p.root, dir))
+		entries, err := os.ReadDir(p.locate(dir))
 		if err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !slices.Contains(paths, path.Join(dir, e.Name())) }) {
 			name = dir
 		}

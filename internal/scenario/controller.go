@@ -23,6 +23,7 @@ func (c *Controller) keys() []key {
 		optionalPath(mainPackage).key("go", &c.Go, "A Go main package, by its directory or import path. It is built once."),
 		someText.key("func", &c.Func, "The name of a function that a Go test has registered. It runs in the test's process."),
 		imageName.key("image", &c.Image, "An image, from which it runs in a container."),
+		listOf("list of text", anyText).key("subcommand", &c.Subcommand, "Words that come before all arguments, also the workload's: what the image's `ENTRYPOINT` has after the program."),
 		listOf("list of text", anyText).key("args", &c.Args, "More arguments."),
 		textMap.key("env", &c.Env, "More environment variables."),
 		dirKey(&c.Dir),

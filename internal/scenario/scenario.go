@@ -115,6 +115,7 @@ type Controller struct {
 	// Dir is the absolute working directory; empty in a container.
 	Dir string
 
+	Subcommand []string
 	Args       []string
 	Env        map[string]string
 	Replicas   int
