@@ -7,7 +7,7 @@ vars:
   version: 0.36.0
   mysql: 8.4.2
 timeout: 10m
-crds: ["${{ vars.source }}/config/crd", certificate-crd.yaml]
+crds: ["${{ vars.source }}/config/crd"]
 webhooks: ["${{ vars.source }}/config/default"]
 controllers:
   moco:
@@ -15,14 +15,11 @@ controllers:
     image: ghcr.io/cybozu-go/moco:${{ vars.version }}
     rbac: ["${{ vars.source }}/config/default"]
     args: [--check-interval=2s]
-    autostart: false
 pods:
   - {image: "ghcr.io/cybozu-go/*", runtime: container}
   # It only passes on the slow query log.
   - {container: slow-log, runtime: stub}
 steps:
-  - run: [./certificates.sh, db]
-  - start: controller/moco
   - apply:
       apiVersion: moco.cybozu.com/v1beta2
       kind: MySQLCluster
