@@ -3,6 +3,8 @@ package outcome
 import (
 	"regexp"
 	"strings"
+
+	"github.com/seatrial/seatrial/internal/scenario/known"
 )
 
 var (
@@ -15,6 +17,8 @@ var (
 // incidental is true of a field that may differ between two runs that are both right.
 func incidental(group, path string) bool {
 	return isBuiltIn(group) && assigned.MatchString(path) ||
+		// It counts how many of the versions of a Certificate's spec cert-manager happened to see.
+		group == known.CertManager && path == "status.revision" ||
 		strings.HasPrefix(path, "status") && diagnostic.MatchString(path)
 }
 

@@ -31,7 +31,7 @@ type run struct {
 	states []*check.State
 }
 
-var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps"}
+var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps", "Certificate": "cert-manager.io"}
 
 func resourceOf(kind string) string { return strings.ToLower(kind) + "s" }
 
@@ -177,6 +177,7 @@ var harmless = []comparison{
 	{name: "a name that the controller generated", clean: "Secret/a-$R-key {}", faulty: "Secret/a-$R-key {}"},
 	{name: "a map with random keys", clean: "Widget/a {status: {pods: {a-$R: up}}}", faulty: "Widget/a {status: {pods: {a-$R: up}}}"},
 	{name: "the order of lists", clean: "Widget/a {spec: {tags: [p, q], rules: [{port: 1}, {port: 2}]}}", faulty: "Widget/a {spec: {tags: [q, p], rules: [{port: 2}, {port: 1}]}}"},
+	{name: "how often a certificate was issued", clean: "Certificate/a {status: {revision: 1}}", faulty: "Certificate/a {status: {revision: 2}}"},
 	{
 		name:   "how a condition came about",
 		clean:  "Widget/a {status: {conditions: [{type: Ready, status: 'True', reason: Created}]}}",
