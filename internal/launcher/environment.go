@@ -91,18 +91,22 @@ func inherited() map[string]string {
 }
 
 // arguments are the deployment's and then the scenario's, since the later of two flags wins.
-func (r *replica) arguments() []string {
+func (r *replica) arguments() (args []string) {
 	if view := r.view.Load(); view != nil {
-		return slices.Concat(r.spec.Subcommand, view.args, r.spec.Args)
+		for _, arg := range view.args {
+			args = append(args, r.relocate(arg))
+		}
 	}
-	return slices.Concat(r.spec.Subcommand, r.spec.Args)
+	return slices.Concat(r.spec.Subcommand, args, r.spec.Args)
 }
 
 // ownEnvironment is what the deployment and the scenario set.
 func (r *replica) ownEnvironment() map[string]string {
 	env := map[string]string{}
 	if view := r.view.Load(); view != nil {
-		maps.Copy(env, view.env)
+		for name, value := range view.env {
+			env[name] = r.relocate(value)
+		}
 	}
 	maps.Copy(env, r.spec.Env)
 	return env

@@ -25,8 +25,8 @@ import (
 type Installation struct {
 	// Home is the namespace that it was written for.
 	Home string
-	// NeedsOwnPlane says that it would not work as written if it were moved to a run's namespace, beside other runs.
-	NeedsOwnPlane bool
+	// Unshareable says why it would not work as written in a run's namespace, beside other runs. It is empty if it would.
+	Unshareable string
 	// Confined says that the steps must work in its namespace, since its controller sees no other.
 	Confined bool
 	// Key is equal for installations that can share a control plane.
@@ -74,9 +74,18 @@ func PlanInstallation(s *scenario.Scenario, crds []*apiextensionsv1.CustomResour
 		granted := roles.boundTo(object.GetNamespace(), w.account(defaultAccount))
 		n.workloads = append(n.workloads, object.Ref())
 		n.Confined = n.Confined || at == 0 && (w.watchesOnly(n.Home) || !watchesEverywhere(granted[everywhere], crds))
-		n.NeedsOwnPlane = n.NeedsOwnPlane || slices.ContainsFunc(granted[everywhere], installsItself)
+		if slices.ContainsFunc(granted[everywhere], installsItself) {
+			n.Unshareable = object.Ref() + " may write CRDs or webhook configurations"
+		}
 	}
-	n.NeedsOwnPlane = n.NeedsOwnPlane || n.bringsCertificates() || slices.ContainsFunc(n.objects, n.resistsSharing(manifest.NewMover(n.Home, "moved")))
+	mover := manifest.NewMover(n.Home, "moved")
+	for _, object := range n.objects {
+		if n.Unshareable != "" {
+			break
+		} else if why := n.resistsSharing(object, mover); why != "" {
+			n.Unshareable = object.Ref() + " " + why
+		}
+	}
 
 	hash := sha256.New()
 	for _, object := range n.objects {
@@ -132,22 +141,26 @@ func isCopiedPerRun(o manifest.Object) bool {
 	return o.Is("ClusterRoleBinding."+rbacv1.GroupName) || isAdmissionPolicy(o) || o.IsWebhookConfiguration()
 }
 
-// resistsSharing gives the test for an object that other runs would feel, or that would act otherwise in the steps' namespace.
-func (n *Installation) resistsSharing(mover *manifest.Mover) func(manifest.Object) bool {
-	return func(o manifest.Object) bool {
-		moved, doubtful := mover.Move(o)
-		switch {
-		case doubtful:
-			return true
-		case o.Is("Namespace"):
-			return o.GetName() != n.Home || !n.Confined && n.hasLabelsThatAdmit(o)
-		case o.GetNamespace() != "":
-			return o.GetNamespace() != n.Home || !n.Confined && governsNamespace(o)
-		case isCommon(o):
-			return !reflect.DeepEqual(o.Object, moved.Object)
-		}
-		return !isCopiedPerRun(o)
+// resistsSharing says why other runs would feel an object, or why it would act otherwise in the steps' namespace.
+func (n *Installation) resistsSharing(o manifest.Object, mover *manifest.Mover) string {
+	moved, doubtful := mover.Move(o)
+	namespace := o.GetNamespace()
+	if o.Is("Namespace") {
+		namespace = o.GetName()
 	}
+	switch {
+	case namespace == metav1.NamespaceSystem, namespace != "" && namespace != n.Home:
+		return "needs the namespace " + namespace
+	case doubtful, isCommon(o) && !reflect.DeepEqual(o.Object, moved.Object):
+		return "mentions the namespace " + n.Home
+	case namespace == "" && !isCommon(o) && !isCopiedPerRun(o):
+		return "concerns the whole cluster"
+	case !n.Confined && (governsNamespace(o) || o.Is("Namespace") && n.hasLabelsThatAdmit(o)):
+		return "would govern the steps' objects too"
+	case holdsCertificate(o) && slices.ContainsFunc(n.objects, manifest.Object.IsWebhookConfiguration):
+		return "may hold a certificate for the namespace " + n.Home
+	}
+	return ""
 }
 
 func governsNamespace(o manifest.Object) bool {
@@ -172,11 +185,8 @@ func (n *Installation) hasLabelsThatAdmit(namespace manifest.Object) bool {
 	return false
 }
 
-// bringsCertificates reports whether its webhooks have certificates of their own, which name Home.
-func (n *Installation) bringsCertificates() bool {
-	return slices.ContainsFunc(n.objects, manifest.Object.IsWebhookConfiguration) && slices.ContainsFunc(n.objects, func(o manifest.Object) bool {
-		return o.Is("Secret") && (certificateWords.MatchString(o.GetName()) || strings.Contains(o.GetName(), "webhook") || o.Object["type"] == string(corev1.SecretTypeTLS))
-	})
+func holdsCertificate(o manifest.Object) bool {
+	return o.Is("Secret") && (certificateWords.MatchString(o.GetName()) || strings.Contains(o.GetName(), "webhook") || o.Object["type"] == string(corev1.SecretTypeTLS))
 }
 
 // installsItself is true of a rule for a controller that writes its own CRDs or webhook configurations.

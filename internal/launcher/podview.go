@@ -68,7 +68,7 @@ func (c *controller) project(ctx context.Context, pod *corev1.Pod, token string)
 		Token: func(*corev1.ServiceAccountTokenProjection) (string, error) { return token, nil },
 	}
 	view.env, err = sources.Environment(c.workload.container, nil)
-	view.args = view.env.ExpandAll(c.workload.arguments(c.spec.Command))
+	view.args, _ = argumentsOf(c.workload.container, c.spec, view.env)
 	for _, mount := range c.workload.container.VolumeMounts {
 		if volume := c.workload.volumeOf(mount); volume != nil && err == nil {
 			view.volumes[mount.Name], err = sources.Files(volume)
@@ -185,7 +185,7 @@ func (c *controller) projectPods(ctx context.Context) error {
 			return fmt.Errorf("prepare the pod of %s: %w", r.party, err)
 		}
 		if c.sandboxErr != nil {
-			r.note("it has no service account files and no volumes, because %v", c.sandboxErr)
+			r.note("it has no service account files, and only those volumes that its arguments and variables name, because %v", c.sandboxErr)
 		}
 	}
 	renamed, err := c.refreshHosts()

@@ -37,6 +37,9 @@ func (c *controller) grantRoles(ctx context.Context) (apiproxy.User, error) {
 		}
 	}
 	c.rules = granted.all()
+	if own := granted[c.options.Namespace]; c.namespace != c.options.Namespace {
+		granted[c.namespace] = append(granted[c.namespace], own...)
+	}
 	if c.spec.Workload != nil {
 		installed, err := policyOf(c.workload.installation)
 		if err == nil {

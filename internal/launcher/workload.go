@@ -2,7 +2,7 @@ package launcher
 
 import (
 	"cmp"
-	"path"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -98,6 +98,8 @@ func (c *controller) takeWorkload() (err error) {
 	c.workload.installation = objects
 	c.namespace, c.account = found[0].GetNamespace(), c.workload.account(defaultAccount)
 
+	c.noteWhatDiffers()
+
 	port := 0
 	for _, hook := range manifest.Webhooks(slices.Concat(objects, installed.plan.definitions)) {
 		if hook.Workload == nil || hook.Workload.Ref() != found[0].Ref() {
@@ -117,6 +119,26 @@ func (c *controller) takeWorkload() (err error) {
 		c.serveWebhooksOn(port)
 	}
 	return nil
+}
+
+// noteWhatDiffers says what of its workload a controller runs without.
+func (c *controller) noteWhatDiffers() {
+	installed, first := c.options.Installed, c.replicas[0]
+	pod, name := &c.workload.deployment.Spec.Template.Spec, c.workload.deployment.Name
+	if why := installed.plan.Unshareable; why != "" {
+		first.note("the run has a control plane of its own, since %s", why)
+	}
+	for _, other := range slices.Concat(pod.InitContainers, pod.Containers) {
+		isInit := other.RestartPolicy == nil && slices.ContainsFunc(pod.InitContainers, func(c corev1.Container) bool { return c.Name == other.Name })
+		if isInit {
+			installed.site.Warn(c.workload.position, fmt.Sprintf("controller %s runs without %s, an init container of %s", c.name, other.Name, name))
+		} else if other.Name != c.workload.container.Name {
+			first.note("it runs without %s, a sidecar of %s", other.Name, name)
+		}
+	}
+	if _, lost := argumentsOf(c.workload.container, c.spec, nil); lost && !c.spec.InContainer() {
+		installed.site.Warn(c.workload.position, fmt.Sprintf("%s starts its program from a script, so controller %s gets no arguments from it; give them in `args`", name, c.name))
+	}
 }
 
 // installs reports whether the installation has an object, given as kind/name.
@@ -153,20 +175,6 @@ func MainContainer(template *corev1.PodTemplateSpec, controller string) *corev1.
 		return &containers[at]
 	}
 	return nil
-}
-
-// arguments gives what the container passes to its program. Words of its `command`
-// count only if the scenario's has none, since both may name a script to interpret.
-// What is passed to a shell is of no use to the program.
-func (w *workload) arguments(command []string) []string {
-	written := w.container.Command
-	switch {
-	case len(written) > 0 && slices.Contains([]string{"sh", "bash", "ash"}, path.Base(written[0])):
-		return nil
-	case len(written) == 0 || len(command) > 1:
-		return w.container.Args
-	}
-	return slices.Concat(written[1:], w.container.Args)
 }
 
 func (w *workload) account(otherwise string) string {

@@ -58,7 +58,7 @@ func (p *Pool) needsAt(s *scenario.Scenario) (*needs, error) {
 	if n.installation, err = launcher.PlanInstallation(s, n.crds); err != nil {
 		return nil, err
 	}
-	n.isolated = s.Isolated || n.installation != nil && n.installation.NeedsOwnPlane || slices.ContainsFunc(n.crds, convertsByWebhook) ||
+	n.isolated = s.Isolated || n.installation != nil && n.installation.Unshareable != "" || slices.ContainsFunc(n.crds, convertsByWebhook) ||
 		slices.ContainsFunc(s.Before, func(before scenario.Lazy[scenario.Manifests]) bool {
 			return n.anyClusterScoped(before.Preview().Kinds())
 		}) ||

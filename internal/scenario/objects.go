@@ -54,6 +54,10 @@ func (r *reader) objectsAt(n *yamlfile.Node) Manifests {
 	if !ok {
 		return nil
 	}
+	if manifest.IsChart(path) {
+		r.failf(n, "%s is a chart; name it under `install`, or in a `helm` step", path)
+		return nil
+	}
 	mistakes := len(r.errs)
 	documents, err := r.manifests.documents(path)
 	r.report(err)

@@ -57,6 +57,7 @@ func script(program tools.Program, version string) string {
 		tools.Kubectl: "Client Version: v%s\nKustomize Version: v5.7.1",
 		tools.MySQLD:  "/bin/mysqld  Ver %s for Linux",
 		tools.Crun:    "crun version %s\nspec: 1.0.0",
+		tools.Helm:    "v%s+g1234567",
 	}[program]
 	if banner == "" {
 		banner = "Kubernetes v%s"

@@ -7,7 +7,7 @@ import (
 	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
-// What manifests may hold, and each message about them, is tested through package scenario.
+// What plain manifests may hold, and each message about them, is tested through package scenario.
 
 func TestAKustomizationIsBuiltAgainOnceAFileOfItChanges(t *testing.T) {
 	t.Chdir(t.TempDir())

@@ -55,6 +55,7 @@ func (w *moving) fields(fields map[string]any, path []string) map[string]any {
 	for key, value := range fields {
 		// A variable's name says what its value is.
 		if name, _ := fields["name"].(string); key == "value" && value == w.from && namesNamespace(name) {
+			w.doubtful = w.doubtful || leavesOut.MatchString(name)
 			value = w.to
 		}
 		out[key] = w.value(value, append(path, key))
@@ -70,7 +71,7 @@ func (w *moving) value(value any, path []string) any {
 		out := make([]any, len(value))
 		for i, item := range value {
 			if flag, _ := value[max(i-1, 0)].(string); item == w.from && strings.HasPrefix(flag, "-") && namesNamespace(flag) {
-				item = w.to
+				item, w.doubtful = w.to, w.doubtful || leavesOut.MatchString(flag)
 			}
 			out[i] = w.value(item, path)
 		}
@@ -88,9 +89,11 @@ func (w *moving) value(value any, path []string) any {
 
 func (w *moving) text(text string, path []string) string {
 	key := path[len(path)-1]
-	switch {
-	case !strings.Contains(text, w.from):
+	if !strings.Contains(text, w.from) {
 		return text
+	}
+	w.doubtful = w.doubtful || leavesOut.MatchString(key+" "+text) && w.mention.MatchString(text)
+	switch {
 	case text == w.from && namesNamespace(key):
 		return w.to
 	case strings.Contains(key, "/inject-ca-from") && strings.HasPrefix(text, w.from+"/"):
@@ -101,9 +104,13 @@ func (w *moving) text(text string, path []string) string {
 	for _, reference := range w.references {
 		text = reference.ReplaceAllString(text, "${1}"+w.to+"${2}")
 	}
-	w.doubtful = w.doubtful || mayRefer(path) && w.mention.MatchString(text)
+	isProgram := key == "command" && strings.HasPrefix(text, "/") && !strings.Contains(text, " ")
+	w.doubtful = w.doubtful || !isProgram && mayRefer(path) && w.mention.MatchString(text)
 	return text
 }
+
+// leavesOut matches a setting for what a controller keeps away from, which must not become the steps' namespace.
+var leavesOut = regexp.MustCompile(`(?i)(exclu|exempt|ignor|skip|deny)[\w-]*namespace`)
 
 func namesNamespace(key string) bool { return strings.HasSuffix(strings.ToLower(key), "namespace") }
 

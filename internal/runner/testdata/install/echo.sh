@@ -1,0 +1,4 @@
+#!/bin/sh
+echo "got $*"
+kubectl get configmaps > /dev/null
+exec sleep 600
