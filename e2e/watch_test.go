@@ -59,8 +59,8 @@ type watcher struct {
 	t *testing.T
 }
 
-func watching(t *testing.T, files string) watcher {
-	command := cli.New(t, "run", "scenarios", "--watch", "-v")
+func watching(t *testing.T, files string, flags ...string) watcher {
+	command := cli.New(t, append([]string{"run", "scenarios", "--watch", "-v"}, flags...)...)
 	command.Dir = cli.Files(t, files)
 	return watcher{command.Launch(t), t}
 }
@@ -186,5 +186,24 @@ first: a
 	w.wantRound("x-y-c")
 	w.edit("library/templates/_last.tpl", "}c", "}z")
 	w.wantRound("x-y-z")
+	w.interrupt()
+}
+
+func TestWatchRerunsAChainsawTestWhoseFileOrScriptIsSaved(t *testing.T) {
+	cli.Long(t)
+	test := "{apiVersion: chainsaw.kyverno.io/v1alpha1, kind: Test, spec: {steps: [{try: [{apply: {file: map.yaml}}, {script: {content: sh ./check.sh}}]}]}}\n"
+	files := "-- setup.yaml --\n{apiVersion: seatrial.dev/v1, kind: Setup, isolation: namespace}\n"
+	for _, name := range []string{"a", "b"} {
+		files += strings.ReplaceAll("-- scenarios/N/chainsaw-test.yaml --\n"+test+"-- scenarios/N/check.sh --\ndate > written.txt; true\n"+
+			"-- scenarios/N/map.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: first}}\n", "/N/", "/"+name+"/")
+	}
+	w := watching(t, files, "--setup", "setup.yaml")
+	w.wantRound("\n2 passed (")
+	w.edit("scenarios/a/map.yaml", "first", "second")
+	w.wantRound("PASS  a", "\n1 passed (")
+	w.edit("scenarios/b/check.sh", "true", "false")
+	w.wantRound("FAIL  b", "\n0 passed, 1 failed (")
+	w.edit("setup.yaml", "}", ", tags: [saved]}")
+	w.wantRound("\n1 passed, 1 failed (")
 	w.interrupt()
 }

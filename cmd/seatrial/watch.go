@@ -51,7 +51,7 @@ func (w *watchFlags) execute(cmd *cobra.Command, flags *runFlags, paths []string
 	}
 	defer b.Terminal.Close()
 	defer closePool(b)
-	watcher, err := watch.New(watch.Options{Paths: paths, Also: w.also, Out: flags.out})
+	watcher, err := watch.New(watch.Options{Paths: paths, Also: w.also, Out: flags.out, Note: flags.suites.Note})
 	if err != nil {
 		return inconclusive(err)
 	}

@@ -105,6 +105,7 @@ func (a *Operation) complete(r *reader, n *yamlfile.Node, outline suite.Outline,
 	}
 	for _, words := range outline.Commands {
 		r.outline.commands = append(r.outline.commands, suiteCommand{words, a.Dir})
+		r.need(Input{Command: words, Dir: a.Dir})
 	}
 }
 

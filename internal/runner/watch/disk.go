@@ -36,17 +36,16 @@ func (s snapshot) doubt(began time.Time) {
 	}
 }
 
-// excusing returns s with the changes that the runs may have made themselves, and that would start them again
-// for ever: those to a file that only a command names, and any that left a file's content as it was.
-func (s snapshot) excusing(now snapshot) snapshot {
-	excused := maps.Clone(s)
-	for path, is := range now {
-		was := s[path]
-		if was.modified = is.modified; was == is || is.output {
-			excused[path] = is
+func (s snapshot) differences(other snapshot) (paths []string) {
+	either := snapshot{}
+	maps.Copy(either, s)
+	maps.Copy(either, other)
+	for path := range either {
+		if s[path] != other[path] {
+			paths = append(paths, path)
 		}
 	}
-	return excused
+	return paths
 }
 
 // disk remembers the files that it has read.

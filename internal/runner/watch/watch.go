@@ -8,7 +8,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -30,6 +29,8 @@ type Options struct {
 	Also []string
 	// Out is the directory of the reports, which affects none.
 	Out string
+	// Note is told when the runs are found to write their own inputs.
+	Note func(string)
 }
 
 // Watcher is for one goroutine, which calls Load, UntilOutdated and Wait in turn.
@@ -44,6 +45,9 @@ type Watcher struct {
 	selections map[string][]selection
 	loaded     map[string]snapshot
 	stale      map[string]bool
+
+	// streaks counts, for a directory, the rounds in a row during which an input in it has changed.
+	streaks map[string]int
 }
 
 // New returns a Watcher to which every scenario is stale. The caller must close it.
@@ -52,7 +56,10 @@ func New(options Options) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Watcher{options: options, notifier: notifier, disk: newDisk(options.Out), sources: map[goPackage]*sources{}, stale: map[string]bool{}}, nil
+	return &Watcher{
+		options: options, notifier: notifier, disk: newDisk(options.Out),
+		sources: map[goPackage]*sources{}, stale: map[string]bool{}, streaks: map[string]int{},
+	}, nil
 }
 
 // Close stops watching.
@@ -97,33 +104,6 @@ func (w *Watcher) Done(file string) { delete(w.stale, file) }
 // Wait returns the absolute paths of the files that have changed since Load, once there are any.
 func (w *Watcher) Wait(ctx context.Context) ([]string, error) {
 	return w.await(ctx, func(now map[string]snapshot) []string { return differences(w.loaded, now) })
-}
-
-// UntilOutdated calls run with a context that ends if something is saved that one of the files' scenarios needs, and
-// returns what that was. It excuses what run may have written. run must not use the Watcher.
-func (w *Watcher) UntilOutdated(ctx context.Context, files []string, run func(context.Context)) (saved []string) {
-	ctx, cancel := context.WithCancel(ctx)
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		// If the files cannot be watched, the run goes on, and Wait says so.
-		saved, _ = w.await(ctx, func(now map[string]snapshot) []string {
-			then, running := map[string]snapshot{}, map[string]snapshot{}
-			for _, file := range files {
-				then[file], running[file] = w.loaded[file].excusing(now[file]), now[file]
-			}
-			return differences(then, running)
-		})
-		if len(saved) > 0 {
-			cancel()
-		}
-	})
-	run(ctx)
-	cancel()
-	watching.Wait()
-	for file, now := range w.snapshots(w.disk.look()) {
-		w.loaded[file] = w.loaded[file].excusing(now)
-	}
-	return saved
 }
 
 func (w *Watcher) await(ctx context.Context, changes func(now map[string]snapshot) []string) ([]string, error) {
@@ -185,16 +165,10 @@ func (w *Watcher) snapshots(v *view) map[string]snapshot {
 	return all
 }
 
-func differences(before, after map[string]snapshot) []string {
-	paths := map[string]bool{}
+func differences(before, after map[string]snapshot) (paths []string) {
 	for file := range after {
-		for _, either := range []snapshot{before[file], after[file]} {
-			for path := range either {
-				if before[file][path] != after[file][path] {
-					paths[path] = true
-				}
-			}
-		}
+		paths = append(paths, before[file].differences(after[file])...)
 	}
-	return slices.Sorted(maps.Keys(paths))
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }

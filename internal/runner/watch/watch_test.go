@@ -36,7 +36,8 @@ func newProject(t *testing.T) project {
 	}
 	p.shell("ln -s ../elsewhere/real.yaml manifests/link.yaml")
 	in := func(name string) string { return filepath.Join(p.dir, name) }
-	if p.Watcher, err = watch.New(watch.Options{Paths: []string{in("scenarios")}, Also: []string{in("src")}, Out: in("scenarios/out")}); err != nil {
+	options := watch.Options{Paths: []string{in("scenarios")}, Also: []string{in("src")}, Out: in("scenarios/out"), Note: func(note string) { t.Log(note) }}
+	if p.Watcher, err = watch.New(options); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.Close() })
@@ -213,5 +214,22 @@ func TestWhatIsSavedDuringALoadOrARunIsNotMissed(t *testing.T) {
 	})
 	if changed := p.wait(); len(changed) != 1 || filepath.Base(changed[0]) != "late.yaml" {
 		t.Errorf("got %q, want the file that was saved after the load had read it", changed)
+	}
+}
+
+func TestRunsThatWriteTheirOwnInputsComeToRest(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	round := func() string {
+		p.UntilOutdated(t.Context(), p.files("plain"), func(context.Context) {
+			p.shell(`echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: n$$}}" > manifests/$$.yaml`)
+		})
+		return p.rerun()
+	}
+	if got, want := []string{round(), round(), round(), round()}, []string{"plain", "plain", "plain", ""}; !slices.Equal(got, want) {
+		t.Errorf("after each round, %q are stale; want %q", got, want)
+	}
+	if p.save("echo >> manifests/a.yaml"); p.rerun() != "plain" {
+		t.Error("a save between rounds no longer counts")
 	}
 }
