@@ -84,8 +84,12 @@ func (o Options) scenario(at source.Position) (*scenario.Scenario, error) {
 	for _, path := range o.CRDs {
 		s.CRDs = append(s.CRDs, scenario.Path{Path: path, Position: at})
 	}
+	declared := slices.Clone(s.Controllers)
+	for _, version := range s.Versions {
+		declared = append(declared, s.At(version.Name).Controllers...)
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.Funcs)) {
-		if !slices.ContainsFunc(s.Controllers, func(c scenario.NamedController) bool { return c.Name == name || c.Spec.Preview().Func == name }) {
+		if !slices.ContainsFunc(declared, func(c scenario.NamedController) bool { return c.Name == name || c.Spec.Preview().Func == name }) {
 			spec := scenario.Controller{Func: name, Replicas: 1, Autostart: true, Restart: true}
 			s.Controllers = append(s.Controllers, scenario.NamedController{Name: name, Spec: scenario.Fixed(spec, at)})
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/seatrial/seatrial/internal/cluster/controlplane"
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/source"
 )
 
 // needsOf gives the needs of the version at which a scenario begins, on a control plane that suits those that may follow.
@@ -62,7 +63,7 @@ func (u *upgrader) prebuild() error {
 func (u *upgrader) replace(ctx context.Context, version string) (*launcher.Launcher, error) {
 	next, old, wasInstalled := u.upgrades[version], u.launcher, u.installed
 	if next == nil {
-		return nil, u.position().Errorf("the run was not set up with a version %q", version)
+		return nil, source.Position{}.Errorf("the run was not set up with that version; its set-up needs `versions` and `startAt`")
 	}
 	if err := old.Retire(ctx); err != nil {
 		return nil, err

@@ -64,7 +64,8 @@ func (s *Scenario) FirstVersion() string { return cmp.Or(s.StartAt, Current) }
 // VersionsInUse names those that a run may come to, beginning with the first.
 func (s *Scenario) VersionsInUse() []string {
 	names := []string{s.FirstVersion()}
-	if !upgrades(s.Steps) {
+	// A Go test brings its steps later.
+	if s.StartAt == "" && !upgrades(s.Steps) {
 		return names
 	}
 	for _, v := range append(slices.Clone(s.Versions), Version{Name: Current}) {

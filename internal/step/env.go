@@ -94,15 +94,15 @@ func NewEnv(options Options) *Env {
 	objects := &Objects{
 		namespace: options.Namespace, isolated: options.Isolated, plane: options.Plane, kinds: options.Kinds,
 		history: options.History, apiFaults: options.APIFaults, marks: map[string]point{},
+		installed: &installed{version: options.Version, replace: options.Replace},
 	}
 	objects.context = check.Context{Scope: options.Scope, Ended: func() error { return context.Cause(options.Owner.Context()) }}
 	objects.view = objects.newView()
-	running := &installed{version: options.Version, replace: options.Replace}
-	parties := &Parties{objects: objects, installed: running, tenant: options.Tenant, apiServer: options.APIServer, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	parties := &Parties{objects: objects, tenant: options.Tenant, apiServer: options.APIServer, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	return &Env{
 		Owner: options.Owner, Objects: objects, Parties: parties, Faults: options.Faults,
 		APIFaults: options.APIFaults, Network: options.Network, Logs: options.Logs, Shell: options.Shell, Config: options.Config, Busy: options.Busy,
-		Writer:    &Writer{client: options.Client, objects: objects, faults: options.Faults, installed: running},
+		Writer:    &Writer{client: options.Client, objects: objects, faults: options.Faults},
 		Databases: &Databases{tenant: options.Tenant, parties: parties},
 		Traffic:   &Traffic{owner: options.Owner, objects: objects, parties: parties, faults: options.Faults},
 	}
@@ -110,7 +110,7 @@ func NewEnv(options Options) *Env {
 
 // SetControllers gives steps the launcher of a run's controllers, of which there may be none.
 func (e *Env) SetControllers(started *launcher.Launcher, count int) {
-	e.Parties.installed.launcher, e.Parties.hasControllers = started, count > 0
+	e.Objects.installed.launcher, e.Parties.hasControllers = started, count > 0
 }
 
 // beginFault records a fault that is about to be put in force, and has `changed` count from it.

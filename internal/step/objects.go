@@ -35,6 +35,7 @@ type Objects struct {
 	history   *history.Log
 	apiFaults *apiproxy.Faults
 	monitor   *Monitor
+	installed *installed
 	// resync is the controllers' longest timer, once they have started.
 	resync time.Duration
 

@@ -21,7 +21,6 @@ type Parties struct {
 	tenant    *node.Tenant
 	apiServer *controlplane.APIServer
 	random    *rand.Rand
-	installed *installed
 	// hasControllers is set once the controllers have started.
 	hasControllers bool
 }

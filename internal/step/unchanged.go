@@ -36,7 +36,7 @@ func (e *Env) watchPeriod(ctx context.Context, written scenario.Period) (check.P
 			return period, err
 		}
 		period.From, period.Since = mark.seq, "the mark "+written.Since
-	} else if _, period.From = e.Parties.installed.state(); period.From == 0 {
+	} else if _, period.From = e.Objects.installed.state(); period.From == 0 {
 		return period, invalidf("there has been no upgrade; name a `mark` in `since`")
 	}
 	if err := sleep.For(ctx, cmp.Or(written.For, time.Second+o.resync)); err != nil {

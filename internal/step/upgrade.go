@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/history"
@@ -26,19 +27,27 @@ type installed struct {
 	launcher *launcher.Launcher
 	// upgraded is the entry at which the latest upgrade began, or 0.
 	upgraded int
+	took     time.Duration
 }
 
 // controllers waits for an upgrade that is under way.
 func (ps *Parties) controllers() *launcher.Launcher {
-	ps.installed.mu.RLock()
-	defer ps.installed.mu.RUnlock()
-	return ps.installed.launcher
+	ps.objects.installed.mu.RLock()
+	defer ps.objects.installed.mu.RUnlock()
+	return ps.objects.installed.launcher
 }
 
 func (i *installed) state() (version string, upgraded int) {
 	i.mu.RLock()
 	defer i.mu.RUnlock()
 	return i.version, i.upgraded
+}
+
+// timeTaken is that of all upgrades so far, once one that is under way has ended.
+func (i *installed) timeTaken() time.Duration {
+	i.mu.RLock()
+	defer i.mu.RUnlock()
+	return i.took
 }
 
 // between does a write while no upgrade is under way, which would have it pass no webhook.
@@ -51,7 +60,7 @@ func (i *installed) between(write func() error) error {
 var errSameVersion = errors.New("the run is at that version already; `startAt` names the one at which it begins")
 
 func runUpgrade(ctx context.Context, env *Env, s *Step, upgrade *scenario.Upgrade) error {
-	if version, _ := env.Parties.installed.state(); version == upgrade.To {
+	if version, _ := env.Objects.installed.state(); version == upgrade.To {
 		return errSameVersion
 	}
 	old := env.Parties.controllers()
@@ -120,9 +129,10 @@ func (e *Env) upgrade(ctx context.Context, f *fault, version string) error {
 }
 
 func (e *Env) replace(ctx context.Context, version string) error {
-	i := e.Parties.installed
+	i := e.Objects.installed
 	i.mu.Lock()
 	defer i.mu.Unlock()
+	defer func(began time.Time) { i.took += time.Since(began) }(time.Now())
 	if _, err := e.Objects.plane.Sync(ctx); err != nil {
 		return err
 	}

@@ -45,10 +45,11 @@ func (v *view) advance(observe observer) (done bool, grown <-chan struct{}, err 
 }
 
 // follow moves v on until observe is done, or returns errExpired once it has
-// seen all that etcd held when the time was up.
+// seen all that etcd held when the time was up. The time that an upgrade takes does not count.
 func (o *Objects) follow(ctx context.Context, v *view, within time.Duration, observe observer) error {
 	timer := time.NewTimer(within)
 	defer timer.Stop()
+	upgrading := o.installed.timeTaken()
 	for expired := false; ; {
 		done, grown, err := v.advance(observe)
 		switch {
@@ -62,6 +63,11 @@ func (o *Objects) follow(ctx context.Context, v *view, within time.Duration, obs
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-timer.C:
+			if lost := o.installed.timeTaken() - upgrading; lost > 0 {
+				upgrading += lost
+				timer.Reset(min(lost, within))
+				continue
+			}
 			if _, err := o.plane.Flush(ctx); err != nil {
 				return err
 			}

@@ -21,10 +21,9 @@ const fieldManager = "seatrial"
 
 // Writer sends a scenario's own writes, with every right and past every API fault.
 type Writer struct {
-	client    dynamic.Interface
-	objects   *Objects
-	faults    *Ledger
-	installed *installed
+	client  dynamic.Interface
+	objects *Objects
+	faults  *Ledger
 }
 
 func (w *Writer) needIsolation(key history.Key) error {
@@ -79,7 +78,7 @@ func (w *Writer) wrote(s *Step, binding scenario.Binding, results []*unstructure
 func (w *Writer) write(ctx context.Context, key history.Key, rejected *regexp.Regexp, within time.Duration, send func(context.Context) error) error {
 	var answer error
 	err := poll(ctx, within, func(ctx context.Context) (bool, error) {
-		err := w.installed.between(func() error { return send(ctx) })
+		err := w.objects.installed.between(func() error { return send(ctx) })
 		if err != nil && ctx.Err() != nil {
 			return false, err
 		}
