@@ -138,10 +138,14 @@ func (i *Installed) stageOf(o manifest.Object) stage {
 		return startedStage
 	case i.isCustom(o):
 		return customStage
-	case o.IsWorkload(), o.Is("Pod", "ReplicaSet.apps", "Job.batch", "CronJob.batch"):
+	case makesPods(o):
 		return podStage
 	}
 	return settingStage
+}
+
+func makesPods(o manifest.Object) bool {
+	return o.IsWorkload() || o.Is("Pod", "ReplicaSet.apps", "Job.batch", "CronJob.batch")
 }
 
 // needsConversion reports whether only a controller's webhook can turn the object into what is stored.
@@ -161,7 +165,9 @@ func (i *Installed) matching(test func(manifest.Object) bool) []manifest.Object 
 
 func (i *Installed) createAll(ctx context.Context, stages ...stage) error {
 	for _, now := range stages {
-		for _, object := range i.matching(func(o manifest.Object) bool { return i.stageOf(o) == now }) {
+		objects := i.matching(func(o manifest.Object) bool { return i.stageOf(o) == now })
+		slices.SortStableFunc(objects, func(a, b manifest.Object) int { return cmp.Compare(hookWeight(a), hookWeight(b)) })
+		for _, object := range objects {
 			if err := i.create(ctx, object); err != nil {
 				return err
 			}
@@ -180,10 +186,13 @@ func (i *Installed) create(ctx context.Context, object manifest.Object) error {
 	if done, err := i.upgrade(ctx, client, object); done || err != nil {
 		return err
 	}
-	_, err = client.Create(ctx, object.Unstructured, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
+	created, err := client.Create(ctx, object.Unstructured, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if _, unknown, found := strings.Cut(fmt.Sprint(err), "strict decoding error: "); found {
 		i.site.Warn(object.Position, fmt.Sprintf("%s: the API server drops the %s", object.Ref(), unknown))
-		_, err = client.Create(ctx, object.Unstructured, creation)
+		created, err = client.Create(ctx, object.Unstructured, creation)
+	}
+	if err == nil && runsAsHook(object) {
+		return i.awaitHook(ctx, client, manifest.Object{Unstructured: created, Position: object.Position})
 	}
 	if apierrors.IsAlreadyExists(err) && isCommon(object) && !i.site.Isolated {
 		return nil

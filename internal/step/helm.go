@@ -75,9 +75,12 @@ func helmCommand(ctx context.Context, shell Shell, action *scenario.Helm, namesp
 	if action.Wait {
 		spec.Args = append(spec.Args, "--wait")
 	}
-	switch {
-	case action.Command == scenario.HelmUninstall:
+	if action.Command == scenario.HelmUninstall {
 		return spec, nil
+	}
+	// Helm's records of the release are no outcome of a run: each attempt adds one.
+	spec.Args = append(spec.Args, "--labels="+history.HarnessLabel+"=true")
+	switch {
 	case action.Command == scenario.HelmUpgrade:
 		// Without this, an upgrade that gives no values keeps the release's, and one that gives any does not.
 		spec.Args = append(spec.Args, "--reset-values")

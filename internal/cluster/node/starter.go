@@ -22,6 +22,7 @@ import (
 	"github.com/seatrial/seatrial/internal/runtime/projection"
 	"github.com/seatrial/seatrial/internal/runtime/stub"
 	"github.com/seatrial/seatrial/internal/scenario"
+	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 // containerStarter resolves a container's references to the API, and hands it to its runtime.
@@ -70,7 +71,7 @@ func (s *containerStarter) launch(c *container, rule scenario.PodRule, env proje
 	if rule.Runtime == podrule.Stub {
 		i.stub, err = stub.Start(resolved, stub.Options{
 			Rule:        rule,
-			Task:        c.role == initial || c.role == regular && ownedByJob(s.pod),
+			Task:        c.role == initial || c.role == regular && (ownedByJob(s.pod) || s.pod.Annotations[manifest.HookAnnotation] != ""),
 			Certificate: s.certificate,
 			Unscripted:  s.unscripted,
 		})

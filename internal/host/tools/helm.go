@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// oldestHelm is the first version that has --set-json.
-	oldestHelm = "3.10"
+	// oldestHelm is the first version that has --labels.
+	oldestHelm = "3.13"
 	helmModule = "helm.sh/helm/v4"
 	// helmFromSource is a patch release of defaultHelm.
 	helmFromSource = "v4.2.4"

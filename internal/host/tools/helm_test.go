@@ -18,7 +18,7 @@ func TestHelmIsTakenFromPATHUnlessItIsTooOld(t *testing.T) {
 
 	h.Expect(os.WriteFile(path, []byte(script(tools.Helm, "3.9.4")), 0o755)).To(Succeed())
 	_, err := h.find(tools.Helm, tools.Options{})
-	h.Expect(err).To(MatchError(And(ContainSubstring("older than 3.10"), ContainSubstring("go is not on PATH"), ContainSubstring("put Helm 3.10 or later on PATH"))))
+	h.Expect(err).To(MatchError(And(ContainSubstring("older than 3.13"), ContainSubstring("go is not on PATH"), ContainSubstring("put Helm 3.13 or later on PATH"))))
 }
 
 func TestHelmIsBuiltByGoWhereThereIsNoConda(t *testing.T) {

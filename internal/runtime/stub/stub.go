@@ -33,7 +33,7 @@ var ErrNoAnswer = errors.New("a stub with no answer")
 // Options say how a stub behaves.
 type Options struct {
 	Rule scenario.PodRule
-	// Task marks a container that is meant to finish: an init container, or one of a Job.
+	// Task marks a container that is meant to finish: an init container, or one of a Job or of a Helm hook.
 	Task bool
 	// Certificate reads the Secret that an answer names as its tlsSecret.
 	Certificate func(secret string) (*tls.Certificate, error)

@@ -27,8 +27,9 @@ import (
 )
 
 const (
-	chartFile      = "Chart.yaml"
-	hookAnnotation = "helm.sh/hook"
+	chartFile = "Chart.yaml"
+	// HookAnnotation lists the events at which Helm creates an object.
+	HookAnnotation = "helm.sh/hook"
 )
 
 // Chart is a Helm chart with its values. Only Path is needed.
@@ -97,11 +98,11 @@ func (c Chart) RenderAll() ([]Object, error) {
 }
 
 // HasHooks reports whether Helm creates the object only at some events, and not as a part of the release.
-func (o Object) HasHooks() bool { return o.GetAnnotations()[hookAnnotation] != "" }
+func (o Object) HasHooks() bool { return o.GetAnnotations()[HookAnnotation] != "" }
 
 // IsHook reports whether Helm creates the object at an event, such as post-install.
 func (o Object) IsHook(event string) bool {
-	return slices.Contains(strings.Split(strings.ReplaceAll(o.GetAnnotations()[hookAnnotation], " ", ""), ","), event)
+	return slices.Contains(strings.Split(strings.ReplaceAll(o.GetAnnotations()[HookAnnotation], " ", ""), ","), event)
 }
 
 // fingerprint changes with the chart's settings and files. What cannot be read is for Helm to report.

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/seatrial/seatrial/internal/scenario/source"
@@ -76,7 +77,10 @@ func build(dir string) (texts []string, err error) {
 	}
 	files := &recording{FileSystem: filesys.MakeFsOnDisk(), read: map[string][]byte{}}
 	builds[dir] = files
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
+	options := krusty.MakeDefaultOptions()
+	// Many a Makefile passes this as a flag, which no kustomization can record.
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	built, err := krusty.MakeKustomizer(options).Run(files, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -19,3 +19,11 @@ kind: Scenario
 name: release-that-is-not-there
 steps:
   - {helm: uninstall, release: notes}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: hook-that-fails
+install: {chart: ../install/chart, set: {hook: failing}}
+pods: [{image: failing, exitCode: 1}]
+steps:
+  - expect: job/hook

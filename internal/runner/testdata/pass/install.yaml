@@ -35,3 +35,14 @@ steps:
   - {helm: upgrade, chart: ../install/chart, set: {names: [a]}}
   - {expect: configmap/a, match: {data: {found: "true"}}}
   - absent: configmap/b
+  - absent: secret
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: hooks-of-an-installation
+install: ../install/hooks.yaml
+steps:
+  - check: >-
+      object('job/light').status.succeeded == 1 && object('pod/heavy').status.phase == 'Succeeded' &&
+      int(object('job/light').metadata.resourceVersion) < int(object('pod/heavy').metadata.resourceVersion)
+    within: 1ms

@@ -1,3 +1,3 @@
-resources: [objects.yaml]
+resources: [objects.yaml, ../policy.yaml]
 configMapGenerator:
   - {name: settings, literals: [LEVEL=high]}

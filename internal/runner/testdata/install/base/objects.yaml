@@ -41,15 +41,3 @@ kind: ClusterRoleBinding
 metadata: {name: copier}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: copier}
 subjects: [{kind: ServiceAccount, name: copier}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: names}
-spec:
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE]}]}
-  validations: [{expression: object.metadata.name != 'banned', message: that name is banned}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: names}
-spec: {policyName: names, validationActions: [Deny]}
