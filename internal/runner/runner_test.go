@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/seatrial/seatrial/internal/launcher"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/runtime/mysqld/mysqltest"
 	"github.com/seatrial/seatrial/internal/scenario"
 	"github.com/seatrial/seatrial/internal/scenario/source"
 )
@@ -51,6 +53,9 @@ func load(t *testing.T, path string) []*scenario.Scenario {
 }
 
 func run(t *testing.T, s *scenario.Scenario, seed int64) runner.Result {
+	if slices.Contains([]string{"sql.yaml", "reset-traffic.yaml"}, filepath.Base(s.File)) {
+		mysqltest.Need(t)
+	}
 	return pool.Run(t.Context(), s, runner.RunOptions{Seed: seed, Funcs: map[string]launcher.Func{"copier": copier}})
 }
 
