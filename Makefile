@@ -25,7 +25,7 @@ help: ## List the targets
 build: ## Put seatrial and seatrial-operator in bin/
 	go build -o bin/ ./cmd/...
 
-tools: build ## Install kube-apiserver, kube-controller-manager, kubectl and mysqld, unless they are there
+tools: build ## Install kube-apiserver, kube-controller-manager, kubectl, mysqld and Helm, unless they are there
 	bin/seatrial tools install
 
 demo: build ## Kill a MySQL primary under load, and check that no acknowledged write is lost
