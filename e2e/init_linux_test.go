@@ -45,6 +45,10 @@ func TestInitsScenarioPassesOnlyIfTheSampleIsAlive(t *testing.T) {
 			edit: []string{"spec: {}", "spec: {broker: unchecked, memory: 900Ti}"}, flags: []string{"--no-trial"},
 			said: "has not been tried", ran: "Insufficient memory", status: 1,
 		},
+		"its workload is refused, though the operator says that it is ready": {
+			edit: []string{"default: plain", "default: unchecked", "default: 1Mi", "default: -1Mi"},
+			said: "deployments/orders is refused", ran: "expect deployments/orders", status: 1,
+		},
 		"the operator exits": {
 			edit: []string{"args: [--all]", "args: []"},
 			said: "the operator does not start. Supply in setup.yaml", ran: "usage: BROKER_IMAGE", status: 1,
@@ -59,7 +63,7 @@ func TestInitsScenarioPassesOnlyIfTheSampleIsAlive(t *testing.T) {
 		},
 		"ready only with its application": {
 			edit: []string{"spec: {}", "spec: {broker: real}"},
-			said: "this scenario does not show that it works", ran: "PASS  lifecycle without readiness (",
+			said: "this scenario does not show that it works", ran: "PASS  creation without readiness (",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -19,8 +19,8 @@ type lifecycle struct {
 	// Sample is a file to apply, unless Inline holds the object as YAML.
 	Sample, Inline string
 	Needs          needs
-	// Without names what the scenario does not show of the sample. Comment is the reason, a line an item.
-	Without string
+	// Name is set if the scenario does not show the sample to work. Comment is the reason, a line an item.
+	Name    string
 	Comment []string
 	stubs
 	// Reached must come to hold after each apply, Stays at the end, and Gone after the deletion.
@@ -49,11 +49,17 @@ type expectation struct {
 }
 
 const (
-	podIsNotReady   = `self.status.phase != 'Succeeded' && !self.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')`
-	podIsNotRunning = `self.status.phase != 'Succeeded' && self.status.phase != 'Running'`
-	nothingIsAmiss  = `self.status.?conditions.orValue([]).all(c, c.status == 'True' ? !c.?reason.orValue('').endsWith('Failed') : !(c.type in ['Ready', 'Available', 'Healthy']))`
-	allReady        = `self.status.?readyReplicas.orValue(0) == self.spec.replicas`
+	podIsNotReady    = `self.status.phase != 'Succeeded' && !self.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')`
+	podIsNotRunning  = `self.status.phase != 'Succeeded' && self.status.phase != 'Running'`
+	somethingIsAmiss = `self.status.?conditions.orValue([]).exists(c, c.status != 'True' && c.type in ['Ready', 'Available', 'Healthy'] || c.status == 'True' && c.?reason.orValue('').endsWith('Failed'))`
+	lacksReplicas    = `self.status.?readyReplicas.orValue(0) < self.spec.replicas`
+	allReady         = `self.status.?readyReplicas.orValue(0) == self.spec.replicas`
 )
+
+var noWorkloadIsShort = []expectation{
+	{Verb: "absent", Ref: "deployment", CEL: lacksReplicas, MayBeEmpty: true},
+	{Verb: "absent", Ref: "statefulset", CEL: lacksReplicas, MayBeEmpty: true},
+}
 
 // about has the sample, and as yet expects nothing of it.
 func about(s sample) lifecycle {
@@ -106,9 +112,7 @@ func untried(s sample) lifecycle {
 			l.Stays = append(l.Stays, expectation{Ref: l.Ref, CEL: fmt.Sprintf("!self.?status.?%s.hasValue() || %s", name, isWell(name))})
 		}
 	}
-	for _, kind := range []string{"deployment", "statefulset"} {
-		l.Stays = append(l.Stays, expectation{Verb: "absent", Ref: kind, CEL: "!(" + allReady + ")", MayBeEmpty: true})
-	}
+	l.Stays = append(l.Stays, noWorkloadIsShort...)
 	l.Stays = append(l.Stays, expectation{Verb: "absent", Ref: "pod", CEL: podIsNotReady, MayBeEmpty: true})
 	return l
 }
@@ -129,7 +133,7 @@ func learnt(seen sighting, all []*crd) lifecycle {
 		}
 	}
 	if !held && seen.hasConditions {
-		l.Stays = append(l.Stays, expectation{Ref: l.Ref, CEL: nothingIsAmiss})
+		l.Stays = append(l.Stays, expectation{Verb: "absent", Ref: l.Ref, CEL: somethingIsAmiss})
 	}
 	if seen.hasStatus && len(l.Reached) == 0 {
 		l.Reached = []expectation{{Ref: l.Ref, CEL: "has(self.status)"}}
@@ -147,9 +151,15 @@ func learnt(seen sighting, all []*crd) lifecycle {
 		}
 		l.Reached = appendNew(l.Reached, e)
 	}
+	for _, ref := range seen.refused {
+		l.Reached = append(l.Reached, expectation{Ref: ref})
+	}
+	if seen.outcome() == dead {
+		l.Stays = append(l.Stays, noWorkloadIsShort...)
+	}
 	l.expectPods(seen.scene, held)
 	if seen.outcome() == idle {
-		l.Without, l.Asks, l.Watched = "effects", true, seen.sample.definition.Spec.Names.Plural
+		l.Name, l.Asks, l.Watched = "lifecycle without effects", true, seen.sample.definition.Spec.Names.Plural
 	}
 	// The default is 30 s.
 	if within := (3 * seen.took).Round(10 * time.Second); within > 30*time.Second && seen.outcome() <= hollow {
@@ -212,7 +222,7 @@ func (l *lifecycle) explain(ready sighting) {
 	supply := fmt.Sprintf("To run it, add `pods: [{runtime: container}]` to %s, and under `images` any of these that no registry has: %s.", setupName, strings.Join(images, ", "))
 	switch outcome := ready.outcome(); {
 	case outcome == hollow && len(l.Unready) > 0:
-		l.Without = "readiness"
+		l.Name = "creation without readiness"
 		l.say(fmt.Sprintf("Stub pods cannot bring up %s, since they run no application: %s.", l.Ref, complaints),
 			"So they are kept unready, and this scenario does not show that it works: only what the operator does until the application starts.",
 			supply, "Then remove `pods` from "+scenarioName+", and expect it to be ready.")

@@ -14,11 +14,34 @@ import (
 
 // needs are the objects that a sample refers to.
 type needs struct {
-	// Files of the project hold some. Inline holds those that share a file with something else, or are made up.
+	// Files of the project hold some. copied are those that share a file with something else, or are made up.
 	Files  []string
-	Inline string
+	copied []*unstructured.Unstructured
 	// missing names those that the project does not have.
 	missing []string
+}
+
+// Inline words the objects that no file holds, if there are any.
+func (n needs) Inline() string {
+	if len(n.copied) == 0 {
+		return ""
+	}
+	return inline(n.copied...)
+}
+
+var missingNamespace = regexp.MustCompile(`namespaces "([^"]+)" not found`)
+
+// addNamespaces adds those for want of which something is stuck, and reports whether any was new.
+func (n *needs) addNamespaces(stuck []string) (added bool) {
+	for _, missing := range missingNamespace.FindAllStringSubmatch(strings.Join(stuck, "\n"), -1) {
+		if !slices.ContainsFunc(n.copied, func(o *unstructured.Unstructured) bool {
+			return o.GetKind() == "Namespace" && o.GetName() == missing[1]
+		}) {
+			namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": missing[1]}}}
+			n.copied, added = append(slices.Clip(n.copied), namespace), true
+		}
+	}
+	return added
 }
 
 // reference is a field of a sample that seems to name another object.
@@ -75,7 +98,6 @@ func (p *project) needsOf(s sample, own file, definitions []*crd) (n needs) {
 		return kind != s.object.GetKind() && (slices.Contains([]string{"Secret", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "PriorityClass", "Issuer", "ClusterIssuer", "Certificate"}, kind) ||
 			slices.ContainsFunc(definitions, func(d *crd) bool { return d.Spec.Names.Kind == kind }))
 	}
-	var copied []*unstructured.Unstructured
 	madeUp := map[string]map[string]any{}
 	for _, r := range referencesIn(s.object.Object, "", "") {
 		meant := func(o manifest.Object) bool { return r.means(o) && applicable(o) }
@@ -84,7 +106,7 @@ func (p *project) needsOf(s sample, own file, definitions []*crd) (n needs) {
 		case at >= 0 && !slices.ContainsFunc(near[at].objects, func(o manifest.Object) bool { return !applicable(o) }):
 			n.Files = appendNew(n.Files, near[at].path)
 		case at >= 0:
-			copied = appendNew(copied, near[at].objects[slices.IndexFunc(near[at].objects, meant)].Unstructured)
+			n.copied = appendNew(n.copied, near[at].objects[slices.IndexFunc(near[at].objects, meant)].Unstructured)
 		case secretField.MatchString(r.field):
 			n.missing = appendNew(n.missing, "secret/"+r.name)
 			if r.key != "" {
@@ -96,12 +118,9 @@ func (p *project) needsOf(s sample, own file, definitions []*crd) (n needs) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(madeUp)) {
-		copied = append(copied, &unstructured.Unstructured{Object: map[string]any{
+		n.copied = append(n.copied, &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": name}, "stringData": madeUp[name],
 		}})
-	}
-	if len(copied) > 0 {
-		n.Inline = inline(copied...)
 	}
 	return n
 }

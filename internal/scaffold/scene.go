@@ -29,6 +29,8 @@ type scene struct {
 	pods []*corev1.Pod
 	// stuck says why a pod or a workload does not run.
 	stuck []string
+	// refused are the objects that the operator tried in vain to make, as resource/name.
+	refused []string
 }
 
 // part is an object that a sample has brought.
@@ -56,6 +58,7 @@ func sceneOf(entries []history.Entry, from int, namespace string, s sample) scen
 			objects[change.Key] = change
 		}
 	}
+	now.addRefusals(entries[from:], s)
 	keys := slices.SortedFunc(maps.Keys(objects), func(a, b history.Key) int {
 		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.Namespace, b.Namespace))
 	})
@@ -79,6 +82,26 @@ func sceneOf(entries []history.Entry, from int, namespace string, s sample) scen
 		}
 	}
 	return now
+}
+
+// addRefusals notes the objects that the API server has never taken from the operator.
+func (s *scene) addRefusals(entries []history.Entry, of sample) {
+	reasons, taken := map[string]string{}, map[string]bool{of.definition.Spec.Names.Plural + "/" + of.object.GetName(): true}
+	for _, entry := range entries {
+		r := entry.Request
+		if r == nil || !r.Party.IsController() || r.Resource == "events" || r.Subresource != "" || r.DryRun || r.Verb != "create" && r.Verb != "patch" {
+			continue
+		}
+		ref := strings.TrimSuffix(r.Resource+"/"+r.Name, "/")
+		if taken[ref] = taken[ref] || r.Accepted(); r.Refusal != "" {
+			reasons[ref] = r.Refusal
+		}
+	}
+	for _, ref := range slices.Sorted(maps.Keys(reasons)) {
+		if !taken[ref] {
+			s.refused, s.stuck = append(s.refused, ref), append(s.stuck, fmt.Sprintf("%s is refused (%s)", ref, reasons[ref]))
+		}
+	}
 }
 
 func isOwnedBy(object, owner *unstructured.Unstructured) bool {

@@ -119,7 +119,7 @@ func conditionStatements(object map[string]any) (found []statement) {
 			s.health, s.wanted = failed, expectation{Verb: "absent", Condition: literal(kind)}
 		case status == "True" && strings.HasSuffix(reason, "Failed"):
 			// Some say that work is Completed whatever its result.
-			s.health, s.wanted = failed, expectation{CEL: nothingIsAmiss}
+			s.health, s.wanted = failed, expectation{Verb: "absent", CEL: somethingIsAmiss}
 		case meaning != healthy:
 			continue
 		case status == "True":

@@ -155,7 +155,7 @@ func (t trial) finish(ctx context.Context, best sighting) (_ sighting, err error
 		if err != nil {
 			return held, err
 		}
-		if held.rank() == hollow && healthOf(held.statements) < failed && held.left != nil {
+		if held.rank() == hollow && healthOf(held.statements) < failed {
 			expected = held
 		}
 	}
@@ -167,12 +167,18 @@ func (t trial) finish(ctx context.Context, best sighting) (_ sighting, err error
 	return best, nil
 }
 
-// look watches again for as long as a run shows what its set-up lacks.
+// mostRepairs bounds what is added for one sample, since a name may differ from run to run.
+const mostRepairs = 5
+
+// look watches again for as long as a run shows what it lacks.
 func (t trial) look(ctx context.Context, s sample, pods stubs) (sighting, error) {
-	for {
+	for repairs := 0; ; repairs++ {
 		seen, err := t.watch(ctx, s, pods)
-		if err != nil || seen.broken == nil || !t.setup.supply(failureText(seen.broken)) {
+		if err != nil || repairs == mostRepairs {
 			return seen, err
+		}
+		if repaired := s.needs.addNamespaces(seen.stuck) || seen.broken != nil && t.setup.supply(failureText(seen.broken)); !repaired {
+			return seen, nil
 		}
 	}
 }
@@ -223,11 +229,13 @@ func (t trial) watch(ctx context.Context, s sample, pods stubs) (seen sighting, 
 	whole := seen.started
 	if s.object != nil && seen.started {
 		applies := steps("apply")
-		for _, need := range applies[:len(applies)-2] {
+		// The sample is applied a second time after its deletion.
+		applies = applies[:len(applies)-len(steps("delete"))]
+		for _, need := range applies[:len(applies)-1] {
 			_ = run.Do(need)
 		}
 		from := len(run.History())
-		_ = run.Do(applies[len(applies)-2])
+		_ = run.Do(applies[len(applies)-1])
 		seen.scene, seen.took = awaitScene(ctx, run, from, s)
 		if whole = run.Err() == nil; whole {
 			seen.left = remains(run, append(steps("delete"), steps("settle")[0]), from, seen)
@@ -241,6 +249,9 @@ func (t trial) watch(ctx context.Context, s sample, pods stubs) (seen sighting, 
 	}
 	for at := range seen.statements {
 		seen.statements[at].said = redactor.String(seen.statements[at].said)
+	}
+	for at := range seen.stuck {
+		seen.stuck[at] = redactor.String(seen.stuck[at])
 	}
 	return seen, context.Cause(ctx)
 }
