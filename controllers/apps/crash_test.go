@@ -7,6 +7,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
@@ -61,6 +62,17 @@ func TestARestartThatCrashesAtAnyWriteRestartsEachAppOnce(t *testing.T) {
 		want := []string{"Stop web Succeeded", "Stop api Succeeded", "Stop db Succeeded", "Start db Succeeded", "Start api Succeeded", "Start web Succeeded"}
 		if got := logOf(op); !slices.Equal(got, want) {
 			w.t.Errorf("the log is %q", got)
+		}
+		var events corev1.EventList
+		w.must(w.server.List(w.t.Context(), &events))
+		var told []string
+		for _, event := range events.Items {
+			if event.InvolvedObject.UID == op.UID {
+				told = append(told, event.Reason)
+			}
+		}
+		if slices.Sort(told); !slices.Equal(told, []string{"Running", "Succeeded"}) {
+			w.t.Errorf("the events are %q", told)
 		}
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -26,12 +25,14 @@ const (
 	maxAppMessage = 400
 )
 
-// operations is the handler of AppOperations. It keeps nothing between passes.
+// operations is the handler of AppOperations. No pass relies on what it keeps.
 type operations struct {
 	live     client.Client
 	cached   client.Reader
 	options  Options
 	finished *prometheus.CounterVec
+	// told holds, by an operation's key, the name of its last Event that is known to have been made.
+	told sync.Map
 }
 
 func (*operations) Accepts(item dispatch.Item) bool { return item.GroupVersionKind == operationKind }
@@ -39,8 +40,12 @@ func (*operations) Accepts(item dispatch.Item) bool { return item.GroupVersionKi
 func (o *operations) Handle(ctx context.Context, item dispatch.Item) (time.Duration, error) {
 	p := &pass{operations: o, op: new(v1.AppOperation), cache: lookup{o.cached, item.Namespace}, server: lookup{o.live, item.Namespace}}
 	seen := new(v1.AppOperation)
-	if found, err := p.cache.get(ctx, item.Name, seen); !found || finished(seen) {
+	switch found, err := p.cache.get(ctx, item.Name, seen); {
+	case !found:
+		o.told.Delete(client.ObjectKey{Namespace: item.Namespace, Name: item.Name})
 		return 0, err
+	case finished(seen):
+		return 0, o.announce(ctx, seen)
 	}
 	// From an older status, a Restart would stop again what it has started. A
 	// namesake must wait until the cache has it, and so all that came before it.
@@ -48,6 +53,8 @@ func (o *operations) Handle(ctx context.Context, item dispatch.Item) (time.Durat
 		return 0, err
 	}
 	p.batch = batchOf(p.op)
+	// Whoever stored the phase may have died before it could tell.
+	p.announceInPassing(ctx)
 
 	err := p.run(ctx)
 	if p.op.Status.Progress == nil {
@@ -86,7 +93,7 @@ func (p *pass) run(ctx context.Context) error {
 				return failedTo("update the status of", p.op, client.IgnoreNotFound(err))
 			}
 			if p.op.Status.Phase != stored.Phase {
-				p.announce(ctx)
+				p.entered(ctx)
 			}
 		}
 		if !more {
@@ -122,35 +129,21 @@ func (p *pass) log(step v1.Step, app string, outcome v1.Phase, message string) {
 	p.op.Status.Log = log[max(0, len(log)-maxLogEntries):]
 }
 
-// announce tells of a phase that has just been stored. The status is the
-// record, so an event that cannot be written is let go.
-func (p *pass) announce(ctx context.Context) {
-	op, log := p.op, klog.FromContext(ctx)
-	log.Info("Operation changed phase", "type", op.Spec.Type, "phase", op.Status.Phase, "message", op.Status.Message)
+// entered tells of a phase that has just been stored.
+func (p *pass) entered(ctx context.Context) {
+	op := p.op
+	klog.FromContext(ctx).Info("Operation changed phase", "type", op.Spec.Type, "phase", op.Status.Phase, "message", op.Status.Message)
 	if finished(op) {
 		p.finished.WithLabelValues(string(op.Spec.Type), string(op.Status.Phase)).Inc()
 	}
-	event := &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: op.Namespace, GenerateName: shortName(op.Name) + "-"},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: v1.GroupVersion.String(), Kind: operationKind.Kind, Namespace: op.Namespace, Name: op.Name, UID: op.UID,
-		},
-		Type: corev1.EventTypeNormal, Reason: string(op.Status.Phase), Message: op.Status.Message,
-		Source: corev1.EventSource{Component: "seatrial-operator"},
-		Count:  1, FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
-	}
-	if op.Status.Phase == v1.PhaseFailed || op.Status.Phase == v1.PhaseTimedOut {
-		event.Type = corev1.EventTypeWarning
-	}
-	if err := p.live.Create(ctx, event); err != nil && ctx.Err() == nil {
-		log.Error(err, "Could not record an event")
-	}
+	p.announceInPassing(ctx)
 }
 
-// shortName leaves room for a generated suffix.
-func shortName(name string) string {
-	const room = 50
-	return strings.TrimRight(name[:min(len(name), room)], ".-")
+// announceInPassing lets no Event hold up the operation. The next pass tries again.
+func (p *pass) announceInPassing(ctx context.Context) {
+	if err := p.announce(ctx, p.op); err != nil && ctx.Err() == nil {
+		klog.FromContext(ctx).Error(err, "Could not record an event")
+	}
 }
 
 func finished(op *v1.AppOperation) bool {

@@ -187,8 +187,9 @@ func (w *world) drive(op *v1.AppOperation) (err error) {
 		_, err = w.handler.Handle(w.t.Context(), look(operationKind, namespace, op.Name))
 		crashed := errors.Is(err, errCrashed)
 		if crashed {
-			// The handler keeps nothing between passes, so it is its own successor.
+			// The handler is its own successor, once it has forgotten what it told.
 			w.fault = nil
+			w.handler.told.Clear()
 		}
 		if moved := w.rollOut(); !moved && !crashed && len(w.writes) == before {
 			w.get(op.Name, op)

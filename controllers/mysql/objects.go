@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	clusterKind   = "MySQLCluster"
 	optionFileKey = "my.cnf"
 	portName      = "mysql"
 )
@@ -23,7 +24,7 @@ func clusterLabels(cluster *v1.MySQLCluster) map[string]string {
 func ownedMeta(cluster *v1.MySQLCluster, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: cluster.Namespace, Name: name, Labels: clusterLabels(cluster),
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(cluster, v1.GroupVersion.WithKind("MySQLCluster"))},
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(cluster, v1.GroupVersion.WithKind(clusterKind))},
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 	"github.com/seatrial/seatrial/controllers/internal/clustercache"
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
+	"github.com/seatrial/seatrial/controllers/mysql/internal/clustering"
 )
 
 const firstRetry, longestRetry = 5 * time.Millisecond, 10 * time.Second
@@ -49,6 +50,7 @@ func (r *reconciler) register(mgr manager.Manager) error {
 	})
 	for _, kind := range []client.Object{
 		&corev1.Secret{}, &corev1.ConfigMap{}, &corev1.Service{}, &appsv1.StatefulSet{}, &policyv1.PodDisruptionBudget{},
+		&corev1.PersistentVolumeClaim{},
 	} {
 		b = b.Watches(kind, byLabel)
 	}
@@ -72,6 +74,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	switch {
 	case errors.Is(err, errStale):
 		return reconcile.Result{}, nil
+	case errors.Is(err, errCannotGrow):
+		// The CRD lets spec.storage be lowered again under this reason.
+		reconciled.Reason, reconciled.Message = "CannotGrow", err.Error()
 	case err != nil:
 		reconciled.Reason, reconciled.Message = "Failed", err.Error()
 	case refused != nil:
@@ -98,10 +103,17 @@ func (r *reconciler) build(ctx context.Context, cluster *v1.MySQLCluster, option
 			return err
 		}
 	}
+	claims, err := r.createClaims(ctx, cluster)
+	if err != nil {
+		return err
+	}
 	if err := ensure(ctx, r, cluster, statefulSet(cluster, optionFile), syncStatefulSet); err != nil {
 		return err
 	}
-	return ensure(ctx, r, cluster, disruptionBudget(cluster), syncDisruptionBudget)
+	if err := ensure(ctx, r, cluster, disruptionBudget(cluster), syncDisruptionBudget); err != nil {
+		return err
+	}
+	return r.tendClaims(ctx, cluster, claims)
 }
 
 // ensure creates an object, or has sync bring the existing one into line. It
@@ -110,13 +122,10 @@ func ensure[T any, P interface {
 	*T
 	client.Object
 }](ctx context.Context, r *reconciler, cluster *v1.MySQLCluster, want P, sync func(have, want P)) error {
-	what := reflect.TypeFor[T]().Name() + " " + want.GetName()
+	what := describe(want)
 	have := P(new(T))
 	if err := r.find(ctx, client.ObjectKeyFromObject(want), have); apierrors.IsNotFound(err) {
-		if err := r.confirm(ctx, cluster); err != nil {
-			return err
-		}
-		return wrap("create "+what, r.api.Create(ctx, want))
+		return r.create(ctx, cluster, want)
 	} else if err != nil {
 		return wrap("get "+what, err)
 	}
@@ -134,14 +143,29 @@ func ensure[T any, P interface {
 	if equality.Semantic.DeepEqual(next, have) {
 		return nil
 	}
+	return r.update(ctx, cluster, next)
+}
+
+func (r *reconciler) create(ctx context.Context, cluster *v1.MySQLCluster, object client.Object) error {
 	if err := r.confirm(ctx, cluster); err != nil {
 		return err
 	}
-	err := r.api.Update(ctx, next)
+	return wrap("create "+describe(object), r.api.Create(ctx, object))
+}
+
+func (r *reconciler) update(ctx context.Context, cluster *v1.MySQLCluster, object client.Object) error {
+	if err := r.confirm(ctx, cluster); err != nil {
+		return err
+	}
+	err := r.api.Update(ctx, object)
 	if apierrors.IsConflict(err) {
 		return errStale
 	}
-	return wrap("update "+what, err)
+	return wrap("update "+describe(object), err)
+}
+
+func describe(object client.Object) string {
+	return reflect.TypeOf(object).Elem().Name() + " " + object.GetName()
 }
 
 // find asks the API server for what the cache lacks, as it may be new or unlabelled.
@@ -159,7 +183,8 @@ func (r *reconciler) confirm(ctx context.Context, cluster *v1.MySQLCluster) erro
 	if err := r.api.Get(ctx, client.ObjectKeyFromObject(cluster), current); client.IgnoreNotFound(err) != nil {
 		return wrap("get the cluster", err)
 	}
-	if current.UID != cluster.UID || current.Generation != cluster.Generation || current.Annotations[v1.AnnotationReconciliationStopped] == "true" {
+	if current.UID != cluster.UID || current.Generation != cluster.Generation ||
+		clustering.MemberCount(current) != clustering.MemberCount(cluster) || current.Annotations[v1.AnnotationReconciliationStopped] == "true" {
 		return errStale
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,41 +14,60 @@ import (
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
 
-// ensureSecret generates passwords once. The servers keep theirs for ever, so a
-// Secret that is deleted can only be put back as it was.
-func (r *reconciler) ensureSecret(ctx context.Context, cluster *v1.MySQLCluster) error {
-	secret := &corev1.Secret{}
-	switch err := r.find(ctx, client.ObjectKeyFromObject(cluster), secret); {
-	case apierrors.IsNotFound(err):
-		return r.createSecret(ctx, cluster)
-	case err != nil:
-		return wrap("get Secret "+cluster.Name, err)
-	}
-	if owner := metav1.GetControllerOf(secret); secret.Labels[v1.LabelCluster] != cluster.Name || owner != nil && owner.UID != cluster.UID {
-		return fmt.Errorf("a Secret %s exists and is not this cluster's", cluster.Name)
-	}
-	if _, err := mysqld.ReadSecret(secret.Data); err != nil {
-		return wrap("read Secret "+cluster.Name, err)
-	}
-	r.secrets.keep(cluster, secret.Data)
-	return nil
-}
+// spareSuffix ends the name of a second Secret with the same data. No cluster's name has a dot.
+const spareSuffix = ".spare"
 
-func (r *reconciler) createSecret(ctx context.Context, cluster *v1.MySQLCluster) error {
-	if err := r.confirm(ctx, cluster); err != nil {
+// ensureSecret generates passwords once. The servers keep theirs for ever, so a
+// Secret that is deleted can only be put back as it was: from its spare, or from memory.
+func (r *reconciler) ensureSecret(ctx context.Context, cluster *v1.MySQLCluster) error {
+	data, err := r.readSecret(ctx, cluster, cluster.Name)
+	if err != nil {
 		return err
 	}
-	data := r.secrets.recall(cluster)
-	if data == nil && cluster.Status.Primary != "" {
-		return fmt.Errorf("the Secret %s is gone, and the servers know only the passwords that it held: restore it", cluster.Name)
+	missing := data == nil
+	if missing {
+		if data, err = r.recoverSecret(ctx, cluster); err != nil {
+			return err
+		}
 	}
-	if data == nil {
-		data = mysqld.NewSecret()
-		// A server may take them before the Secret has been read back.
-		r.secrets.keep(cluster, data)
+	// A server may take new ones before the Secret has been read back.
+	r.secrets.keep(cluster, data)
+	if missing {
+		if err := r.create(ctx, cluster, &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name), Immutable: new(true), Data: data}); err != nil {
+			return err
+		}
 	}
-	secret := &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name), Immutable: new(true), Data: data}
-	return wrap("create Secret "+cluster.Name, r.api.Create(ctx, secret))
+	spare := &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name+spareSuffix), Data: data}
+	return ensure(ctx, r, cluster, spare, func(have, want *corev1.Secret) { have.Data = want.Data })
+}
+
+// readSecret returns the data of one of the cluster's Secrets, or nil if it is not there.
+func (r *reconciler) readSecret(ctx context.Context, cluster *v1.MySQLCluster, name string) (map[string][]byte, error) {
+	secret := &corev1.Secret{}
+	if err := r.find(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, secret); err != nil {
+		return nil, wrap("get Secret "+name, client.IgnoreNotFound(err))
+	}
+	if owner := metav1.GetControllerOf(secret); secret.Labels[v1.LabelCluster] != cluster.Name || owner != nil && owner.UID != cluster.UID {
+		return nil, fmt.Errorf("a Secret %s exists and is not this cluster's", name)
+	}
+	if _, err := mysqld.ReadSecret(secret.Data); err != nil {
+		return nil, wrap("read Secret "+name, err)
+	}
+	return secret.Data, nil
+}
+
+// recoverSecret returns the data for a Secret that is missing.
+func (r *reconciler) recoverSecret(ctx context.Context, cluster *v1.MySQLCluster) (map[string][]byte, error) {
+	if data := r.secrets.recall(cluster); data != nil {
+		return data, nil
+	}
+	if data, err := r.readSecret(ctx, cluster, cluster.Name+spareSuffix); data != nil || err != nil {
+		return data, err
+	}
+	if cluster.Status.Primary != "" {
+		return nil, fmt.Errorf("the Secret %s and its spare are gone, and the servers know only the passwords that they held: restore it", cluster.Name)
+	}
+	return mysqld.NewSecret(), nil
 }
 
 // secretMemory holds the data of each cluster's Secret, as last seen or made.

@@ -29,7 +29,7 @@ const (
 
 // statefulSet never restarts a pod itself: the cluster's loop does, in a safe order.
 func statefulSet(cluster *v1.MySQLCluster, optionFile string) *appsv1.StatefulSet {
-	replicas := cluster.Spec.Replicas
+	replicas := int32(clustering.MemberCount(cluster))
 	if cluster.Spec.Offline {
 		replicas = 0
 	}
@@ -39,9 +39,8 @@ func statefulSet(cluster *v1.MySQLCluster, optionFile string) *appsv1.StatefulSe
 		Selector:            &metav1.LabelSelector{MatchLabels: clusterLabels(cluster)},
 		PodManagementPolicy: appsv1.ParallelPodManagement,
 		UpdateStrategy:      appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},
-		// The volumes go with the cluster, as the Secret that opens them does.
 		PersistentVolumeClaimRetentionPolicy: &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{
-			WhenDeleted: appsv1.DeletePersistentVolumeClaimRetentionPolicyType,
+			WhenDeleted: appsv1.RetainPersistentVolumeClaimRetentionPolicyType,
 			WhenScaled:  appsv1.RetainPersistentVolumeClaimRetentionPolicyType,
 		},
 		Template: corev1.PodTemplateSpec{
@@ -51,14 +50,7 @@ func statefulSet(cluster *v1.MySQLCluster, optionFile string) *appsv1.StatefulSe
 			},
 			Spec: podSpec(cluster),
 		},
-		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{
-			ObjectMeta: metav1.ObjectMeta{Name: "data"},
-			Spec: corev1.PersistentVolumeClaimSpec{
-				AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-				StorageClassName: cluster.Spec.StorageClassName,
-				Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: *cluster.Spec.Storage}},
-			},
-		}},
+		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: dataVolume}, Spec: claimSpec(cluster)}},
 	}}
 	set.Annotations = map[string]string{clustering.AnnotationGeneration: strconv.FormatInt(cluster.Generation, 10)}
 	return set
@@ -67,6 +59,7 @@ func statefulSet(cluster *v1.MySQLCluster, optionFile string) *appsv1.StatefulSe
 // syncStatefulSet keeps what the API server has filled in, and the annotation of `kubectl rollout restart`.
 func syncStatefulSet(have, want *appsv1.StatefulSet) {
 	have.Spec.Replicas, have.Spec.UpdateStrategy = want.Spec.Replicas, want.Spec.UpdateStrategy
+	have.Spec.PersistentVolumeClaimRetentionPolicy = want.Spec.PersistentVolumeClaimRetentionPolicy
 	from, to := &want.Spec.Template, &have.Spec.Template
 	to.Labels, to.Annotations = overlay(to.Labels, from.Labels), overlay(to.Annotations, from.Annotations)
 	if !equality.Semantic.DeepDerivative(from.Spec, to.Spec) {
@@ -127,7 +120,7 @@ func serverContainer(cluster *v1.MySQLCluster) corev1.Container {
 			{Name: "MYSQL_INITDB_SKIP_TZINFO", Value: "1"},
 		},
 		VolumeMounts: []corev1.VolumeMount{
-			{Name: "data", MountPath: "/var/lib/mysql"},
+			{Name: dataVolume, MountPath: "/var/lib/mysql"},
 			{Name: "config", MountPath: "/etc/mysql/conf.d", ReadOnly: true},
 			{Name: "accounts", MountPath: "/docker-entrypoint-initdb.d", ReadOnly: true},
 		},

@@ -102,7 +102,6 @@ const (
 type MySQLClusterSpec struct {
 	// Replicas is the number of members, the primary included.
 	// +kubebuilder:validation:Enum=1;3;5;7
-	// +kubebuilder:validation:XValidation:rule="self >= oldSelf",message="a cluster may grow but not shrink"
 	// +kubebuilder:default=3
 	// +optional
 	Replicas int32 `json:"replicas,omitempty"`
@@ -113,9 +112,8 @@ type MySQLClusterSpec struct {
 	// +optional
 	Image string `json:"image,omitempty"`
 
-	// Storage is the size of each member's volume.
+	// Storage is the size of each member's volume. It may be raised where the class allows expansion.
 	// +kubebuilder:validation:XValidation:rule="quantity(string(self)).isGreaterThan(quantity('0'))",message="storage must be positive"
-	// +kubebuilder:validation:XValidation:rule="quantity(string(self)).compareTo(quantity(string(oldSelf))) == 0",message="storage cannot be changed"
 	// +kubebuilder:default="10Gi"
 	// +optional
 	Storage *resource.Quantity `json:"storage,omitempty"`
@@ -275,6 +273,7 @@ type Recovery struct {
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=mysql
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,50}[a-z0-9])?$')",message="the name must be a DNS label of at most 52 characters that begins with a letter"
+// +kubebuilder:validation:XValidation:rule="quantity(string(self.spec.storage)).compareTo(quantity(string(oldSelf.spec.storage))) >= 0 || has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.reason == 'CannotGrow')",message="storage cannot be lowered",fieldPath=".spec.storage"
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
 // +kubebuilder:printcolumn:name="Primary",type=string,JSONPath=`.status.primary`
 // +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.spec.replicas`

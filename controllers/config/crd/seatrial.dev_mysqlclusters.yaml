@@ -106,9 +106,6 @@ spec:
                 - 7
                 format: int32
                 type: integer
-                x-kubernetes-validations:
-                - message: a cluster may grow but not shrink
-                  rule: self >= oldSelf
               resources:
                 description: Resources are those of the mysqld container.
                 properties:
@@ -173,15 +170,13 @@ spec:
                 - type: integer
                 - type: string
                 default: 10Gi
-                description: Storage is the size of each member's volume.
+                description: Storage is the size of each member's volume. It may be
+                  raised where the class allows expansion.
                 pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: storage must be positive
                   rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                - message: storage cannot be changed
-                  rule: quantity(string(self)).compareTo(quantity(string(oldSelf)))
-                    == 0
               storageClassName:
                 description: StorageClassName is the class of those volumes; the default
                   class if unset.
@@ -479,6 +474,11 @@ spec:
         - message: the name must be a DNS label of at most 52 characters that begins
             with a letter
           rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,50}[a-z0-9])?$')
+        - fieldPath: .spec.storage
+          message: storage cannot be lowered
+          rule: quantity(string(self.spec.storage)).compareTo(quantity(string(oldSelf.spec.storage)))
+            >= 0 || has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c,
+            c.reason == 'CannotGrow')
     served: true
     storage: true
     subresources:

@@ -52,6 +52,22 @@ var (
 // maxLine is within the buffer of mysqld's reader, which would take the rest of a longer line for a new one.
 const maxLine = 4000
 
+func canonical(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "_")) }
+
+// belongsToPlugin reports whether an option is unknown while a data directory is initialised,
+// which would then be abandoned. A component's options have a dot, and a plugin's begin with its name.
+func belongsToPlugin(option string, settings map[string]string) bool {
+	plugins := []string{"clone"}
+	for name, value := range settings {
+		if strings.TrimPrefix(canonical(name), "loose_") == "plugin_load_add" {
+			plugins = append(plugins, strings.FieldsFunc(strings.ReplaceAll(value, ".so", ""), func(r rune) bool { return r == ';' || r == '=' })...)
+		}
+	}
+	option = canonical(option)
+	return !strings.HasPrefix(option, "loose_") && (strings.Contains(option, ".") ||
+		slices.ContainsFunc(plugins, func(plugin string) bool { return strings.HasPrefix(option+"_", canonical(plugin)+"_") }))
+}
+
 // OptionFile returns a my.cnf with a user's settings. Those that it cannot take
 // are left out and named in the error; the file is whole all the same.
 func OptionFile(settings map[string]string) (string, error) {
@@ -60,10 +76,13 @@ func OptionFile(settings map[string]string) (string, error) {
 	file.WriteString("[mysqld]\n" + defaultOptions)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		line := fmt.Sprintf("%s = \"%s\"\n", name, escapes.Replace(settings[name]))
+		if belongsToPlugin(name, settings) {
+			line = "loose_" + line
+		}
 		switch {
 		case !optionName.MatchString(name):
 			refused = append(refused, fmt.Sprintf("%q is not the name of an option", name))
-		case reserved.MatchString(strings.ToLower(strings.ReplaceAll(name, "-", "_"))):
+		case reserved.MatchString(canonical(name)):
 			refused = append(refused, name+" is the operator's to set")
 		case len(line) > maxLine:
 			refused = append(refused, fmt.Sprintf("%s takes more than %d bytes", name, maxLine))

@@ -19,6 +19,24 @@ func TestAValueStaysOnItsLineAndInItsQuotes(t *testing.T) {
 	}
 }
 
+func TestAPluginsSettingCannotStopTheInitialisationOfANewMember(t *testing.T) {
+	file, err := OptionFile(map[string]string{
+		"clone-max-data-bandwidth": "1", "loose_clone_buffer_size": "2", "validate_password.length": "3", "max_connections": "4",
+		"plugin-load-add": "connection_control.so;audit=other.so", "connection_control_min_connection_delay": "5", "audit": "ON",
+	})
+	want := `loose_audit = "ON"
+loose_clone-max-data-bandwidth = "1"
+loose_connection_control_min_connection_delay = "5"
+loose_clone_buffer_size = "2"
+max_connections = "4"
+plugin-load-add = "connection_control.so;audit=other.so"
+loose_validate_password.length = "3"
+`
+	if err != nil || !strings.Contains(file, want) {
+		t.Errorf("got %v and\n%s", err, file)
+	}
+}
+
 func TestASettingThatCannotBeTakenIsLeftOutAndNamed(t *testing.T) {
 	refused := map[string]string{
 		"a\nb":                         "1",

@@ -47,8 +47,12 @@ func (s *Session) Repoint(ctx context.Context, source string, silence time.Durat
 	return s.exec(ctx, statement, source, Port, string(Replication), s.passwords[Replication], silence.Seconds()/4)
 }
 
-// Detach forgets the source of a stopped receiver, and discards the relay log.
+// Detach forgets the source of a stopped receiver, and discards the relay log. It first
+// evicts the clients, who came for a replica, and whose locks could refuse it.
 func (s *Session) Detach(ctx context.Context) error {
+	if err := s.Evict(ctx); err != nil {
+		return err
+	}
 	if err := s.stopApplier(ctx); err != nil {
 		return err
 	}
@@ -72,9 +76,6 @@ func (s *Session) stopApplier(ctx context.Context) error {
 // takes. The server then exits, to be restarted. If the clone fails, the server
 // is left with no executed transactions, so that it is not mistaken for whole.
 func (s *Session) Clone(ctx context.Context, donor string) error {
-	if err := s.Evict(ctx); err != nil {
-		return err
-	}
 	if err := s.Detach(ctx); err != nil {
 		return err
 	}

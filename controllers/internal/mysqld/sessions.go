@@ -36,13 +36,7 @@ func (s *Session) Evict(ctx context.Context) error {
 	if err := s.exec(ctx, "SET GLOBAL offline_mode = ON"); err != nil {
 		return err
 	}
-	clients, err := s.threads(ctx, func(t thread) bool {
-		switch t.user {
-		case string(Operator), string(Replication), string(Monitor), systemUser, "event_scheduler", "unauthenticated user":
-			return false
-		}
-		return true
-	})
+	clients, err := s.threads(ctx, thread.isClient)
 	if err != nil {
 		return err
 	}
@@ -60,6 +54,14 @@ type thread struct {
 	user, state string
 	// seconds is how long a client's statement has run.
 	seconds int
+}
+
+func (t thread) isClient() bool {
+	switch t.user {
+	case string(Operator), string(Replication), string(Monitor), systemUser, "event_scheduler", "unauthenticated user":
+		return false
+	}
+	return true
 }
 
 // threads lists the other threads that are wanted. information_schema has the

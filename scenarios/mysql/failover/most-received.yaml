@@ -4,7 +4,7 @@ description: Of a replica that has received more and one that has applied more, 
 extends: ../setup/healthy.yaml
 tags: [slow]
 steps:
-  - {sql: pod/db-2, query: "${{ vars.hold }}", background: true}
+  - {sql: pod/db-2, query: "${{ vars.hold }}", login: "${{ vars.spared }}", background: true}
   - {sql: pod/db-2, query: "${{ vars.held }}", cel: rows.size() == 1}
   - sql: pod/db-0
     query: INSERT INTO app.notes VALUES (1, 'applied by db-1 only')

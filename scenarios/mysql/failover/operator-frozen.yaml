@@ -7,7 +7,7 @@ controllers:
   operator: {replicas: 2}
 steps:
   - traffic: service/db-primary
-  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", background: true}
+  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", login: "${{ vars.spared }}", background: true}
   - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.held }}", cel: rows.size() == 1}
   - sql: pod/db-0
     query: INSERT INTO app.notes VALUES (1, 'holds up the promotion')

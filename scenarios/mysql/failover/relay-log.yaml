@@ -5,7 +5,7 @@ extends: ../setup/healthy.yaml
 tags: [any-size, slow]
 steps:
   - traffic: service/db-primary
-  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", background: true}
+  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", login: "${{ vars.spared }}", background: true}
   - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.held }}", cel: rows.size() == 1}
   - sql: pod/db-0
     query: INSERT INTO app.notes VALUES (1, 'acknowledged, not applied')
@@ -13,6 +13,7 @@ steps:
     down: true
   - expect: mysqlcluster/db
     match: {status: {state: Failed, primary: db-0}}
+    cel: self.status.conditions.exists(c, c.message.matches('waiting for db-. to apply its relay log'))
     for: 1s
   - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.release }}"}
   - expect: mysqlcluster/db

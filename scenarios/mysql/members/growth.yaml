@@ -18,9 +18,6 @@ steps:
   - sql: pod/db-0
     query: SELECT @@rpl_semi_sync_source_enabled AS enabled, @@rpl_semi_sync_source_wait_for_replica_count AS quorum
     cel: rows[0].enabled == 1 && rows[0].quorum == 2
-  - patch: mysqlcluster/db
-    merge: {spec: {replicas: 3}}
-    rejected: may grow but not shrink
   - kill: pod/db-0
     down: true
   - expect: mysqlcluster/db

@@ -7,6 +7,8 @@ vars:
   errantPolicy: Quarantine
   # Run in the background on a replica, `hold` stalls its applier at the next write to
   # app.notes while its receiver goes on. `held` finds that session, and `release` ends it.
+  # The operator ends a client that holds it up, so a hold that is to last logs in as `spared`.
+  spared: {user: seatrial_monitor, secret: db, key: monitor-password}
   hold: LOCK TABLES app.notes READ; DO SLEEP(600)
   held: SELECT id FROM information_schema.processlist WHERE info = 'DO SLEEP(600)'
   release: SELECT id INTO @holder FROM information_schema.processlist WHERE info = 'DO SLEEP(600)'; KILL @holder
@@ -24,7 +26,7 @@ steps:
     match: {status: {primary: db-0}}
     within: 2m
   - sql: pod/db-0
-    query: CREATE DATABASE app; CREATE TABLE app.notes (id INT PRIMARY KEY, body TEXT)
+    query: CREATE DATABASE app; CREATE TABLE app.notes (id INT PRIMARY KEY, body TEXT); GRANT SELECT, LOCK TABLES ON app.* TO seatrial_monitor
   - sql: pod
     query: SELECT id FROM app.notes
     cel: rows.size() == 0

@@ -9,7 +9,7 @@ always:
     cel: self.?status.?primary.orValue('db-0') == 'db-0'
 steps:
   - traffic: service/db-primary
-  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", background: true}
+  - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.hold }}", login: "${{ vars.spared }}", background: true}
   - {sql: pod, labels: seatrial.dev/role=replica, query: "${{ vars.held }}", cel: rows.size() == 1}
   - sql: pod/db-0
     query: INSERT INTO app.notes VALUES (1, 'holds up the switchover')

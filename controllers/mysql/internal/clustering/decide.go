@@ -17,7 +17,7 @@ import (
 func decide(o observation) plan {
 	d := &decision{seen: o, members: o.members, plan: plan{record: o.record, memory: o.memory}}
 	d.memory.earlier, d.memory.primary = o.members, o.record.primary
-	d.memory.goals = [maxMembers]*mysqld.Status{}
+	d.memory.goals, d.memory.unaided = [maxMembers]*mysqld.Status{}, nil
 	d.memory.starvedSince, d.memory.absentSince = time.Time{}, time.Time{}
 	d.memory.awaitedSince, d.memory.fullSince = time.Time{}, time.Time{}
 	for _, m := range o.members {
@@ -59,6 +59,7 @@ func (d *decision) steer() {
 		d.failOver()
 		return
 	}
+	d.shrink()
 	failure := d.diagnose()
 	switch {
 	case failure == unreachable:
@@ -163,8 +164,10 @@ func (d *decision) do(i int, ops ...operation) {
 	for _, op := range ops {
 		t := task{member: i, op: op}
 		switch op {
-		case repoint, clone:
+		case repoint:
 			t.source = d.primary().address
+		case clone:
+			t.source = d.primary().donor
 		case startReceiver:
 			t.acknowledge = d.acknowledges(i)
 			if d.members[i].server.Channel.Overflowed() {

@@ -124,9 +124,9 @@ func TestNoRunOfFaultsLosesAnAcknowledgedWrite(t *testing.T) {
 				r.tell("%d boots", s.ordinal)
 				s.up = true
 			}
-			if len(r.servers) < maxMembers && random.IntN(60) == 0 {
-				r.tell("two members are added")
-				r.grow(2)
+			if random.IntN(30) == 0 {
+				r.wanted = 1 + 2*random.IntN(4)
+				r.tell("%d members are asked for", r.wanted)
 			}
 			if random.IntN(30) == 0 {
 				r.next.members[r.next.record.primary].marks.demote = true
@@ -147,7 +147,7 @@ func TestNoRunOfFaultsLosesAnAcknowledgedWrite(t *testing.T) {
 		if !r.last.report.isHealthy() && (!destructive || r.last.report.state != v1.StateLost) {
 			r.failf("the cluster stays %s", r.last.report.state)
 		}
-		if r.last.report.isHealthy() && slices.ContainsFunc(r.servers, func(s *server) bool { return !s.status().Executed.Contains(r.acknowledged) }) {
+		if r.last.report.isHealthy() && slices.ContainsFunc(r.servers[:r.wanted], func(s *server) bool { return !s.status().Executed.Contains(r.acknowledged) }) {
 			r.failf("a member lacks some of %s", r.acknowledged)
 		}
 	}

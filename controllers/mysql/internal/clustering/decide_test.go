@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 )
 
@@ -20,6 +22,11 @@ func TestAHealthyClusterComesToRestAfter(t *testing.T) {
 	wipe := func(r *rehearsal, i int) { r.servers[i].wipe(); r.servers[i].up = true }
 	stray := func(r *rehearsal, i int) {
 		r.servers[i].binlog = append(r.servers[i].binlog, transaction{r.servers[i].uuid, 1})
+	}
+	lock := func(r *rehearsal) {
+		r.servers[1].locked, r.servers[2].locked = true, true
+		r.servers[0].write()
+		r.flow()
 	}
 	fill := func(r *rehearsal, i int) { r.servers[i].full = true; r.servers[0].write(); r.flow() }
 	for _, c := range []struct {
@@ -54,6 +61,14 @@ func TestAHealthyClusterComesToRestAfter(t *testing.T) {
 		{"that, with nobody to take over", 3, func(r *rehearsal) { fill(r, 0); crash(1)(r) }, v1.StateIncomplete, 0, nil},
 		{"the filling of a replica's, for a moment", 3, func(r *rehearsal) { fill(r, 1); r.servers[1].full = false }, v1.StateHealthy, 0, nil},
 		{"that, as the primary dies", 3, func(r *rehearsal) { fill(r, 2); r.servers[2].full = false; crash(0)(r) }, v1.StateDegraded, 1, nil},
+		{"a crash of the primary while clients lock the replicas", 3, func(r *rehearsal) { lock(r); crash(0)(r) }, v1.StateDegraded, 1, nil},
+		{"a switchover while they do", 3, func(r *rehearsal) { lock(r); r.next.members[0].marks.demote = true }, v1.StateHealthy, 1, nil},
+		{"shrinking to one", 7, func(r *rehearsal) { r.wanted = 1 }, v1.StateHealthy, 0, nil},
+		{"that, with the replicas dead", 3, func(r *rehearsal) { crash(1, 2)(r); r.wanted = 1 }, v1.StateHealthy, 0, nil},
+		{"shrinking by two dead members", 5, func(r *rehearsal) { crash(3, 4)(r); r.wanted = 3 }, v1.StateHealthy, 0, nil},
+		{"that, by one that may still acknowledge", 5, func(r *rehearsal) { r.hidden[4], r.wanted = true, 3 }, v1.StateDegraded, 0, nil},
+		{"that, by one that is cut from the primary", 5, func(r *rehearsal) { r.sever(4, 0); r.wanted = 3 }, v1.StateHealthy, 0, nil},
+		{"shrinking past the primary", 3, func(r *rehearsal) { crash(0)(r); r.settle(); r.servers[0].up, r.wanted = true, 1 }, v1.StateHealthy, 0, nil},
 		{"a write on a replica", 3, func(r *rehearsal) { stray(r, 1) }, v1.StateDegraded, 0, []int{1}},
 		{"that, under Reclone", 3, func(r *rehearsal) { r.next.reclone = true; stray(r, 1) }, v1.StateHealthy, 0, nil},
 		{"writes on both replicas as the primary dies", 3, func(r *rehearsal) { stray(r, 1); stray(r, 2); crash(0)(r) }, v1.StateLost, 0, nil},
@@ -146,6 +161,35 @@ func TestGrowthRaisesTheQuorumBeforeTheNewcomersCount(t *testing.T) {
 		}
 	}
 	r.want(v1.StateHealthy, 0)
+}
+
+func TestShrinkingWaitsUntilThoseWhoStayHoldWhatOnlyTheOthersAcknowledged(t *testing.T) {
+	r := healthy(t, 5)
+	for range 3 {
+		r.servers[0].write()
+		r.servers[3].receive()
+		r.servers[4].receive()
+	}
+	r.wanted = 3
+	for range 10 {
+		r.pass()
+	}
+	if r.last.record.size != 5 || r.servers[0].quorum != 2 {
+		r.failf("%d members wait for %d acknowledgements", r.last.record.size, r.servers[0].quorum)
+	}
+	r.settle()
+	if r.last.record.size != 3 || r.servers[0].quorum != 1 || r.servers[3].acknowledges || r.servers[4].acknowledges {
+		r.failf("%d members wait for %d acknowledgements, or one that has gone gives them", r.last.record.size, r.servers[0].quorum)
+	}
+}
+
+func TestAMemberWithAnIPv6AddressIsClonedByName(t *testing.T) {
+	for address, want := range map[string]string{"10.0.0.1": "10.0.0.1", "fd00::1": "db-0.db"} {
+		pod := &corev1.Pod{Spec: corev1.PodSpec{Hostname: "db-0", Subdomain: "db"}, Status: corev1.PodStatus{PodIP: address}}
+		if got := memberOf("db-0", pod).donor; got != want {
+			t.Errorf("the donor at %s is %q", address, got)
+		}
+	}
 }
 
 func TestNoCommitOfALonePrimaryWaitsWhileItGrows(t *testing.T) {

@@ -10,7 +10,8 @@
 // sound members lack any acknowledged write. A commit keeps it by waiting for h
 // replicas; a primary, by not serving until h replicas hold all that it has; an
 // emptied member, by not being sound until it has caught up; growth, by raising
-// the quorum before the newcomers count. So any h+1 sound replicas that have
+// the quorum before the newcomers count; shrinking, by moving every write to
+// those who stay before it lowers the quorum. So any h+1 sound replicas that have
 // stopped receiving hold every such write between them, and deny the old
 // primary another.
 package clustering

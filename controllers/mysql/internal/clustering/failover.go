@@ -2,6 +2,7 @@ package clustering
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -87,7 +88,11 @@ func (d *decision) failOver() {
 			d.fence(candidate)
 		}
 	default:
-		d.say(v1.StateFailed, string(f), "%s %s; failing over", old, f)
+		awaited := d.awaiting("%s to stop receiving", slices.DeleteFunc(slices.Clone(voters), d.fenced))
+		if candidate != nobody {
+			awaited = d.awaiting("%s to apply its relay log", []int{candidate})
+		}
+		d.say(v1.StateFailed, string(f), "%s %s; failing over%s", old, f, awaited)
 		for _, i := range voters {
 			d.fence(i)
 		}
@@ -113,6 +118,22 @@ func (d *decision) fence(i int) {
 		d.do(i, stopReceiver)
 	}
 	d.keepApplying(i)
+	d.hasten(i)
+}
+
+// hasten lets no client's lock hold up a member's applier, for which the cluster waits.
+func (d *decision) hasten(i int) {
+	if server := d.members[i].server; server.Channel.Applying && !server.Applied() {
+		d.do(i, unblock)
+	}
+}
+
+// awaiting says what a handover waits for. It is silent for a second, since each change of the message is a write.
+func (d *decision) awaiting(format string, members []int) string {
+	if len(members) == 0 || d.seen.now.Sub(time.UnixMicro(d.record.handover.since)) < time.Second {
+		return ""
+	}
+	return "; waiting for " + fmt.Sprintf(format, d.names(members))
 }
 
 // fenced reports whether what a member holds is final and known. A relay log

@@ -2,6 +2,7 @@ package clustering
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,7 +33,8 @@ func (l *loop) gather(ctx context.Context) (observation, error) {
 		blockedUntil:      blockedUntil(cluster),
 		record:            recordOf(cluster),
 		state:             cluster.Status.State,
-		members:           make([]member, memberCount(cluster)),
+		members:           make([]member, MemberCount(cluster)),
+		surplus:           MemberCount(cluster) - int(cluster.Spec.Replicas),
 		memory:            l.memory,
 	}
 	for i := range o.members {
@@ -42,10 +44,13 @@ func (l *loop) gather(ctx context.Context) (observation, error) {
 
 	donor := ""
 	if o.record.primary != nobody {
-		donor = o.members[o.record.primary].address
+		donor = o.members[o.record.primary].donor
 	}
 	for i, m := range o.members {
 		l.links[i].aim(ctx, m, donor, l.view.passwords)
+	}
+	for i := len(o.members); i < maxMembers; i++ {
+		l.links[i].reset()
 	}
 	read := func(i int) { o.members[i].server, o.members[i].cloning = l.links[i].read(ctx) }
 	var replicas sync.WaitGroup
@@ -70,6 +75,9 @@ func memberOf(name string, pod *corev1.Pod) member {
 	m := member{
 		name: name, exists: true, terminating: pod.DeletionTimestamp != nil,
 		running: mysqld.Running(pod), address: pod.Status.PodIP, marks: marksOf(pod),
+	}
+	if m.donor = m.address; strings.Contains(m.address, ":") {
+		m.donor = pod.Spec.Hostname + "." + pod.Spec.Subdomain
 	}
 	for _, condition := range pod.Status.Conditions {
 		m.ready = m.ready || condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue

@@ -26,7 +26,7 @@ func (d *decision) quorum() int {
 // readyToGrow reports whether step 1 is done and step 2 would not block writes.
 func (d *decision) readyToGrow() bool {
 	size := d.record.size
-	return size+2 <= len(d.members) && d.serving() && d.good(size) && d.good(size+1) &&
+	return !d.leaves(size+1) && d.serving() && d.good(size) && d.good(size+1) &&
 		(size == 1 || d.count(d.linked) > d.h())
 }
 

@@ -68,6 +68,8 @@ func (d *decision) fault(i int) string {
 		return "is being cloned"
 	case d.record.errant[i]:
 		return "is errant"
+	case d.leaves(i) && m.server != nil:
+		return "is leaving"
 	case m.terminating:
 		return "is terminating"
 	case !m.running:
@@ -82,6 +84,8 @@ func (d *decision) fault(i int) string {
 		return fmt.Sprintf("cannot apply (error %d)", m.server.Channel.ApplierError)
 	case !d.linked(i) && m.server.Channel.Refused():
 		return fmt.Sprintf("cannot receive (error %d)", m.server.Channel.ReceiverError)
+	case !d.linked(i) && m.server.Channel.Source != d.primary().address && !m.server.Applied():
+		return "applies its relay log before it follows the primary"
 	case !d.linked(i):
 		return "does not receive from the primary"
 	case !d.sound(i):
@@ -153,6 +157,8 @@ func (d *decision) tendReplicas() {
 		case !quiet(m.server):
 			// What it holds is judged again once its last commits have ended.
 			d.quieten(i)
+		case d.nextToGo(i) && d.readyToShrink():
+			d.fence(i)
 		case d.record.errant[i] || d.ahead[i] || d.needsClone(i):
 			d.isolate(i)
 		case m.server.Channel.Unreadable() && d.mayRetry(i):

@@ -39,6 +39,9 @@ type server struct {
 	relay                             []transaction
 	receiving, acknowledges, applying bool
 
+	// locked is set while a client's lock holds up the applier.
+	locked bool
+
 	// While the disk is full nothing is stored, and whoever has tried sleeps until it is killed.
 	full, commitSleeps, receiverSleeps bool
 	// overflowed is set from the kill of a sleeping receiver until the next starts.
@@ -173,7 +176,7 @@ func (s *server) receive() bool {
 // apply hangs while source-side semi-sync is on.
 func (s *server) apply() {
 	for _, t := range s.relay {
-		if s.applying && s.quorum == 0 && !slices.Contains(s.binlog, t) {
+		if s.applying && !s.locked && s.quorum == 0 && !slices.Contains(s.binlog, t) {
 			s.binlog = append(s.binlog, t)
 		}
 	}
@@ -264,8 +267,10 @@ func (s *server) Repoint(_ context.Context, source string, _ time.Duration) erro
 }
 
 func (s *server) Detach(context.Context) error {
-	return s.when(!s.receiving, func() { s.source, s.relay, s.applying = "", nil, false })
+	return s.when(!s.receiving, func() { s.source, s.relay, s.applying, s.offline, s.locked = "", nil, false, true, false })
 }
+
+func (s *server) Unblock(context.Context) error { return s.when(true, func() { s.locked = false }) }
 
 func (s *server) Clone(_ context.Context, address string) error {
 	if err := s.when(!s.receiving, func() { s.binlog, s.source, s.relay, s.applying = nil, "", nil, false }); err != nil {
@@ -298,7 +303,7 @@ func (s *server) Admit(context.Context) error { return s.when(true, func() { s.o
 
 func (s *server) Evict(context.Context) error {
 	return s.when(true, func() {
-		s.offline = true
+		s.offline, s.locked = true, false
 		for _, c := range s.waiting {
 			c.hasClient = false
 		}

@@ -28,9 +28,11 @@ type observation struct {
 	record record
 	// state is the state last reported.
 	state v1.ClusterState
-	// members has one entry for each that the spec asks for. The recorded
-	// primary's server was read after all the others.
+	// members has one entry for each that the spec asks for or the record counts. The
+	// recorded primary's server was read after all the others.
 	members []member
+	// surplus is how many of them, from the last, the spec no longer asks for.
+	surplus int
 	memory  memory
 }
 
@@ -59,7 +61,9 @@ type member struct {
 	// These describe the pod. outdated is set only once a replacement would be current.
 	exists, running, ready, terminating, outdated bool
 	address                                       string
-	marks                                         marks
+	// donor is how CLONE, which takes no IPv6 address, is to name the member.
+	donor string
+	marks marks
 
 	// server is nil unless it answered.
 	server *mysqld.Status
@@ -82,6 +86,8 @@ type memory struct {
 	primary int
 	// goals holds, for each replica that is catching up, the reading of the primary that it is to reach.
 	goals [maxMembers]*mysqld.Status
+	// unaided is a reading of the primary since which no member that is next to go has acknowledged.
+	unaided *mysqld.Status
 	// starvedSince is when a primary that answers began to lack its quorum.
 	starvedSince time.Time
 	// absentSince is when one that nobody has tried to reach was first missed.

@@ -55,7 +55,7 @@ func (r report) isAvailable() bool { return r.available == metav1.ConditionTrue 
 type task struct {
 	member int
 	op     operation
-	// source is the address for repoint and clone.
+	// source is the host for repoint and clone.
 	source string
 	// quorum is for requireQuorum.
 	quorum int
@@ -72,6 +72,7 @@ const (
 	interruptReceiver operation = "interrupt receiver"
 	checkRoom         operation = "check room"
 	startApplier      operation = "start applier"
+	unblock           operation = "unblock applier"
 	repoint           operation = "repoint"
 	detach            operation = "detach"
 	clone             operation = "clone"
@@ -109,4 +110,5 @@ const (
 	memberErrant        = "MemberErrant"
 	memberReplaced      = "MemberReplaced"
 	clusterGrew         = "ClusterGrew"
+	clusterShrank       = "ClusterShrank"
 )

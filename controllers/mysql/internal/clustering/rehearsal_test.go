@@ -22,6 +22,8 @@ type rehearsal struct {
 	t *testing.T
 	// next is the coming observation, but for what the servers will say.
 	next observation
+	// wanted is spec.replicas.
+	wanted int
 	// hidden marks the servers that the operator cannot reach.
 	hidden [maxMembers]bool
 	last   plan
@@ -50,9 +52,21 @@ func healthy(t *testing.T, size int) *rehearsal {
 }
 
 func (r *rehearsal) grow(by int) {
-	r.add(by)
-	for i := len(r.next.members); i < len(r.servers); i++ {
-		r.next.members = append(r.next.members, member{name: fmt.Sprint("db-", i), exists: true, ready: true, address: addressOf(i)})
+	r.wanted += by
+	r.fit()
+}
+
+// fit gives the cluster as many members as the StatefulSet would. The server of one that
+// has gone runs on, as while its pod terminates, and is there if the cluster grows again.
+func (r *rehearsal) fit() {
+	count := max(r.wanted, r.next.record.size)
+	r.add(max(0, count-len(r.servers)))
+	for i := len(r.next.members); i < count; i++ {
+		r.next.members = append(r.next.members, member{name: fmt.Sprint("db-", i), exists: true, ready: true, address: addressOf(i), donor: addressOf(i)})
+	}
+	r.next.members, r.next.surplus = r.next.members[:count], count-r.wanted
+	for i := count; i < maxMembers; i++ {
+		r.next.record.sound[i], r.next.record.errant[i] = "", false
 	}
 }
 
@@ -88,6 +102,7 @@ func (r *rehearsal) observe() observation {
 func (r *rehearsal) pass() {
 	r.t.Helper()
 	r.next.now = r.next.now.Add(time.Second)
+	r.fit()
 	seen := r.observe()
 	p := decide(seen)
 	r.last = p

@@ -20,6 +20,7 @@ type session interface {
 	InterruptReceiver(context.Context) error
 	CheckRoom(context.Context) error
 	StartApplier(context.Context) error
+	Unblock(context.Context) error
 	Repoint(ctx context.Context, source string, silence time.Duration) error
 	Detach(context.Context) error
 	Clone(ctx context.Context, donor string) error
@@ -59,6 +60,8 @@ func (t task) perform(ctx context.Context, s session, silence time.Duration) err
 		return s.InterruptReceiver(ctx)
 	case checkRoom:
 		return s.CheckRoom(ctx)
+	case unblock:
+		return s.Unblock(ctx)
 	case abort:
 		return s.Abort(ctx)
 	case startApplier:

@@ -18,7 +18,8 @@ const (
 	kept = 10
 )
 
-func memberCount(cluster *v1.MySQLCluster) int {
+// MemberCount is how many pods a cluster has unless it is offline. Those that go stay until the record has let them.
+func MemberCount(cluster *v1.MySQLCluster) int {
 	return min(int(max(cluster.Spec.Replicas, cluster.Status.Size)), maxMembers)
 }
 
@@ -27,7 +28,7 @@ func memberCount(cluster *v1.MySQLCluster) int {
 func recordOf(cluster *v1.MySQLCluster) record {
 	status := cluster.Status
 	r := record{primary: nobody, size: int(status.Size)}
-	for i := range memberCount(cluster) {
+	for i := range MemberCount(cluster) {
 		name := cluster.MemberName(i)
 		if name == status.Primary && i < r.size {
 			r.primary = i

@@ -10,6 +10,9 @@ import (
 // replicaPatience is the part of its preStop delay that a terminating primary may spend serving.
 const replicaPatience = 5 * time.Second
 
+// primaryLeaving is the reason of a switchover that only a member which stays can end.
+const primaryLeaving = "PrimaryLeaving"
+
 // considerSwitchover begins a switchover if one is called for, or prepares for it, and reports whether it did.
 func (d *decision) considerSwitchover(healthy bool) bool {
 	primary := d.primary()
@@ -24,6 +27,8 @@ func (d *decision) considerSwitchover(healthy bool) bool {
 		return true
 	case primary.terminating && rested:
 		reason, why = "PrimaryTerminating", "is terminating"
+	case d.leaves(d.record.primary) && rested && d.count(func(i int) bool { return d.good(i) && !d.leaves(i) }) > 0:
+		reason, why = primaryLeaving, "is among the members that go"
 	case primary.outdated && healthy && rested && d.allReady() && len(d.replicas(d.outdated)) == 0:
 		reason, why = "PrimaryOutdated", "must restart"
 	default:
@@ -62,10 +67,13 @@ func (d *decision) awaitsReplicas() bool {
 // switchOver takes the next step of a switchover from an intact primary.
 func (d *decision) switchOver() {
 	primary := d.primary()
-	d.say(v1.StateIncomplete, "SwitchingOver", "%s is handing over", primary.name)
+	heirs := d.replicas(func(i int) bool {
+		return i < d.record.size && d.good(i) && (d.record.handover.reason != primaryLeaving || !d.leaves(i))
+	})
+	d.say(v1.StateIncomplete, "SwitchingOver", "%s is handing over%s", primary.name, d.awaiting("one of %s to apply all that it has", heirs))
 	closed := primary.server.ReadOnly && primary.server.Offline
-	ready := d.replicas(func(i int) bool {
-		return i < d.record.size && d.good(i) && d.members[i].server.Executed.Contains(issuedBy(primary.server))
+	ready := slices.DeleteFunc(slices.Clone(heirs), func(i int) bool {
+		return !d.members[i].server.Executed.Contains(issuedBy(primary.server))
 	})
 
 	switch {
@@ -76,6 +84,9 @@ func (d *decision) switchOver() {
 	case d.seen.now.Sub(time.UnixMicro(d.record.handover.since)) < d.seen.switchoverTimeout:
 		if !closed {
 			d.do(d.record.primary, makeReadOnly, evict)
+		}
+		for _, i := range heirs {
+			d.hasten(i)
 		}
 		d.tendReplicas()
 	case primary.marks.demote:

@@ -54,7 +54,7 @@ func (v *view) refresh(ctx context.Context) error {
 	var reads errgroup.Group
 	reads.Go(func() error { return update(ctx, v, v.key.Name, &v.set) })
 	reads.Go(func() error { return v.refreshPasswords(ctx) })
-	for i := range memberCount(v.cluster) {
+	for i := range MemberCount(v.cluster) {
 		reads.Go(func() error { return v.refreshPod(ctx, i) })
 	}
 	if err := reads.Wait(); err != nil {
