@@ -12,13 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 	"github.com/seatrial/seatrial/controllers/mysql/internal/clustering"
 )
 
 // The members' claims are the cluster's, and not the StatefulSet's: that can be
 // deleted by mistake, and its template cannot follow spec.storage.
-
-const dataVolume = "data"
 
 // errCannotGrow says that the API server has refused a larger claim.
 var errCannotGrow = errors.New("cannot grow")
@@ -34,7 +33,7 @@ func claimSpec(cluster *v1.MySQLCluster) corev1.PersistentVolumeClaimSpec {
 // createClaims makes those that are missing, and returns the others.
 func (r *reconciler) createClaims(ctx context.Context, cluster *v1.MySQLCluster) (existing []*corev1.PersistentVolumeClaim, err error) {
 	for i := range clustering.MemberCount(cluster) {
-		want := &corev1.PersistentVolumeClaim{ObjectMeta: ownedMeta(cluster, dataVolume+"-"+cluster.MemberName(i)), Spec: claimSpec(cluster)}
+		want := &corev1.PersistentVolumeClaim{ObjectMeta: ownedMeta(cluster, mysqld.ClaimName(cluster.MemberName(i))), Spec: claimSpec(cluster)}
 		have := &corev1.PersistentVolumeClaim{}
 		err := r.find(ctx, client.ObjectKeyFromObject(want), have)
 		switch owner := metav1.GetControllerOf(have); {

@@ -29,6 +29,7 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=services;configmaps;secrets;persistentvolumeclaims,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups="",resources=secrets;persistentvolumeclaims,verbs=delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 
@@ -45,6 +46,7 @@ func (o *Options) AddFlags(flags *flag.FlagSet) {
 	flags.DurationVar(&o.timing.FailureTimeout, "mysql-failure-timeout", 5*time.Second, "how long a server may be silent before it counts as failed")
 	flags.DurationVar(&o.timing.SwitchoverTimeout, "mysql-switchover-timeout", 10*time.Second, "how long a primary waits, read-only, for a successor")
 	flags.DurationVar(&o.timing.APITimeout, "mysql-api-timeout", 30*time.Second, "how long a cluster's loop waits for one answer of the API server")
+	flags.DurationVar(&o.timing.PasswordGrace, "mysql-password-grace", 10*time.Minute, "how long the old passwords are still taken after a rotation")
 }
 
 func (o Options) validate() error {

@@ -95,6 +95,10 @@ func (r *reconciler) build(ctx context.Context, cluster *v1.MySQLCluster, option
 	if err := r.ensureSecret(ctx, cluster); err != nil {
 		return err
 	}
+	authority, err := r.ensureCertificate(ctx, cluster)
+	if err != nil {
+		return err
+	}
 	if err := ensure(ctx, r, cluster, configMap(cluster, optionFile), syncConfigMap); err != nil {
 		return err
 	}
@@ -107,7 +111,7 @@ func (r *reconciler) build(ctx context.Context, cluster *v1.MySQLCluster, option
 	if err != nil {
 		return err
 	}
-	if err := ensure(ctx, r, cluster, statefulSet(cluster, optionFile), syncStatefulSet); err != nil {
+	if err := ensure(ctx, r, cluster, statefulSet(cluster, optionFile, authority), syncStatefulSet); err != nil {
 		return err
 	}
 	if err := ensure(ctx, r, cluster, disruptionBudget(cluster), syncDisruptionBudget); err != nil {
@@ -162,6 +166,17 @@ func (r *reconciler) update(ctx context.Context, cluster *v1.MySQLCluster, objec
 		return errStale
 	}
 	return wrap("update "+describe(object), err)
+}
+
+func (r *reconciler) delete(ctx context.Context, cluster *v1.MySQLCluster, object client.Object) error {
+	if err := r.confirm(ctx, cluster); err != nil {
+		return err
+	}
+	err := r.api.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return errStale
+	}
+	return wrap("delete "+describe(object), err)
 }
 
 func describe(object client.Object) string {

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,60 +15,66 @@ import (
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
 
-// spareSuffix ends the name of a second Secret with the same data. No cluster's name has a dot.
-const spareSuffix = ".spare"
-
-// ensureSecret generates passwords once. The servers keep theirs for ever, so a
-// Secret that is deleted can only be put back as it was: from its spare, or from memory.
+// ensureSecret generates passwords once. Only a rotation changes the servers', so a Secret
+// that is deleted can only be put back as it was: from its spare, or from memory.
 func (r *reconciler) ensureSecret(ctx context.Context, cluster *v1.MySQLCluster) error {
-	data, err := r.readSecret(ctx, cluster, cluster.Name)
+	secret, err := r.readSecret(ctx, cluster, cluster.Name)
 	if err != nil {
 		return err
 	}
-	missing := data == nil
-	if missing {
-		if data, err = r.recoverSecret(ctx, cluster); err != nil {
-			return err
-		}
+	spare, err := r.readSecret(ctx, cluster, cluster.Name+mysqld.SpareSuffix)
+	if err != nil {
+		return err
+	}
+	data := newest(secret.Data, spare.Data, r.secrets.recall(cluster))
+	if data == nil && cluster.Status.Primary != "" {
+		return fmt.Errorf("the Secret %s and its spare are gone, and the servers know only the passwords that they held: restore it", cluster.Name)
+	}
+	if data == nil {
+		data = mysqld.NewSecret()
 	}
 	// A server may take new ones before the Secret has been read back.
 	r.secrets.keep(cluster, data)
-	if missing {
-		if err := r.create(ctx, cluster, &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name), Immutable: new(true), Data: data}); err != nil {
+	// What the spare has besides is the next passwords.
+	err = ensure(ctx, r, cluster, &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name+mysqld.SpareSuffix), Data: data},
+		func(have, _ *corev1.Secret) {
+			if mysqld.Generation(have.Data) <= mysqld.Generation(data) {
+				maps.Copy(have.Data, data)
+			}
+		})
+	if err != nil || secret.Data != nil && mysqld.Generation(secret.Data) == mysqld.Generation(data) {
+		return err
+	}
+	// It is immutable, lest an edit lock everybody out.
+	if secret.Data != nil {
+		if err := r.delete(ctx, cluster, secret); err != nil {
 			return err
 		}
 	}
-	spare := &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name+spareSuffix), Data: data}
-	return ensure(ctx, r, cluster, spare, func(have, want *corev1.Secret) { have.Data = want.Data })
+	return r.create(ctx, cluster, &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name), Immutable: new(true), Data: data})
 }
 
-// readSecret returns the data of one of the cluster's Secrets, or nil if it is not there.
-func (r *reconciler) readSecret(ctx context.Context, cluster *v1.MySQLCluster, name string) (map[string][]byte, error) {
+// readSecret returns one of the cluster's Secrets, or one without data if it is not there.
+func (r *reconciler) readSecret(ctx context.Context, cluster *v1.MySQLCluster, name string) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
 	if err := r.find(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, secret); err != nil {
-		return nil, wrap("get Secret "+name, client.IgnoreNotFound(err))
+		return secret, wrap("get Secret "+name, client.IgnoreNotFound(err))
 	}
 	if owner := metav1.GetControllerOf(secret); secret.Labels[v1.LabelCluster] != cluster.Name || owner != nil && owner.UID != cluster.UID {
 		return nil, fmt.Errorf("a Secret %s exists and is not this cluster's", name)
 	}
-	if _, err := mysqld.ReadSecret(secret.Data); err != nil {
-		return nil, wrap("read Secret "+name, err)
-	}
-	return secret.Data, nil
+	_, err := mysqld.ReadSecret(secret.Data)
+	return secret, wrap("read Secret "+name, err)
 }
 
-// recoverSecret returns the data for a Secret that is missing.
-func (r *reconciler) recoverSecret(ctx context.Context, cluster *v1.MySQLCluster) (map[string][]byte, error) {
-	if data := r.secrets.recall(cluster); data != nil {
-		return data, nil
+// newest returns the first of the latest generation, or nil.
+func newest(copies ...map[string][]byte) (data map[string][]byte) {
+	for _, other := range copies {
+		if data == nil || mysqld.Generation(other) > mysqld.Generation(data) {
+			data = other
+		}
 	}
-	if data, err := r.readSecret(ctx, cluster, cluster.Name+spareSuffix); data != nil || err != nil {
-		return data, err
-	}
-	if cluster.Status.Primary != "" {
-		return nil, fmt.Errorf("the Secret %s and its spare are gone, and the servers know only the passwords that they held: restore it", cluster.Name)
-	}
-	return mysqld.NewSecret(), nil
+	return data
 }
 
 // secretMemory holds the data of each cluster's Secret, as last seen or made.

@@ -25,10 +25,13 @@ const (
 	// that it can hand over. The operator shuts it down as soon as it has.
 	handoverSeconds = 15
 	graceSeconds    = 300
+
+	configDir = "/etc/mysql/conf.d"
+	tlsDir    = "/etc/mysql/tls"
 )
 
 // statefulSet never restarts a pod itself: the cluster's loop does, in a safe order.
-func statefulSet(cluster *v1.MySQLCluster, optionFile string) *appsv1.StatefulSet {
+func statefulSet(cluster *v1.MySQLCluster, optionFile, authority string) *appsv1.StatefulSet {
 	replicas := int32(clustering.MemberCount(cluster))
 	if cluster.Spec.Offline {
 		replicas = 0
@@ -45,12 +48,14 @@ func statefulSet(cluster *v1.MySQLCluster, optionFile string) *appsv1.StatefulSe
 		},
 		Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{
-				Labels:      overlay(clusterLabels(cluster), map[string]string{v1.LabelReadable: "true"}),
-				Annotations: map[string]string{annotationConfig: fmt.Sprintf("%.8x", sha256.Sum256([]byte(optionFile)))},
+				Labels: overlay(clusterLabels(cluster), map[string]string{v1.LabelReadable: "true"}),
+				Annotations: map[string]string{
+					annotationConfig: fmt.Sprintf("%.8x", sha256.Sum256([]byte(optionFile))), mysqld.AnnotationAuthority: authority,
+				},
 			},
 			Spec: podSpec(cluster),
 		},
-		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: dataVolume}, Spec: claimSpec(cluster)}},
+		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: mysqld.DataVolume}, Spec: claimSpec(cluster)}},
 	}}
 	set.Annotations = map[string]string{clustering.AnnotationGeneration: strconv.FormatInt(cluster.Generation, 10)}
 	return set
@@ -92,6 +97,7 @@ func podSpec(cluster *v1.MySQLCluster) corev1.PodSpec {
 			{Name: "accounts", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
 				SecretName: cluster.Name, Items: []corev1.KeyToPath{{Key: mysqld.InitScriptKey, Path: mysqld.InitScriptKey}},
 			}}},
+			{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: cluster.Name + mysqld.CertificateSuffix}}},
 		},
 	}
 }
@@ -104,9 +110,13 @@ func apart(cluster *v1.MySQLCluster, topologyKey string, weight int32) corev1.We
 
 func serverContainer(cluster *v1.MySQLCluster) corev1.Container {
 	return corev1.Container{
-		Name:      mysqld.Container,
-		Image:     cluster.Spec.Image,
-		Args:      []string{mysqld.ServerIDOption("ORDINAL")},
+		Name:  mysqld.Container,
+		Image: cluster.Spec.Image,
+		Args: []string{
+			mysqld.ServerIDOption("ORDINAL"),
+			// Not in my.cnf, which a pod that has yet to be given these files reads too.
+			"--ssl-ca=" + tlsDir + "/" + mysqld.AuthorityKey, "--ssl-cert=" + tlsDir + "/" + corev1.TLSCertKey, "--ssl-key=" + tlsDir + "/" + corev1.TLSPrivateKeyKey,
+		},
 		Resources: cluster.Spec.Resources,
 		Ports:     []corev1.ContainerPort{{Name: portName, ContainerPort: mysqld.Port}},
 		Env: []corev1.EnvVar{
@@ -118,11 +128,13 @@ func serverContainer(cluster *v1.MySQLCluster) corev1.Container {
 			}}},
 			// Loading the time zones would give each member transactions of its own.
 			{Name: "MYSQL_INITDB_SKIP_TZINFO", Value: "1"},
+			{Name: "BASH_ENV", Value: configDir + "/" + firstStartKey},
 		},
 		VolumeMounts: []corev1.VolumeMount{
-			{Name: dataVolume, MountPath: "/var/lib/mysql"},
-			{Name: "config", MountPath: "/etc/mysql/conf.d", ReadOnly: true},
+			{Name: mysqld.DataVolume, MountPath: "/var/lib/mysql"},
+			{Name: "config", MountPath: configDir, ReadOnly: true},
 			{Name: "accounts", MountPath: "/docker-entrypoint-initdb.d", ReadOnly: true},
+			{Name: "tls", MountPath: tlsDir, ReadOnly: true},
 		},
 		// Every number is given, as a default would differ from the zero that it replaces.
 		ReadinessProbe: &corev1.Probe{

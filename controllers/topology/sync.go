@@ -31,7 +31,7 @@ type syncer struct {
 	Options
 	cache client.Reader
 	api   client.Client
-	read  func(ctx context.Context, address string, passwords mysqld.Passwords) (*mysqld.Status, error)
+	read  func(ctx context.Context, to mysqld.Access) (*mysqld.Status, error)
 }
 
 // A member is a pod, and what its server said if it answered.
@@ -105,18 +105,20 @@ func (s *syncer) readMembers(ctx context.Context, key types.NamespacedName) ([]m
 	}
 	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.pod.Name, b.pod.Name) })
 
-	var secret corev1.Secret
-	if err := s.cache.Get(ctx, key, &secret); client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("read the Secret: %w", err)
+	var secret, certificate corev1.Secret
+	err := errors.Join(client.IgnoreNotFound(s.cache.Get(ctx, key, &secret)),
+		client.IgnoreNotFound(s.cache.Get(ctx, types.NamespacedName{Namespace: key.Namespace, Name: key.Name + mysqld.CertificateSuffix}, &certificate)))
+	if err != nil {
+		return nil, fmt.Errorf("read the Secrets: %w", err)
 	}
 	// Without passwords nobody answers. The cluster's condition Reconciled says why.
-	if passwords, err := mysqld.ReadSecret(secret.Data); err == nil {
-		s.ask(ctx, members, passwords)
+	if keys, err := mysqld.ReadKeys(secret.Data, certificate.Data); err == nil {
+		s.ask(ctx, members, keys)
 	}
 	return members, ctx.Err()
 }
 
-func (s *syncer) ask(ctx context.Context, members []member, passwords mysqld.Passwords) {
+func (s *syncer) ask(ctx context.Context, members []member, keys mysqld.Keys) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	var asking sync.WaitGroup
@@ -126,7 +128,7 @@ func (s *syncer) ask(ctx context.Context, members []member, passwords mysqld.Pas
 		}
 		asking.Go(func() {
 			var err error
-			if members[i].server, err = s.read(ctx, m.pod.Status.PodIP, passwords); err != nil {
+			if members[i].server, err = s.read(ctx, keys.To(m.pod)); err != nil {
 				klog.FromContext(ctx).V(1).Info("A member does not answer", "member", m.pod.Name, "cause", err.Error())
 			}
 		})
@@ -134,8 +136,8 @@ func (s *syncer) ask(ctx context.Context, members []member, passwords mysqld.Pas
 	asking.Wait()
 }
 
-func readServer(ctx context.Context, address string, passwords mysqld.Passwords) (*mysqld.Status, error) {
-	session, err := mysqld.Connect(ctx, address, mysqld.Monitor, passwords)
+func readServer(ctx context.Context, to mysqld.Access) (*mysqld.Status, error) {
+	session, err := mysqld.Connect(ctx, to, mysqld.Monitor)
 	if err != nil {
 		return nil, err
 	}

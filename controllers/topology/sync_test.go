@@ -64,11 +64,11 @@ func newSyncer() (*syncer, client.WithWatch, map[string]*mysqld.Status) {
 	return &syncer{
 		Options: Options{interval: 5 * time.Second, timeout: time.Second, maxLag: 30 * time.Second, grace: time.Minute},
 		cache:   api, api: api,
-		read: func(_ context.Context, address string, _ mysqld.Passwords) (*mysqld.Status, error) {
-			if servers[address] == nil {
+		read: func(_ context.Context, to mysqld.Access) (*mysqld.Status, error) {
+			if servers[to.Host] == nil {
 				return nil, errors.New("no answer")
 			}
-			return servers[address], nil
+			return servers[to.Host], nil
 		},
 	}, api, servers
 }

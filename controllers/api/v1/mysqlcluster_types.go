@@ -142,6 +142,11 @@ type MySQLClusterSpec struct {
 	// +optional
 	Offline bool `json:"offline,omitempty"`
 
+	// PasswordGeneration is raised to have every password in the cluster's Secret replaced.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	PasswordGeneration int64 `json:"passwordGeneration,omitempty"`
+
 	// FailoverBlock is how long an unacknowledged recovery holds off the next failover.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -206,6 +211,10 @@ type MySQLClusterStatus struct {
 	// Switchovers counts all that the cluster has had.
 	// +optional
 	Switchovers int64 `json:"switchovers,omitempty"`
+
+	// PasswordGeneration reaches the spec's once the servers no longer take the old passwords.
+	// +optional
+	PasswordGeneration int64 `json:"passwordGeneration,omitempty"`
 
 	// Notices lists the latest changes of the record, oldest first. Each becomes an Event.
 	// +listType=atomic

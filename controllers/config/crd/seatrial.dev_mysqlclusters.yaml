@@ -96,6 +96,12 @@ spec:
               offline:
                 description: Offline removes the pods and keeps the volumes.
                 type: boolean
+              passwordGeneration:
+                description: PasswordGeneration is raised to have every password in
+                  the cluster's Secret replaced.
+                format: int64
+                minimum: 0
+                type: integer
               replicas:
                 default: 3
                 description: Replicas is the number of members, the primary included.
@@ -389,6 +395,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              passwordGeneration:
+                description: PasswordGeneration reaches the spec's once the servers
+                  no longer take the old passwords.
+                format: int64
+                type: integer
               primary:
                 description: Primary names the only pod that may be made writable.
                 type: string

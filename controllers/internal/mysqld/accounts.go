@@ -28,6 +28,9 @@ var accounts = []Account{Root, Operator, Replication, Monitor}
 // Key returns the key of the account's password in the cluster's Secret.
 func (a Account) Key() string { return strings.TrimPrefix(string(a), "seatrial_") + "-password" }
 
+// SpareSuffix ends the name of a second Secret with the passwords, from which the first is put back and renewed.
+const SpareSuffix = ".spare"
+
 // InitScriptKey is the key in that Secret of the script that creates the accounts.
 const InitScriptKey = "accounts.sql"
 
@@ -38,10 +41,20 @@ type Passwords map[Account]string
 var password = regexp.MustCompile(`^[A-Za-z0-9]{16,32}$`)
 
 // NewSecret returns the data of a Secret with random passwords.
-func NewSecret() map[string][]byte {
+func NewSecret() map[string][]byte { return newPasswords().secret() }
+
+func newPasswords() Passwords {
+	passwords := Passwords{}
+	for _, account := range accounts {
+		passwords[account] = rand.Text()
+	}
+	return passwords
+}
+
+func (p Passwords) secret() map[string][]byte {
 	data := map[string][]byte{}
 	for _, account := range accounts {
-		data[account.Key()] = []byte(rand.Text())
+		data[account.Key()] = []byte(p[account])
 	}
 	// The script is not logged, or each member would begin with transactions of
 	// its own. super_read_only is persisted last, as in my.cnf it would stop the
@@ -59,13 +72,16 @@ SET PERSIST super_read_only=ON;
 }
 
 // ReadSecret returns the passwords in the data of a Secret.
-func ReadSecret(data map[string][]byte) (Passwords, error) {
+func ReadSecret(data map[string][]byte) (Passwords, error) { return readPasswords(data, "") }
+
+func readPasswords(data map[string][]byte, prefix string) (Passwords, error) {
 	passwords := Passwords{}
 	for _, account := range accounts {
-		if !password.Match(data[account.Key()]) {
-			return nil, fmt.Errorf("key %s must hold 16 to 32 letters and digits", account.Key())
+		key := prefix + account.Key()
+		if !password.Match(data[key]) {
+			return nil, fmt.Errorf("key %s must hold 16 to 32 letters and digits", key)
 		}
-		passwords[account] = string(data[account.Key()])
+		passwords[account] = string(data[key])
 	}
 	return passwords, nil
 }

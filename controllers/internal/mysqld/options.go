@@ -42,7 +42,7 @@ var (
 		`log_bin(_index)?`, `log_(replica|slave)_updates`, `sync_binlog`, `innodb_flush_log_at_trx_commit`,
 		`relay_log(_index|_recovery)?`, `(replica|slave)_(preserve_commit_order|skip_errors|net_timeout)`, `plugin_load`,
 		`rpl_semi_sync_\w+`, `clone`, `server_id`, `port`, `bind_address`, `networking`, `datadir`, `socket`, `user`,
-		`grant_tables`, `init_file`, `persisted_globals_load`, `require_secure_transport`,
+		`grant_tables`, `init_file`, `persisted_globals_load`, `require_secure_transport`, `ssl(_ca|_capath|_cert|_key)?`,
 		`replicate_\w+`, `binlog_(do|ignore)_db`, `binlog_error_action`,
 	}, "|") + `)$`)
 	// escapes keep a value on its line and within its quotes.

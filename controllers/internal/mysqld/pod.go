@@ -1,13 +1,27 @@
 package mysqld
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	_ "embed"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 const (
 	// Port is the port on which every member listens.
 	Port = 3306
 	// Container names the server's container in a member's pod.
 	Container = "mysqld"
+	// DataVolume names the volume with its data.
+	DataVolume = "data"
 )
+
+// FirstStartScript sees to it that a member's first start can be killed at any point.
+//
+//go:embed first-start.sh
+var FirstStartScript string
+
+// ClaimName returns the name of the claim with a member's data.
+func ClaimName(member string) string { return DataVolume + "-" + member }
 
 // ServerID returns the server_id of the member with the given ordinal.
 func ServerID(ordinal int) uint32 { return 100 + uint32(ordinal) }

@@ -30,21 +30,23 @@ func (s *Session) StartApplier(ctx context.Context) error {
 
 // Repoint gives a stopped receiver a new source, which is to send a heartbeat
 // four times within silence. It may discard the relay log.
-func (s *Session) Repoint(ctx context.Context, source string, silence time.Duration) error {
+func (s *Session) Repoint(ctx context.Context, source Source, silence time.Duration) error {
 	channel, err := s.channel(ctx)
 	if err != nil {
 		return err
 	}
 	// The count of retries is the largest there is: 0 has not always meant "no limit".
 	statement := `CHANGE REPLICATION SOURCE TO SOURCE_HOST = ?, SOURCE_PORT = ?, SOURCE_USER = ?, SOURCE_PASSWORD = ?,
-		GET_SOURCE_PUBLIC_KEY = 1, SOURCE_HEARTBEAT_PERIOD = ?, SOURCE_CONNECT_RETRY = 1, SOURCE_RETRY_COUNT = 4294967295`
+		SOURCE_SSL = ?, SOURCE_SSL_CA = ?, GET_SOURCE_PUBLIC_KEY = 1,
+		SOURCE_HEARTBEAT_PERIOD = ?, SOURCE_CONNECT_RETRY = 1, SOURCE_RETRY_COUNT = 4294967295`
 	if !channel.AutoPosition {
 		if err := s.stopApplier(ctx); err != nil {
 			return err
 		}
 		statement += ", SOURCE_AUTO_POSITION = 1"
 	}
-	return s.exec(ctx, statement, source, Port, string(Replication), s.passwords[Replication], silence.Seconds()/4)
+	return s.exec(ctx, statement, source.Host, Port, string(Replication), s.passwords[Replication],
+		source.Encrypted, source.AuthorityFile, silence.Seconds()/4)
 }
 
 // Detach forgets the source of a stopped receiver, and discards the relay log. It first
@@ -75,7 +77,7 @@ func (s *Session) stopApplier(ctx context.Context) error {
 // Clone replaces the server's data with the donor's, and takes as long as that
 // takes. The server then exits, to be restarted. If the clone fails, the server
 // is left with no executed transactions, so that it is not mistaken for whole.
-func (s *Session) Clone(ctx context.Context, donor string) error {
+func (s *Session) Clone(ctx context.Context, donor Source) error {
 	if err := s.Detach(ctx); err != nil {
 		return err
 	}
@@ -91,11 +93,10 @@ func (s *Session) Clone(ctx context.Context, donor string) error {
 		return err
 	}
 	// A clone drops the old tables as statements would. read_only stays on, and the restart restores the rest.
-	if err := s.exec(ctx, "SET GLOBAL super_read_only = OFF, GLOBAL clone_valid_donor_list = ?, SESSION lock_wait_timeout = 60",
-		net.JoinHostPort(donor, strconv.Itoa(Port))); err != nil {
+	if err := s.exec(ctx, "SET GLOBAL super_read_only = OFF, SESSION lock_wait_timeout = 60"); err != nil {
 		return err
 	}
-	err := s.exec(ctx, "CLONE INSTANCE FROM ?@?:? IDENTIFIED BY ?", string(Replication), donor, Port, s.passwords[Replication])
+	err := s.cloneFrom(ctx, donor, "")
 	if err != nil && !hasNumber(err, errNoSupervisor) {
 		return err
 	}
@@ -105,3 +106,23 @@ func (s *Session) Clone(ctx context.Context, donor string) error {
 	}
 	return nil
 }
+
+// cloneFrom copies the donor's data into a directory, or with none over the server's own.
+func (s *Session) cloneFrom(ctx context.Context, donor Source, directory string) error {
+	if err := s.exec(ctx, "SET GLOBAL clone_valid_donor_list = ?, GLOBAL clone_ssl_ca = NULLIF(?, '')",
+		net.JoinHostPort(donor.Host, strconv.Itoa(Port)), donor.AuthorityFile); err != nil {
+		return err
+	}
+	statement, args := "CLONE INSTANCE FROM ?@?:? IDENTIFIED BY ?", []any{string(Replication), donor.Host, Port, s.passwords[Replication]}
+	if directory != "" {
+		statement, args = statement+" DATA DIRECTORY = ?", append(args, directory)
+	}
+	if donor.Encrypted {
+		statement += " REQUIRE SSL"
+	}
+	return s.exec(ctx, statement, args...)
+}
+
+// Littered reports whether a clone has failed on the files of an earlier one. MySQL does
+// not sync its list of those, so after a power cut it never removes them.
+func Littered(err error) bool { return hasNumber(err, errFileExists) }

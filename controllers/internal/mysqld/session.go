@@ -3,6 +3,7 @@ package mysqld
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 
 // The error numbers that change what the operator does.
 const (
+	errAccessDenied    = 1045
+	errFileExists      = 1086
 	errUnknownThread   = 1094
 	errLockWaitTimeout = 1205
 	errInterrupted     = 1317
@@ -33,12 +36,26 @@ type Session struct {
 	passwords Passwords
 }
 
-// Connect logs in to the server at an IP address.
-func Connect(ctx context.Context, host string, account Account, passwords Passwords) (*Session, error) {
+// Connect logs in to a server.
+func Connect(ctx context.Context, to Access, account Account) (*Session, error) {
+	s, err := logIn(ctx, to, account, to.Passwords[account])
+	for _, password := range to.Former {
+		if account == Operator && hasNumber(err, errAccessDenied) {
+			s, err = logIn(ctx, to, account, password)
+		}
+	}
+	return s, err
+}
+
+func logIn(ctx context.Context, to Access, account Account, password string) (*Session, error) {
 	config := mysql.NewConfig()
-	config.Net, config.Addr = "tcp", net.JoinHostPort(host, strconv.Itoa(Port))
-	config.User, config.Passwd = string(account), passwords[account]
-	config.TLSConfig = "preferred"
+	config.Net, config.Addr = "tcp", net.JoinHostPort(to.Host, strconv.Itoa(Port))
+	config.User, config.Passwd = string(account), password
+	if to.Name == "" {
+		config.TLSConfig = "preferred"
+	} else {
+		config.TLS = &tls.Config{ServerName: to.Name, RootCAs: pool(to.Authority), MinVersion: tls.VersionTLS12}
+	}
 	// Replication statements cannot be prepared with parameters.
 	config.InterpolateParams = true
 	config.MultiStatements = true
@@ -56,14 +73,14 @@ func Connect(ctx context.Context, host string, account Account, passwords Passwo
 		_ = db.Close()
 		return nil, fmt.Errorf("connect to %s: %w", config.Addr, err)
 	}
-	return &Session{db: db, conn: conn, passwords: passwords}, nil
+	return &Session{db: db, conn: conn, passwords: to.Passwords}, nil
 }
 
 // WarmLogin logs in and out. A server hashes an account's password thousands of
 // times at its first login and then remembers it, so a failover is spared that.
 // A login that fails costs only this saving.
-func WarmLogin(ctx context.Context, host string, account Account, passwords Passwords) {
-	if s, err := Connect(ctx, host, account, passwords); err == nil {
+func WarmLogin(ctx context.Context, to Access, account Account) {
+	if s, err := Connect(ctx, to, account); err == nil {
 		s.Close()
 	}
 }
@@ -161,7 +178,8 @@ func (s *Session) wrap(statement string, err error) error {
 // Disconnected reports whether an error is the end of a session, and not the server's answer to a statement.
 func Disconnected(err error) bool {
 	_, answered := errors.AsType[*mysql.MySQLError](err)
-	return !answered || hasNumber(err, errInterrupted, errSessionKilled, errIdleTooLong)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return !answered && !untrusted || hasNumber(err, errInterrupted, errSessionKilled, errIdleTooLong)
 }
 
 func hasNumber(err error, numbers ...uint16) bool {

@@ -37,6 +37,8 @@ type Status struct {
 	Waiting int
 	// NoRoom is whether a commit waits for room on the disk.
 	NoRoom bool
+	// AuthorityFile is where the server has the authority of its own certificate.
+	AuthorityFile string
 
 	Channel Channel
 }
@@ -67,6 +69,8 @@ type Channel struct {
 	Configured   bool
 	Source       string
 	AutoPosition bool
+	// AuthorityFile is what has to vouch for the source, if anything.
+	AuthorityFile string
 
 	Receiver      ReceiverState
 	ReceiverError int
@@ -93,6 +97,9 @@ func (c Channel) Refused() bool {
 	return n != 0 && !network
 }
 
+// Denied reports whether the source has not taken the receiver's password.
+func (c Channel) Denied() bool { return c.ReceiverError == errAccessDenied }
+
 // Unreadable reports whether the applier has stopped at a damaged relay log.
 func (c Channel) Unreadable() bool {
 	switch c.ApplierError {
@@ -112,7 +119,7 @@ const showReplica = "SHOW REPLICA STATUS"
 func (s *Session) Status(ctx context.Context) (*Status, error) {
 	tables, err := s.tables(ctx, showReplica,
 		`SELECT @@server_id AS id, @@server_uuid AS uuid, @@read_only AS read_only, @@super_read_only AS super_read_only,
-			@@offline_mode AS offline, @@GLOBAL.gtid_owned AS owned, @@rpl_semi_sync_source_enabled AS semi_sync,
+			@@ssl_ca AS authority, @@offline_mode AS offline, @@GLOBAL.gtid_owned AS owned, @@rpl_semi_sync_source_enabled AS semi_sync,
 			@@rpl_semi_sync_source_wait_for_replica_count AS quorum,
 			@@rpl_semi_sync_source_wait_no_replica AND @@rpl_semi_sync_source_wait_point = 'AFTER_SYNC'
 				AND @@rpl_semi_sync_source_timeout >= `+strconv.Itoa(forever)+` AS patient`,
@@ -130,6 +137,7 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 	st := Status{
 		ServerID: uint32(number(settings["id"])), UUID: settings["uuid"],
 		Writable: !on("read_only"), ReadOnly: on("super_read_only"), Offline: on("offline"), SemiSync: on("semi_sync"),
+		AuthorityFile: settings["authority"],
 	}
 	var errs [4]error
 	st.Channel, errs[0] = channelIn(replication)
@@ -191,6 +199,7 @@ func parseChannel(row map[string]string) (Channel, error) {
 		Source:        row["Source_Host"],
 		AutoPosition:  row["Auto_Position"] == "1",
 		Receiver:      Connecting,
+		AuthorityFile: row["Source_SSL_CA_File"],
 		ReceiverError: number(row["Last_IO_Errno"]),
 		NoRoom:        row["Replica_IO_State"] == waitingForRoom,
 		Received:      received,

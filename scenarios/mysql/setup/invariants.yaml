@@ -8,12 +8,16 @@ vars:
   switchoverTimeout: 20s
   maxLag: 30s
   ackGrace: 10m
+  passwordGrace: 10m
+  # With `container`, the members run from an image whose entrypoint behaves as the stock one does.
+  runtime: mysql
 controllers:
   operator:
     args:
       - --mysql-interval=500ms
       - --mysql-failure-timeout=${{ vars.failureTimeout }}
       - --mysql-switchover-timeout=${{ vars.switchoverTimeout }}
+      - --mysql-password-grace=${{ vars.passwordGrace }}
       - --topology-interval=500ms
       - --topology-max-lag=${{ vars.maxLag }}
       - --topology-ack-grace=${{ vars.ackGrace }}
@@ -31,4 +35,6 @@ always:
         objects('mysqlcluster').all(db, !(pod.metadata.name in db.?status.?errant.orValue([]))))
 # The stock image runs as MySQL anyway. The rule says so beforehand, which gives each run a whole core.
 pods:
-  - {image: mysql, runtime: mysql}
+  - {image: mysql, runtime: "${{ vars.runtime }}"}
+images:
+  "mysql:*": {host: [./image/docker-entrypoint.sh, mysqld]}

@@ -76,6 +76,12 @@ func (l *loop) act(ctx context.Context, seen observation, p plan) error {
 			announce(event{memberReplaced, seen.members[i].name + " restarts with the current spec"})
 		}
 	}
+	for _, i := range p.discard {
+		if err := l.view.discard(ctx, i); err != nil {
+			return err
+		}
+		announce(event{memberReplaced, seen.members[i].name + " gets a new volume, as an interrupted clone has spoilt its own"})
+	}
 	return nil
 }
 

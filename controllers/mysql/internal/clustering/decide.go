@@ -28,6 +28,10 @@ func decide(o observation) plan {
 	case o.offline:
 		d.goOffline()
 		return d.plan
+	case o.lockedOut && o.record.primary != nobody:
+		d.say(v1.StateIncomplete, "NoPasswords", "the operator cannot log in to the servers")
+		d.report.available = metav1.ConditionUnknown
+		return d.plan
 	case o.record.primary == nobody:
 		d.bootstrap()
 	default:
@@ -165,9 +169,9 @@ func (d *decision) do(i int, ops ...operation) {
 		t := task{member: i, op: op}
 		switch op {
 		case repoint:
-			t.source = d.primary().address
+			t.source = d.source(i, d.primary().address)
 		case clone:
-			t.source = d.primary().donor
+			t.source = d.source(i, d.primary().donor)
 		case startReceiver:
 			t.acknowledge = d.acknowledges(i)
 			if d.members[i].server.Channel.Overflowed() {
@@ -180,6 +184,15 @@ func (d *decision) do(i int, ops ...operation) {
 		}
 		d.tasks = append(d.tasks, t)
 	}
+}
+
+// source says how a member is to reach the primary. It can verify it only if both have the same authority.
+func (d *decision) source(i int, host string) mysqld.Source {
+	source := mysqld.Source{Host: host, Encrypted: d.primary().encrypts}
+	if d.primary().certified && d.members[i].certified {
+		source.AuthorityFile = d.members[i].server.AuthorityFile
+	}
+	return source
 }
 
 // quieten plans what makes a server quiet.

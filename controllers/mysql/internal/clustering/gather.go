@@ -23,12 +23,13 @@ func (l *loop) gather(ctx context.Context) (observation, error) {
 			l.disconnect()
 			l.Metrics.forget(l.key)
 		}
-		l.uid, l.memory, l.last = cluster.UID, memory{}, plan{}
+		l.uid, l.memory, l.last, l.rotation = cluster.UID, memory{}, plan{}, rotation{}
 	}
 	o := observation{
 		failureTimeout:    l.FailureTimeout,
 		switchoverTimeout: l.SwitchoverTimeout,
 		offline:           cluster.Spec.Offline,
+		lockedOut:         l.view.keys.Passwords == nil,
 		reclone:           cluster.Spec.ErrantPolicy == v1.ErrantReclone,
 		blockedUntil:      blockedUntil(cluster),
 		record:            recordOf(cluster),
@@ -47,7 +48,14 @@ func (l *loop) gather(ctx context.Context) (observation, error) {
 		donor = o.members[o.record.primary].donor
 	}
 	for i, m := range o.members {
-		l.links[i].aim(ctx, m, donor, l.view.passwords)
+		var to mysqld.Access
+		if m.exists {
+			to = l.view.keys.To(l.view.pods[i])
+			own := l.view.pods[i].Annotations[mysqld.AnnotationAuthority]
+			o.members[i].encrypts, o.members[i].certified = own != "", own != "" && own == l.view.keys.Authority
+		}
+		l.links[i].aim(ctx, m, donor, to)
+		o.members[i].littered = l.links[i].littered
 	}
 	for i := len(o.members); i < maxMembers; i++ {
 		l.links[i].reset()

@@ -3,6 +3,7 @@ package clustering
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"k8s.io/klog/v2"
@@ -24,14 +25,16 @@ type link struct {
 	timeout time.Duration
 	wake    func(origin string)
 
-	name, address string
-	passwords     mysqld.Passwords
+	name string
+	to   mysqld.Access
 	// At most one of the next three is set.
 	session          session
 	dialing, cloning *job
 	donor            string
 	// trouble is why the server last failed to answer, until it answers again.
 	trouble string
+	// littered is set once a clone has failed on what an earlier one left.
+	littered bool
 }
 
 // A job is work in the background. Its results may be read once done is closed.
@@ -85,20 +88,21 @@ func (l *link) reset() {
 	if l.session != nil {
 		l.session.Close()
 	}
-	l.session, l.dialing, l.cloning, l.address, l.trouble = nil, nil, nil, "", ""
+	l.session, l.dialing, l.cloning, l.to, l.trouble, l.littered = nil, nil, nil, mysqld.Access{}, "", false
 }
 
 // aim points the link at a member's pod, and begins to dial if there is need.
-func (l *link) aim(ctx context.Context, m member, donor string, passwords mysqld.Passwords) {
-	if !m.running || m.address != l.address || l.cloning != nil && donor != l.donor {
+func (l *link) aim(ctx context.Context, m member, donor string, to mysqld.Access) {
+	// A session hands on the passwords that it was opened with.
+	if !m.running || to.Host != l.to.Host || !maps.Equal(to.Passwords, l.to.Passwords) || l.cloning != nil && donor != l.donor {
 		l.reset()
 	}
-	if !m.running || passwords == nil {
+	if !m.running || to.Passwords == nil {
 		return
 	}
-	l.name, l.address, l.passwords = m.name, m.address, passwords
+	l.name, l.to = m.name, to
 	if l.cloning != nil && l.cloning.finished() {
-		l.cloning = nil
+		l.cloning, l.littered = nil, mysqld.Littered(l.cloning.err)
 	}
 	if l.dialing != nil && l.dialing.finished() {
 		l.collect(ctx)
@@ -109,11 +113,11 @@ func (l *link) aim(ctx context.Context, m member, donor string, passwords mysqld
 }
 
 func (l *link) redial(ctx context.Context) {
-	dial, ordinal, address, passwords, timeout := l.dial, l.ordinal, l.address, l.passwords, l.timeout
+	dial, ordinal, to, timeout := l.dial, l.ordinal, l.to, l.timeout
 	l.dialing = l.start(ctx, l.name+" answers", func(ctx context.Context) (session, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		s, err := dial(ctx, address, passwords)
+		s, err := dial(ctx, to)
 		if err != nil {
 			return nil, err
 		}
@@ -195,9 +199,9 @@ func (l *link) ask(ctx context.Context) *mysqld.Status {
 }
 
 // clone gives the session to a clone in the background, which announces its outcome.
-func (l *link) clone(ctx context.Context, donor string, announce func(event)) {
+func (l *link) clone(ctx context.Context, donor mysqld.Source, announce func(event)) {
 	s, name := l.session, l.name
-	l.session, l.donor = nil, donor
+	l.session, l.donor = nil, donor.Host
 	l.cloning = l.start(ctx, l.name+" is cloned", func(ctx context.Context) (session, error) {
 		defer s.Close()
 		err := s.Clone(ctx, donor)

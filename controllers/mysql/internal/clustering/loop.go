@@ -25,8 +25,9 @@ type loop struct {
 	herald   *herald
 
 	// uid tells the cluster from an earlier one of the same name.
-	uid    types.UID
-	memory memory
+	uid      types.UID
+	memory   memory
+	rotation rotation
 	// last is the previous plan, and moved when a plan last differed from the one before.
 	last  plan
 	moved time.Time
@@ -109,7 +110,10 @@ func (l *loop) pass(ctx context.Context, origins []string) (err error) {
 			"tasks", p.describeTasks(seen.members), "origins", origins)
 	}
 	l.last = p
-	return l.act(ctx, seen, p)
+	if err := l.act(ctx, seen, p); err != nil || !p.report.isHealthy() || len(p.tasks)+len(p.replace) > 0 {
+		return err
+	}
+	return l.rotate(ctx, seen)
 }
 
 func (l *loop) disconnect() {

@@ -120,9 +120,9 @@ func (s *stage) wantOneFailover() {
 	}
 }
 
-func (s *stage) dial(ctx context.Context, address string, _ mysqld.Passwords) (session, error) {
+func (s *stage) dial(ctx context.Context, to mysqld.Access) (session, error) {
 	for _, server := range s.model.servers {
-		if addressOf(server.ordinal) == address {
+		if addressOf(server.ordinal) == to.Host {
 			return staged{server, s}, nil
 		}
 	}
@@ -197,7 +197,7 @@ func (s staged) StartReceiver(ctx context.Context, acknowledge bool, silence tim
 	return s.do(ctx, func(ctx context.Context) error { return s.server.StartReceiver(ctx, acknowledge, silence) })
 }
 
-func (s staged) Repoint(ctx context.Context, source string, silence time.Duration) error {
+func (s staged) Repoint(ctx context.Context, source mysqld.Source, silence time.Duration) error {
 	return s.do(ctx, func(ctx context.Context) error { return s.server.Repoint(ctx, source, silence) })
 }
 

@@ -164,7 +164,7 @@ func (d *decision) tendReplicas() {
 		case m.server.Channel.Unreadable() && d.mayRetry(i):
 			d.forfeit(i)
 			d.do(i, stopReceiver, detach)
-		case m.server.Channel.Source != d.primary().address || !m.server.Channel.AutoPosition:
+		case d.misdirected(i):
 			d.redirect(i)
 		default:
 			d.keepReplicating(i)
@@ -202,6 +202,8 @@ func (d *decision) isolate(i int) {
 	switch {
 	case server.Channel.Receiver != mysqld.Stopped:
 		d.do(i, stopReceiver)
+	case d.members[i].littered && server.Holds().Empty() && !d.sound(i) && !d.members[i].terminating:
+		d.discard = append(d.discard, i)
 	case d.needsClone(i) && d.mayClone(i) && d.mayRetry(i):
 		d.forfeit(i)
 		d.do(i, clone)
@@ -227,6 +229,14 @@ func (d *decision) cloneUnderWay() bool {
 		slices.ContainsFunc(d.tasks, func(t task) bool { return t.op == clone })
 }
 
+// misdirected reports whether a replica's channel has to be set anew. A link that was
+// verified once need not be cut when the certificate is replaced.
+func (d *decision) misdirected(i int) bool {
+	c, want := d.members[i].server.Channel, d.source(i, d.primary().address)
+	return c.Source != want.Host || !c.AutoPosition || c.Denied() && c.Receiver == mysqld.Stopped ||
+		c.AuthorityFile != want.AuthorityFile && (want.AuthorityFile != "" || c.Receiver != mysqld.Connected)
+}
+
 // redirect points a replica at the primary once it has applied its relay log,
 // which may hold acknowledged writes and may not survive the change.
 func (d *decision) redirect(i int) {
@@ -245,7 +255,7 @@ func (d *decision) keepReplicating(i int) {
 	switch c := server.Channel; {
 	case c.Receiver == mysqld.Stopped && (!c.Refused() || d.mayRetry(i)):
 		d.do(i, startReceiver)
-	case c.NoRoom:
+	case c.NoRoom || c.Denied() && d.mayRetry(i):
 		d.do(i, stopReceiver)
 	case c.Receiver == mysqld.Connected && !d.linked(i):
 		d.do(i, stopReceiver, startReceiver)

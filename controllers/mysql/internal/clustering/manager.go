@@ -14,6 +14,8 @@ import (
 
 // Timing holds the loops' intervals and timeouts.
 type Timing struct {
+	// PasswordGrace is how long the old passwords are taken once the Secret has new ones.
+	PasswordGrace time.Duration
 	// Interval is the longest pause between two passes.
 	Interval time.Duration
 	// FailureTimeout is how long a server may be silent, to the operator or to a replica.

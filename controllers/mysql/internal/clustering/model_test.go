@@ -262,8 +262,8 @@ func (s *server) StartApplier(context.Context) error {
 }
 
 // Repoint takes the worst view of MySQL, and always discards the relay log.
-func (s *server) Repoint(_ context.Context, source string, _ time.Duration) error {
-	return s.when(!s.receiving, func() { s.source, s.relay = source, nil })
+func (s *server) Repoint(_ context.Context, source mysqld.Source, _ time.Duration) error {
+	return s.when(!s.receiving, func() { s.source, s.relay = source.Host, nil })
 }
 
 func (s *server) Detach(context.Context) error {
@@ -272,17 +272,24 @@ func (s *server) Detach(context.Context) error {
 
 func (s *server) Unblock(context.Context) error { return s.when(true, func() { s.locked = false }) }
 
-func (s *server) Clone(_ context.Context, address string) error {
+func (s *server) Clone(_ context.Context, from mysqld.Source) error {
 	if err := s.when(!s.receiving, func() { s.binlog, s.source, s.relay, s.applying = nil, "", nil, false }); err != nil {
 		return err
 	}
-	donor := s.model.servers[slices.IndexFunc(s.model.servers, func(d *server) bool { return addressOf(d.ordinal) == address })]
+	donor := s.model.servers[slices.IndexFunc(s.model.servers, func(d *server) bool { return addressOf(d.ordinal) == from.Host })]
 	return donor.when(!s.model.cut[donor.ordinal][s.ordinal], func() {
 		s.binlog = slices.Clone(donor.binlog[:len(donor.binlog)-len(donor.waiting)])
 		s.crash()
 		s.up = true
 	})
 }
+
+func (s *server) AddPasswords(context.Context, mysqld.Passwords) (gtid.Set, error) {
+	err := s.when(s.writable, s.write)
+	return setOf(s.binlog...), err
+}
+
+func (s *server) DropOldPasswords(context.Context) error { return s.when(s.writable, s.write) }
 
 func (s *server) RequireQuorum(_ context.Context, replicas int) error {
 	return s.when(true, func() { s.quorum = replicas; s.release() })

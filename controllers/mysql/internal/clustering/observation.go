@@ -21,7 +21,9 @@ type observation struct {
 	switchoverTimeout time.Duration
 
 	offline bool
-	reclone bool
+	// lockedOut is set while no Secret has the passwords.
+	lockedOut bool
+	reclone   bool
 	// blockedUntil is when an unacknowledged recovery stops holding off the next.
 	blockedUntil time.Time
 
@@ -63,12 +65,16 @@ type member struct {
 	address                                       string
 	// donor is how CLONE, which takes no IPv6 address, is to name the member.
 	donor string
-	marks marks
+	// encrypts is set if the pod has a certificate of the operator's, and certified if that is the present one.
+	encrypts, certified bool
+	marks               marks
 
 	// server is nil unless it answered.
 	server *mysqld.Status
 	// cloning is set while a clone into the member runs, and then server is nil.
 	cloning bool
+	// littered is set if no clone can succeed on the member's volume.
+	littered bool
 }
 
 // marks are the labels and annotations on a pod that the loop looks after.

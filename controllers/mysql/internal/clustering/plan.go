@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
 
 // A plan is what one pass does. No task begins before the record is stored.
@@ -25,6 +26,8 @@ type plan struct {
 	tasks []task
 	// replace lists the members whose pods are to be deleted.
 	replace []int
+	// discard lists those whose claims are to go with them.
+	discard []int
 	memory  memory
 }
 
@@ -55,8 +58,8 @@ func (r report) isAvailable() bool { return r.available == metav1.ConditionTrue 
 type task struct {
 	member int
 	op     operation
-	// source is the host for repoint and clone.
-	source string
+	// source is for repoint and clone.
+	source mysqld.Source
 	// quorum is for requireQuorum.
 	quorum int
 	// acknowledge is for startReceiver.
@@ -109,6 +112,7 @@ const (
 	cloneFailed         = "CloneFailed"
 	memberErrant        = "MemberErrant"
 	memberReplaced      = "MemberReplaced"
+	passwordsRotated    = "PasswordsRotated"
 	clusterGrew         = "ClusterGrew"
 	clusterShrank       = "ClusterShrank"
 )

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/seatrial/seatrial/controllers/internal/gtid"
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
 
@@ -21,12 +22,14 @@ type session interface {
 	CheckRoom(context.Context) error
 	StartApplier(context.Context) error
 	Unblock(context.Context) error
-	Repoint(ctx context.Context, source string, silence time.Duration) error
+	Repoint(ctx context.Context, source mysqld.Source, silence time.Duration) error
 	Detach(context.Context) error
-	Clone(ctx context.Context, donor string) error
+	Clone(ctx context.Context, donor mysqld.Source) error
 
 	RequireQuorum(ctx context.Context, replicas int) error
 	Abort(context.Context) error
+	AddPasswords(ctx context.Context, next mysqld.Passwords) (gtid.Set, error)
+	DropOldPasswords(context.Context) error
 	MakeWritable(context.Context) error
 	MakeReadOnly(context.Context) error
 	Admit(context.Context) error
@@ -35,14 +38,14 @@ type session interface {
 	Shutdown(context.Context) error
 }
 
-// A dialer opens the operator's session with the server at an address.
-type dialer func(ctx context.Context, address string, passwords mysqld.Passwords) (session, error)
+// A dialer opens the operator's session with a server.
+type dialer func(ctx context.Context, to mysqld.Access) (session, error)
 
-func connect(ctx context.Context, address string, passwords mysqld.Passwords) (session, error) {
+func connect(ctx context.Context, to mysqld.Access) (session, error) {
 	var warming sync.WaitGroup
 	defer warming.Wait()
-	warming.Go(func() { mysqld.WarmLogin(ctx, address, mysqld.Replication, passwords) })
-	s, err := mysqld.Connect(ctx, address, mysqld.Operator, passwords)
+	warming.Go(func() { mysqld.WarmLogin(ctx, to, mysqld.Replication) })
+	s, err := mysqld.Connect(ctx, to, mysqld.Operator)
 	if err != nil {
 		return nil, err
 	}

@@ -156,11 +156,36 @@ func (v *view) replace(ctx context.Context, i int) (replaced bool, err error) {
 	if err := update(ctx, v, v.key.Name, &v.set); err != nil || !v.outdated(i) {
 		return false, err
 	}
-	err = v.write(ctx, func(ctx context.Context) error { return v.api.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}) })
-	if err != nil {
-		return false, fmt.Errorf("delete pod %s: %w", pod.Name, err)
+	err = v.delete(ctx, pod)
+	return err == nil, err
+}
+
+// discard deletes a member's claim, and then its pod.
+func (v *view) discard(ctx context.Context, i int) error {
+	pod, claim := v.pods[i], &corev1.PersistentVolumeClaim{}
+	v.primed = false
+	if err := v.get(ctx, mysqld.ClaimName(pod.Name), claim); err != nil {
+		return err
 	}
-	return true, nil
+	// A claim outlasts its pod. So if the pod is still there, this is the claim that it has.
+	current := &corev1.Pod{}
+	if err := v.get(ctx, pod.Name, current); err != nil || current.UID != pod.UID {
+		return err
+	}
+	if err := v.delete(ctx, claim); err != nil {
+		return err
+	}
+	return v.delete(ctx, pod)
+}
+
+func (v *view) delete(ctx context.Context, object client.Object) error {
+	err := v.write(ctx, func(ctx context.Context) error {
+		return v.api.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())})
+	})
+	if err != nil {
+		return fmt.Errorf("delete %T %s: %w", object, object.GetName(), err)
+	}
+	return nil
 }
 
 func (v *view) write(ctx context.Context, request func(context.Context) error) error {

@@ -36,10 +36,10 @@ type view struct {
 	primed  bool
 	cluster *v1.MySQLCluster
 	// The rest are nil while they do not exist.
-	set       *appsv1.StatefulSet
-	secret    *corev1.Secret
-	passwords mysqld.Passwords
-	pods      [maxMembers]*corev1.Pod
+	set                        *appsv1.StatefulSet
+	secret, spare, certificate *corev1.Secret
+	keys                       mysqld.Keys
+	pods                       [maxMembers]*corev1.Pod
 	// gone holds the last pod of each name that is known to have been deleted.
 	gone [maxMembers]types.UID
 }
@@ -53,27 +53,37 @@ func (v *view) refresh(ctx context.Context) error {
 	}
 	var reads errgroup.Group
 	reads.Go(func() error { return update(ctx, v, v.key.Name, &v.set) })
-	reads.Go(func() error { return v.refreshPasswords(ctx) })
+	reads.Go(func() error { return update(ctx, v, v.key.Name, &v.secret) })
+	reads.Go(func() error { return update(ctx, v, v.key.Name+mysqld.SpareSuffix, &v.spare) })
+	reads.Go(func() error { return update(ctx, v, v.key.Name+mysqld.CertificateSuffix, &v.certificate) })
 	for i := range MemberCount(v.cluster) {
 		reads.Go(func() error { return v.refreshPod(ctx, i) })
 	}
 	if err := reads.Wait(); err != nil {
 		return err
 	}
+	v.refreshKeys()
 	v.primed = true
 	return nil
 }
 
-// refreshPasswords keeps the old passwords if the Secret has gone: the servers still have them.
-func (v *view) refreshPasswords(ctx context.Context) (err error) {
-	if err := update(ctx, v, v.key.Name, &v.secret); err != nil || v.secret == nil {
-		return err
+// refreshKeys keeps the old ones if the Secrets have gone: the servers still have them.
+func (v *view) refreshKeys() {
+	newest := dataOf(v.secret)
+	if spare := dataOf(v.spare); newest == nil || mysqld.Generation(spare) > mysqld.Generation(newest) {
+		newest = spare
 	}
 	// The reconciler reports a Secret that is of no use.
-	if passwords, err := mysqld.ReadSecret(v.secret.Data); err == nil {
-		v.passwords = passwords
+	if keys, err := mysqld.ReadKeys(newest, dataOf(v.certificate)); err == nil {
+		v.keys = keys
 	}
-	return nil
+}
+
+func dataOf(secret *corev1.Secret) map[string][]byte {
+	if secret == nil {
+		return nil
+	}
+	return secret.Data
 }
 
 func (v *view) refreshPod(ctx context.Context, i int) error {

@@ -1,0 +1,22 @@
+# bash reads this before the image's entrypoint, since BASH_ENV names it.
+#
+# The entrypoint takes any data directory with mysql/ in it for a finished one, so a member that
+# is killed during its first start would never get its accounts. Such a start is begun again.
+# The script that makes the accounts ends by persisting a setting, which shows that it has run.
+if [[ $0 == *entrypoint* ]]; then (
+	set -e
+	cd /var/lib/mysql
+	if [[ -s mysqld-auto.cnf ]]; then
+		rm -f .first-start
+	elif [[ -e .first-start ]]; then
+		echo "The first start did not finish. Its files go to .unfinished, and it begins again." >&2
+		rm -rf .unfinished
+		mkdir .unfinished
+		for file in *; do
+			[[ ! -e $file || $file == lost+found ]] || mv -- "$file" .unfinished
+		done
+	elif [[ ! -d mysql ]]; then
+		touch .first-start
+		sync .first-start .
+	fi
+); fi
