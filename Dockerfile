@@ -9,6 +9,8 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /seatrial-operator ./cmd/seatrial-operator
 
 FROM scratch
+# For backups to a store over HTTPS.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /seatrial-operator /seatrial-operator
 USER 65532:65532
 ENTRYPOINT ["/seatrial-operator"]

@@ -17,7 +17,7 @@ export SEATRIAL_MYSQL := local
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: help build tools demo dist test test-race test-all test-networks test-containers test-databases test-docker lint generate check-generated check-api bench soak fuzz mutants clean
+.PHONY: help build tools demo dist test test-race test-all test-networks test-image test-containers test-databases test-docker lint generate check-generated check-api bench soak fuzz mutants clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -62,6 +62,9 @@ test-all: tools test-race ## Run every test, and the scenarios that are tagged s
 test-networks: tools ## Run every scenario that is not slow on each network, with MySQL in containers on the real one
 	bin/seatrial run scenarios --tags '!slow' --network loopback
 	bin/seatrial run scenarios --tags '!slow' --network namespaces --mysql rootless
+
+test-image: tools ## Run the MySQL operator's scenarios in containers, on an image whose entrypoint behaves as the stock one
+	bin/seatrial run scenarios/mysql --set runtime=container
 
 test-containers: tools $(MYSQL_CLIENT) ## Test MySQL in containers on a private podman, which takes root
 	PATH="$$PATH:$(abspath $(dir $(MYSQL_CLIENT)))" SEATRIAL_CONTAINERS=1 go test -timeout 20m -count 1 -v ./e2e/engine

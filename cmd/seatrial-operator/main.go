@@ -17,10 +17,14 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/seatrial/seatrial/controllers/mysql"
 	"github.com/seatrial/seatrial/controllers/supervisor"
 )
 
 func main() {
+	if len(os.Args) == 3 && os.Args[1] == mysql.JobCommand {
+		os.Exit(mysql.RunJob(begin(slog.LevelInfo), os.Args[2]))
+	}
 	options, err := parseFlags(os.Args[1:], os.Stdout)
 	if errors.Is(err, flag.ErrHelp) {
 		return
@@ -30,18 +34,25 @@ func main() {
 		os.Exit(2)
 	}
 
-	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: options.logLevel}))
+	ctx := begin(options.logLevel)
+	log := klog.FromContext(ctx)
+	if err := run(ctx, options, metrics.Registry); err != nil {
+		log.Error(err, "Operator failed")
+		os.Exit(1)
+	}
+	log.Info("Operator stopped")
+}
+
+// begin sets up the log, and returns a context that a signal ends.
+func begin(level slog.Level) context.Context {
+	log := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))
 	ctrllog.SetLogger(log)
 
 	ctx, stop := signal.NotifyContext(logr.NewContext(context.Background(), log), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := run(ctx, options, metrics.Registry); err != nil {
-		log.Error(err, "Operator failed")
-		os.Exit(1)
-	}
-	log.Info("Operator stopped")
+	return ctx
 }
 
 func run(ctx context.Context, options *options, registry metrics.RegistererGatherer) error {

@@ -8,6 +8,8 @@ resources:
   - rbac/role.yaml
   - rbac/account.yaml
   - operator/deployment.yaml
+# It says that the variable IMAGE names an image too.
+configurations: [operator/images.yaml]
 images:
   - name: seatrial-operator
     newTag: dev

@@ -27,6 +27,7 @@ import (
 // +kubebuilder:rbac:groups=seatrial.dev,resources=mysqlclusters/status,verbs=patch
 // +kubebuilder:rbac:groups=seatrial.dev,resources=mysqlclusters/finalizers,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;update
+// +kubebuilder:rbac:groups=batch,resources=cronjobs;jobs,verbs=get;list;watch;create;update;delete
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=services;configmaps;secrets;persistentvolumeclaims,verbs=get;list;watch;create;update
 // +kubebuilder:rbac:groups="",resources=secrets;persistentvolumeclaims,verbs=delete
@@ -38,6 +39,7 @@ type Options struct {
 	// Namespace is the one to serve. Empty means all.
 	Namespace string
 	timing    clustering.Timing
+	jobImage  string
 }
 
 // AddFlags sets the defaults, and adds a flag for each.
@@ -47,6 +49,7 @@ func (o *Options) AddFlags(flags *flag.FlagSet) {
 	flags.DurationVar(&o.timing.SwitchoverTimeout, "mysql-switchover-timeout", 10*time.Second, "how long a primary waits, read-only, for a successor")
 	flags.DurationVar(&o.timing.APITimeout, "mysql-api-timeout", 30*time.Second, "how long a cluster's loop waits for one answer of the API server")
 	flags.DurationVar(&o.timing.PasswordGrace, "mysql-password-grace", 10*time.Minute, "how long the old passwords are still taken after a rotation")
+	flags.StringVar(&o.jobImage, "mysql-job-image", "seatrial-operator:dev", "the operator's own `image`, which runs backups and restores")
 }
 
 func (o Options) validate() error {
@@ -107,7 +110,7 @@ func run(ctx context.Context, config *rest.Config, options Options, metrics *clu
 	})
 	defer loops.StopAll()
 
-	if err := (&reconciler{cache: mgr.GetCache(), api: api}).register(mgr); err != nil {
+	if err := (&reconciler{cache: mgr.GetCache(), api: api, jobImage: options.jobImage}).register(mgr); err != nil {
 		return fmt.Errorf("set up the reconciler: %w", err)
 	}
 	if err := (&steering{cache: mgr.GetCache(), api: api, loops: loops}).register(mgr); err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -37,6 +38,8 @@ type reconciler struct {
 	cache   client.Reader
 	api     client.Client
 	secrets secretMemory
+	// jobImage runs backups and restores.
+	jobImage string
 }
 
 func (r *reconciler) register(mgr manager.Manager) error {
@@ -50,7 +53,7 @@ func (r *reconciler) register(mgr manager.Manager) error {
 	})
 	for _, kind := range []client.Object{
 		&corev1.Secret{}, &corev1.ConfigMap{}, &corev1.Service{}, &appsv1.StatefulSet{}, &policyv1.PodDisruptionBudget{},
-		&corev1.PersistentVolumeClaim{},
+		&corev1.PersistentVolumeClaim{}, &batchv1.CronJob{}, &batchv1.Job{},
 	} {
 		b = b.Watches(kind, byLabel)
 	}
@@ -74,6 +77,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	switch {
 	case errors.Is(err, errStale):
 		return reconcile.Result{}, nil
+	case errors.Is(err, errRestoring):
+		reconciled.Reason, reconciled.Message, err = "Restoring", err.Error(), nil
 	case errors.Is(err, errCannotGrow):
 		// The CRD lets spec.storage be lowered again under this reason.
 		reconciled.Reason, reconciled.Message = "CannotGrow", err.Error()
@@ -111,13 +116,16 @@ func (r *reconciler) build(ctx context.Context, cluster *v1.MySQLCluster, option
 	if err != nil {
 		return err
 	}
+	if err := r.restore(ctx, cluster); err != nil {
+		return err
+	}
 	if err := ensure(ctx, r, cluster, statefulSet(cluster, optionFile, authority), syncStatefulSet); err != nil {
 		return err
 	}
 	if err := ensure(ctx, r, cluster, disruptionBudget(cluster), syncDisruptionBudget); err != nil {
 		return err
 	}
-	return r.tendClaims(ctx, cluster, claims)
+	return errors.Join(r.tendClaims(ctx, cluster, claims), r.scheduleBackups(ctx, cluster))
 }
 
 // ensure creates an object, or has sync bring the existing one into line. It
@@ -172,7 +180,7 @@ func (r *reconciler) delete(ctx context.Context, cluster *v1.MySQLCluster, objec
 	if err := r.confirm(ctx, cluster); err != nil {
 		return err
 	}
-	err := r.api.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())})
+	err := r.api.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return errStale
 	}
@@ -198,7 +206,7 @@ func (r *reconciler) confirm(ctx context.Context, cluster *v1.MySQLCluster) erro
 	if err := r.api.Get(ctx, client.ObjectKeyFromObject(cluster), current); client.IgnoreNotFound(err) != nil {
 		return wrap("get the cluster", err)
 	}
-	if current.UID != cluster.UID || current.Generation != cluster.Generation ||
+	if current.UID != cluster.UID || current.Generation != cluster.Generation || restoring(current) != restoring(cluster) ||
 		clustering.MemberCount(current) != clustering.MemberCount(cluster) || current.Annotations[v1.AnnotationReconciliationStopped] == "true" {
 		return errStale
 	}

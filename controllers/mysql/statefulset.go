@@ -91,15 +91,34 @@ func podSpec(cluster *v1.MySQLCluster) corev1.PodSpec {
 			},
 		}},
 		Volumes: []corev1.Volume{
-			{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
-				LocalObjectReference: corev1.LocalObjectReference{Name: cluster.Name},
-			}}},
+			configVolume(cluster),
 			{Name: "accounts", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
 				SecretName: cluster.Name, Items: []corev1.KeyToPath{{Key: mysqld.InitScriptKey, Path: mysqld.InitScriptKey}},
 			}}},
 			{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: cluster.Name + mysqld.CertificateSuffix}}},
 		},
 	}
+}
+
+func configVolume(cluster *v1.MySQLCluster) corev1.Volume {
+	return corev1.Volume{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
+		LocalObjectReference: corev1.LocalObjectReference{Name: cluster.Name},
+	}}}
+}
+
+// firstStartEnv is what the image's entrypoint needs for an empty data directory.
+func firstStartEnv(cluster *v1.MySQLCluster) []corev1.EnvVar {
+	return []corev1.EnvVar{
+		{Name: "MYSQL_ROOT_PASSWORD", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
+			LocalObjectReference: corev1.LocalObjectReference{Name: cluster.Name}, Key: mysqld.Root.Key(),
+		}}},
+		// Loading the time zones would give each server transactions of its own.
+		{Name: "MYSQL_INITDB_SKIP_TZINFO", Value: "1"},
+	}
+}
+
+func unprivileged() *corev1.SecurityContext {
+	return &corev1.SecurityContext{AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}}
 }
 
 func apart(cluster *v1.MySQLCluster, topologyKey string, weight int32) corev1.WeightedPodAffinityTerm {
@@ -119,17 +138,12 @@ func serverContainer(cluster *v1.MySQLCluster) corev1.Container {
 		},
 		Resources: cluster.Spec.Resources,
 		Ports:     []corev1.ContainerPort{{Name: portName, ContainerPort: mysqld.Port}},
-		Env: []corev1.EnvVar{
-			{Name: "ORDINAL", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{
+		Env: append(firstStartEnv(cluster),
+			corev1.EnvVar{Name: "ORDINAL", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{
 				FieldPath: "metadata.labels['" + appsv1.PodIndexLabel + "']",
 			}}},
-			{Name: "MYSQL_ROOT_PASSWORD", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
-				LocalObjectReference: corev1.LocalObjectReference{Name: cluster.Name}, Key: mysqld.Root.Key(),
-			}}},
-			// Loading the time zones would give each member transactions of its own.
-			{Name: "MYSQL_INITDB_SKIP_TZINFO", Value: "1"},
-			{Name: "BASH_ENV", Value: configDir + "/" + firstStartKey},
-		},
+			corev1.EnvVar{Name: "BASH_ENV", Value: configDir + "/" + firstStartKey},
+		),
 		VolumeMounts: []corev1.VolumeMount{
 			{Name: mysqld.DataVolume, MountPath: "/var/lib/mysql"},
 			{Name: "config", MountPath: configDir, ReadOnly: true},
@@ -141,9 +155,7 @@ func serverContainer(cluster *v1.MySQLCluster) corev1.Container {
 			ProbeHandler:  corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(mysqld.Port)}},
 			PeriodSeconds: 2, TimeoutSeconds: 2, SuccessThreshold: 1, FailureThreshold: 3,
 		},
-		Lifecycle: &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: handoverSeconds}}},
-		SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		},
+		Lifecycle:       &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: handoverSeconds}}},
+		SecurityContext: unprivileged(),
 	}
 }

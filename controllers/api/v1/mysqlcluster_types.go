@@ -99,6 +99,7 @@ const (
 
 // MySQLClusterSpec says what to run.
 // +kubebuilder:validation:XValidation:rule="has(self.storageClassName) == has(oldSelf.storageClassName) && (!has(self.storageClassName) || self.storageClassName == oldSelf.storageClassName)",message="storageClassName cannot be changed"
+// +kubebuilder:validation:XValidation:rule="has(self.restore) == has(oldSelf.restore) && (!has(self.restore) || self.restore == oldSelf.restore)",message="restore cannot be changed; create another cluster"
 type MySQLClusterSpec struct {
 	// Replicas is the number of members, the primary included.
 	// +kubebuilder:validation:Enum=1;3;5;7
@@ -146,6 +147,14 @@ type MySQLClusterSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	PasswordGeneration int64 `json:"passwordGeneration,omitempty"`
+
+	// Backup has the cluster backed up on a schedule.
+	// +optional
+	Backup *Backup `json:"backup,omitempty"`
+
+	// Restore has a new cluster begin with another's data. It cannot be changed.
+	// +optional
+	Restore *Restore `json:"restore,omitempty"`
 
 	// FailoverBlock is how long an unacknowledged recovery holds off the next failover.
 	// +kubebuilder:validation:Type=string

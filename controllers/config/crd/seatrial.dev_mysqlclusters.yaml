@@ -62,6 +62,70 @@ spec:
             default: {}
             description: MySQLClusterSpec says what to run.
             properties:
+              backup:
+                description: Backup has the cluster backed up on a schedule.
+                properties:
+                  keep:
+                    default: 7
+                    description: Keep is how many backups stay in the store.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  schedule:
+                    description: Schedule is a CronJob's.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                  store:
+                    description: BackupStore is where backups lie, each cluster's
+                      under NAMESPACE/NAME.
+                    properties:
+                      claimName:
+                        description: ClaimName names a PersistentVolumeClaim.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      s3:
+                        description: S3Store is a bucket of an S3-compatible store.
+                        properties:
+                          bucket:
+                            maxLength: 63
+                            minLength: 3
+                            type: string
+                          caBundle:
+                            description: CABundle holds, in PEM, the authorities that
+                              vouch for the endpoint in place of the public ones.
+                            maxLength: 32768
+                            type: string
+                          endpoint:
+                            description: Endpoint is a URL without a path, such as
+                              https://s3.eu-west-1.amazonaws.com.
+                            maxLength: 300
+                            pattern: ^https?://[^/@?#\s]+/?$
+                            type: string
+                          region:
+                            description: Region is asked of the store if unset.
+                            maxLength: 63
+                            type: string
+                          secretName:
+                            description: SecretName names a Secret with the keys AWS_ACCESS_KEY_ID
+                              and AWS_SECRET_ACCESS_KEY.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - bucket
+                        - endpoint
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give either claimName or s3
+                      rule: has(self.claimName) != has(self.s3)
+                required:
+                - schedule
+                - store
+                type: object
               config:
                 additionalProperties:
                   type: string
@@ -171,6 +235,76 @@ spec:
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
                     type: object
                 type: object
+              restore:
+                description: Restore has a new cluster begin with another's data.
+                  It cannot be changed.
+                properties:
+                  cluster:
+                    description: Cluster names the cluster that was backed up.
+                    maxLength: 63
+                    pattern: ^[a-z0-9][-a-z0-9]*$
+                    type: string
+                  namespace:
+                    description: Namespace is that cluster's, if it is another.
+                    maxLength: 63
+                    pattern: ^[a-z0-9][-a-z0-9]*$
+                    type: string
+                  store:
+                    description: BackupStore is where backups lie, each cluster's
+                      under NAMESPACE/NAME.
+                    properties:
+                      claimName:
+                        description: ClaimName names a PersistentVolumeClaim.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      s3:
+                        description: S3Store is a bucket of an S3-compatible store.
+                        properties:
+                          bucket:
+                            maxLength: 63
+                            minLength: 3
+                            type: string
+                          caBundle:
+                            description: CABundle holds, in PEM, the authorities that
+                              vouch for the endpoint in place of the public ones.
+                            maxLength: 32768
+                            type: string
+                          endpoint:
+                            description: Endpoint is a URL without a path, such as
+                              https://s3.eu-west-1.amazonaws.com.
+                            maxLength: 300
+                            pattern: ^https?://[^/@?#\s]+/?$
+                            type: string
+                          region:
+                            description: Region is asked of the store if unset.
+                            maxLength: 63
+                            type: string
+                          secretName:
+                            description: SecretName names a Secret with the keys AWS_ACCESS_KEY_ID
+                              and AWS_SECRET_ACCESS_KEY.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - bucket
+                        - endpoint
+                        - secretName
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give either claimName or s3
+                      rule: has(self.claimName) != has(self.s3)
+                  time:
+                    description: Time is the point to go back to, in RFC 3339; that
+                      of the newest backup if unset.
+                    format: date-time
+                    maxLength: 64
+                    type: string
+                required:
+                - cluster
+                - store
+                type: object
               storage:
                 anyOf:
                 - type: integer
@@ -193,6 +327,9 @@ spec:
             - message: storageClassName cannot be changed
               rule: has(self.storageClassName) == has(oldSelf.storageClassName) &&
                 (!has(self.storageClassName) || self.storageClassName == oldSelf.storageClassName)
+            - message: restore cannot be changed; create another cluster
+              rule: has(self.restore) == has(oldSelf.restore) && (!has(self.restore)
+                || self.restore == oldSelf.restore)
           status:
             description: |-
               MySQLClusterStatus is both a report and the operator's durable record: a

@@ -29,7 +29,9 @@ spec:
       containers:
         - name: operator
           image: seatrial-operator
-          args: ["--http-address=:8080"]
+          args: ["--http-address=:8080", "--mysql-job-image=$(IMAGE)"]
+          env:
+            - {name: IMAGE, value: seatrial-operator}
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe:

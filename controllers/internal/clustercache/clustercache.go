@@ -3,6 +3,7 @@ package clustercache
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +21,7 @@ import (
 // kinds only the objects that bear a cluster's label. An empty namespace is all of them.
 func Options(namespace string) cache.Options {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(v1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(v1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme, policyv1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	labelled, err := labels.Parse(v1.LabelCluster)
 	utilruntime.Must(err)

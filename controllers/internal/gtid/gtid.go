@@ -144,3 +144,12 @@ func (s Set) String() string {
 	slices.Sort(groups)
 	return strings.Join(groups, ",")
 }
+
+// MarshalText writes the set as MySQL does.
+func (s Set) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads that.
+func (s *Set) UnmarshalText(text []byte) (err error) {
+	*s, err = Parse(string(text))
+	return err
+}

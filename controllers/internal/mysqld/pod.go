@@ -26,6 +26,9 @@ func ClaimName(member string) string { return DataVolume + "-" + member }
 // ServerID returns the server_id of the member with the given ordinal.
 func ServerID(ordinal int) uint32 { return 100 + uint32(ordinal) }
 
+// Ordinal returns the ordinal of the member with the given server_id.
+func Ordinal(serverID uint32) int { return int(serverID - ServerID(0)) }
+
 // ServerIDOption returns the option that sets it, from a variable that holds the ordinal.
 func ServerIDOption(variable string) string { return "--server-id=10$(" + variable + ")" }
 

@@ -31,7 +31,7 @@ func (s *Session) StartApplier(ctx context.Context) error {
 // Repoint gives a stopped receiver a new source, which is to send a heartbeat
 // four times within silence. It may discard the relay log.
 func (s *Session) Repoint(ctx context.Context, source Source, silence time.Duration) error {
-	channel, err := s.channel(ctx)
+	channel, err := s.channel(ctx, "")
 	if err != nil {
 		return err
 	}

@@ -85,6 +85,8 @@ type Channel struct {
 
 	Applying     bool
 	ApplierError int
+	// Applied is how far the applier has come in the relay log.
+	Applied Place
 	// Lag is nil when the server cannot tell.
 	Lag *time.Duration
 }
@@ -140,7 +142,7 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 		AuthorityFile: settings["authority"],
 	}
 	var errs [4]error
-	st.Channel, errs[0] = channelIn(replication)
+	st.Channel, errs[0] = channelIn(replication, "")
 	st.Committing, errs[1] = gtid.Parse(settings["owned"])
 	st.Executed, errs[2] = gtid.Parse(sets["executed"])
 	st.Purged, errs[3] = gtid.Parse(sets["purged"])
@@ -171,18 +173,18 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 	return &st, nil
 }
 
-func (s *Session) channel(ctx context.Context) (Channel, error) {
+func (s *Session) channel(ctx context.Context, name string) (Channel, error) {
 	rows, err := s.rows(ctx, showReplica)
 	if err != nil {
 		return Channel{}, err
 	}
-	return channelIn(rows)
+	return channelIn(rows, name)
 }
 
-// channelIn returns the default channel.
-func channelIn(rows table) (Channel, error) {
+// channelIn returns the channel of that name. The default one has none.
+func channelIn(rows table, name string) (Channel, error) {
 	for _, row := range rows {
-		if row["Channel_Name"] == "" {
+		if row["Channel_Name"] == name {
 			return parseChannel(row)
 		}
 	}
@@ -204,6 +206,7 @@ func parseChannel(row map[string]string) (Channel, error) {
 		NoRoom:        row["Replica_IO_State"] == waitingForRoom,
 		Received:      received,
 		Position:      row["Source_Log_File"] + ":" + row["Read_Source_Log_Pos"],
+		Applied:       Place{row["Relay_Log_File"], int64(number(row["Relay_Log_Pos"]))},
 		Applying:      row["Replica_SQL_Running"] == "Yes",
 		ApplierError:  number(row["Last_SQL_Errno"]),
 	}

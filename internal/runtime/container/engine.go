@@ -90,7 +90,7 @@ func (r Runtime) Fetch(ctx context.Context, name string) { _, _ = r.rootOf(ctx, 
 func (r Runtime) rootOf(ctx context.Context, name string) (root, error) {
 	mapping := r.mappingOf(name)
 	if len(mapping.Host) > 0 {
-		return r.hostRoot(mapping)
+		return r.hostRoot(ctx, mapping)
 	}
 	found, err := r.Engine.images.Get(ctx, name, image.Source{Image: mapping.Image, Archive: mapping.Archive, Layout: mapping.Layout, Root: mapping.Root})
 	if ctx.Err() != nil {

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/seatrial/seatrial/internal/host/proc"
+	"github.com/seatrial/seatrial/internal/host/tools"
 	"github.com/seatrial/seatrial/internal/runtime/cri"
 	"github.com/seatrial/seatrial/internal/runtime/image"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -28,10 +30,13 @@ type hostRoot struct {
 	programs, entrypoint []string
 }
 
-func (r Runtime) hostRoot(mapping scenario.Image) (root, error) {
+func (r Runtime) hostRoot(ctx context.Context, mapping scenario.Image) (root, error) {
 	h := hostRoot{entrypoint: mapping.Entrypoint}
 	for _, program := range mapping.Host {
 		path, err := proc.LookPath(program, "/", r.Path)
+		if err != nil && program == string(tools.MySQLD) {
+			path, err = tools.Find(ctx, tools.MySQLD, r.Engine.tools)
+		}
 		if err != nil {
 			return nil, mapping.Position.Errorf("image %s: %w", mapping.Name, err)
 		}

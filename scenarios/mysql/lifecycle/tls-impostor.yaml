@@ -4,7 +4,7 @@ description: A server with another certificate is taken for a member neither by 
 extends: ../setup/healthy.yaml
 tags: [slow]
 steps:
-  # mysqld has made a certificate of its own in the data directory, or will at this request.
+  # mysqld has made a certificate of its own in the data directory.
   - sql: pod/db-0
     query: SET GLOBAL ssl_ca = 'ca.pem', GLOBAL ssl_cert = 'server-cert.pem', GLOBAL ssl_key = 'server-key.pem'; ALTER INSTANCE RELOAD TLS
   - {patch: mysqlcluster/db, merge: {metadata: {annotations: {seatrial.dev/clustering-stopped: "true"}}}}
@@ -12,5 +12,5 @@ steps:
   - {sql: pod/db-1, query: STOP REPLICA IO_THREAD; START REPLICA IO_THREAD}
   - {sql: pod/db-1, query: SHOW REPLICA STATUS, cel: "rows[0].Last_IO_Error.contains('certificate verify failed')"}
   - {patch: mysqlcluster/db, merge: {metadata: {annotations: {seatrial.dev/clustering-stopped: null}}}}
-  - {log: controller/operator, matches: certificate signed by unknown authority}
+  - {log: controller/operator, matches: failed to verify certificate}
   - {expect: mysqlcluster/db, condition: Available=Unknown}

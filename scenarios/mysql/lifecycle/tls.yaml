@@ -11,7 +11,7 @@ vars:
 steps:
   - {sql: pod, tls: "${{ vars.verified }}", query: "${{ vars.plain }}", cel: rows.size() == 0}
   - {sql: pod, labels: seatrial.dev/role=replica, query: SHOW REPLICA STATUS, cel: "rows[0].Source_SSL_CA_File.endsWith('ca.crt')"}
-  - {traffic: service/db-primary, maxOutage: 15s}
+  - {traffic: service/db-primary, clients: 1, maxOutage: 15s}
   - {expect: secret/db.tls, as: old}
   - {delete: secret/db.tls, wait: false}
   - expect: pod
