@@ -55,12 +55,14 @@ func (r *reconciler) cronJob(cluster *v1.MySQLCluster) *batchv1.CronJob {
 
 	server := jobServer(cluster, mounts, "--datadir="+backup.ScratchDataDir, "--innodb-buffer-pool-size=128M",
 		"--innodb-redo-log-capacity=8M", "--ssl-ca="+backup.AuthorityDir+"/"+mysqld.AuthorityKey)
-	server.Env = firstStartEnv(cluster)
+	server.Env = firstStartEnv(cluster.Name + mysqld.SpareSuffix)
 	take := r.jobContainer(backup.Order{
 		Stage: backup.Take, Store: spec.Store, Namespace: cluster.Namespace, Cluster: cluster.Name,
 		Lone: cluster.Status.Size <= 1, Keep: int(spec.Keep),
 	}, mounts)
 	job := jobSpec(cluster, spec.Store, server, nil, take, volumes...)
+	// A pod that cannot start never fails, and would hold off every later backup.
+	job.ActiveDeadlineSeconds = new(spec.TimeoutSeconds)
 	// A pod keeps its scratch volume for as long as it is there.
 	job.TTLSecondsAfterFinished = new(int32(60 * 60))
 	return &batchv1.CronJob{ObjectMeta: ownedMeta(cluster, cluster.Name), Spec: batchv1.CronJobSpec{

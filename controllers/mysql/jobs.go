@@ -51,7 +51,7 @@ func jobSpec(cluster *v1.MySQLCluster, store v1.BackupStore, server corev1.Conta
 	pod.RestartPolicy, pod.Affinity = corev1.RestartPolicyNever, nil
 	pod.InitContainers, pod.Containers = append(first, server), []corev1.Container{last}
 	pod.Volumes = append(volumes, configVolume(cluster),
-		corev1.Volume{Name: "passwords", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: cluster.Name}}})
+		corev1.Volume{Name: "passwords", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: cluster.Name + mysqld.SpareSuffix}}})
 	if store.ClaimName != "" {
 		pod.Volumes = append(pod.Volumes, claimVolume("store", store.ClaimName))
 	}
@@ -79,7 +79,9 @@ func jobServer(cluster *v1.MySQLCluster, mounts []corev1.VolumeMount, args ...st
 	return corev1.Container{
 		Name: mysqld.Container, Image: member.Image, SecurityContext: member.SecurityContext,
 		RestartPolicy: new(corev1.ContainerRestartPolicyAlways), StartupProbe: &started,
-		Args:         append([]string{"--server-id=99", "--event-scheduler=OFF"}, args...),
+		Args: append([]string{
+			"--server-id=99", "--event-scheduler=OFF", "--relay-log-space-limit=0", "--binlog-encryption=OFF", "--loose-validate_password.policy=LOW",
+		}, args...),
 		VolumeMounts: append([]corev1.VolumeMount{{Name: "config", MountPath: configDir, ReadOnly: true}}, mounts...),
 	}
 }

@@ -116,7 +116,7 @@ func (r *reconciler) build(ctx context.Context, cluster *v1.MySQLCluster, option
 	if err != nil {
 		return err
 	}
-	if err := r.restore(ctx, cluster); err != nil {
+	if err := r.restore(ctx, cluster, claims); err != nil {
 		return err
 	}
 	if err := ensure(ctx, r, cluster, statefulSet(cluster, optionFile, authority), syncStatefulSet); err != nil {
@@ -231,8 +231,8 @@ func setConditions(ctx context.Context, api client.Client, cluster *v1.MySQLClus
 	return wrap("write the status", err)
 }
 
-func overlay(under, over map[string]string) map[string]string {
-	both := map[string]string{}
+func overlay[V any](under, over map[string]V) map[string]V {
+	both := map[string]V{}
 	maps.Copy(both, under)
 	maps.Copy(both, over)
 	return both

@@ -26,17 +26,24 @@ func restoring(cluster *v1.MySQLCluster) bool {
 }
 
 // restore has a Job fill the first member's volume. The others are cloned from it, as any empty member is.
-func (r *reconciler) restore(ctx context.Context, cluster *v1.MySQLCluster) error {
+func (r *reconciler) restore(ctx context.Context, cluster *v1.MySQLCluster, claims []*corev1.PersistentVolumeClaim) error {
 	name := cluster.Name + "-restore"
 	if !restoring(cluster) {
 		// Its pod would keep the claim from ever being deleted.
 		return r.deleteIfOwn(ctx, cluster, name, &batchv1.Job{})
 	}
+	// A member with other data would be chosen over the restored one, or be running on the volume.
+	if i := slices.IndexFunc(claims, func(c *corev1.PersistentVolumeClaim) bool { return !metav1.IsControlledBy(c, cluster) }); i >= 0 {
+		return cmp.Or(setConditions(ctx, r.api, cluster, metav1.Condition{
+			Type: v1.ConditionRestored, Status: metav1.ConditionFalse, Reason: "ClaimExists",
+			Message: describe(claims[i]) + " is older than the cluster: delete it, or create the cluster without spec.restore",
+		}), errRestoring)
+	}
 	job := r.restoreJob(cluster, name)
 	if err := ensure(ctx, r, cluster, job, func(have, _ *batchv1.Job) { job.Status, job.UID = have.Status, have.UID }); err != nil {
 		return err
 	}
-	restored := metav1.Condition{Type: v1.ConditionRestored, Status: metav1.ConditionFalse, Reason: "Restoring", Message: "Job " + name + " is at work"}
+	restored := metav1.Condition{Type: v1.ConditionRestored, Status: metav1.ConditionFalse, Reason: "Restoring", Message: "waiting for Job " + name}
 	switch {
 	case hasEnded(job, batchv1.JobComplete):
 		restored.Status, restored.Reason, restored.Message = metav1.ConditionTrue, "Restored", ""
@@ -77,6 +84,7 @@ func (r *reconciler) restoreJob(cluster *v1.MySQLCluster, name string) *batchv1.
 	stage := func(stage backup.Stage) corev1.Container {
 		return r.jobContainer(backup.Order{
 			Stage: stage, Store: spec.Store, Namespace: cmp.Or(spec.Namespace, cluster.Namespace), Cluster: spec.Cluster, Time: spec.Time,
+			For: cluster.UID,
 		}, mounts)
 	}
 	server := jobServer(cluster, mounts, "--init-file="+backup.EntryScript)

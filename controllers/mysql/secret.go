@@ -1,6 +1,8 @@
 package mysql
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
@@ -16,7 +19,7 @@ import (
 )
 
 // ensureSecret generates passwords once. Only a rotation changes the servers', so a Secret
-// that is deleted can only be put back as it was: from its spare, or from memory.
+// that is deleted or edited can only be put back as it was: from its spare, or from memory.
 func (r *reconciler) ensureSecret(ctx context.Context, cluster *v1.MySQLCluster) error {
 	secret, err := r.readSecret(ctx, cluster, cluster.Name)
 	if err != nil {
@@ -26,35 +29,47 @@ func (r *reconciler) ensureSecret(ctx context.Context, cluster *v1.MySQLCluster)
 	if err != nil {
 		return err
 	}
-	data := newest(secret.Data, spare.Data, r.secrets.recall(cluster))
+	data := mysqld.Present(mysqld.Newest(spare.Data, r.secrets.recall(cluster), secret.Data))
 	if data == nil && cluster.Status.Primary != "" {
 		return fmt.Errorf("the Secret %s and its spare are gone, and the servers know only the passwords that they held: restore it", cluster.Name)
 	}
 	if data == nil {
 		data = mysqld.NewSecret()
 	}
+	if _, err := mysqld.ReadSecret(data); err != nil {
+		return wrap("read Secret "+cmp.Or(spare.Name, cluster.Name), err)
+	}
 	// A server may take new ones before the Secret has been read back.
 	r.secrets.keep(cluster, data)
-	// What the spare has besides is the next passwords.
 	err = ensure(ctx, r, cluster, &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name+mysqld.SpareSuffix), Data: data},
-		func(have, _ *corev1.Secret) {
-			if mysqld.Generation(have.Data) <= mysqld.Generation(data) {
-				maps.Copy(have.Data, data)
-			}
-		})
-	if err != nil || secret.Data != nil && mysqld.Generation(secret.Data) == mysqld.Generation(data) {
+		func(have, _ *corev1.Secret) { have.Data = mysqld.Newest(have.Data, data) })
+	if err != nil {
 		return err
 	}
-	// It is immutable, lest an edit lock everybody out.
-	if secret.Data != nil {
-		if err := r.delete(ctx, cluster, secret); err != nil {
-			return err
-		}
-	}
-	return r.create(ctx, cluster, &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name), Immutable: new(true), Data: data})
+	return r.publishSecret(ctx, cluster, secret, data)
 }
 
-// readSecret returns one of the cluster's Secrets, or one without data if it is not there.
+// publishSecret brings the Secret that people use into line. It leaves one that they have made themselves theirs.
+func (r *reconciler) publishSecret(ctx context.Context, cluster *v1.MySQLCluster, have *corev1.Secret, data map[string][]byte) error {
+	next := have.DeepCopy()
+	next.Data = overlay(have.Data, data)
+	current := maps.EqualFunc(next.Data, have.Data, bytes.Equal)
+	switch {
+	case have.Name == "":
+	case ptr.Deref(have.Immutable, false) && (!current || metav1.IsControlledBy(have, cluster)):
+		// So earlier releases made it. A kubelet never reads such a Secret again while any of its pods names it.
+		if err := r.delete(ctx, cluster, have); err != nil {
+			return err
+		}
+	case current:
+		return nil
+	default:
+		return r.update(ctx, cluster, next)
+	}
+	return r.create(ctx, cluster, &corev1.Secret{ObjectMeta: ownedMeta(cluster, cluster.Name), Data: next.Data})
+}
+
+// readSecret returns one of the cluster's Secrets, or an empty one if it is not there.
 func (r *reconciler) readSecret(ctx context.Context, cluster *v1.MySQLCluster, name string) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
 	if err := r.find(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: name}, secret); err != nil {
@@ -63,18 +78,7 @@ func (r *reconciler) readSecret(ctx context.Context, cluster *v1.MySQLCluster, n
 	if owner := metav1.GetControllerOf(secret); secret.Labels[v1.LabelCluster] != cluster.Name || owner != nil && owner.UID != cluster.UID {
 		return nil, fmt.Errorf("a Secret %s exists and is not this cluster's", name)
 	}
-	_, err := mysqld.ReadSecret(secret.Data)
-	return secret, wrap("read Secret "+name, err)
-}
-
-// newest returns the first of the latest generation, or nil.
-func newest(copies ...map[string][]byte) (data map[string][]byte) {
-	for _, other := range copies {
-		if data == nil || mysqld.Generation(other) > mysqld.Generation(data) {
-			data = other
-		}
-	}
-	return data
+	return secret, nil
 }
 
 // secretMemory holds the data of each cluster's Secret, as last seen or made.

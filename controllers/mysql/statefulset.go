@@ -107,10 +107,10 @@ func configVolume(cluster *v1.MySQLCluster) corev1.Volume {
 }
 
 // firstStartEnv is what the image's entrypoint needs for an empty data directory.
-func firstStartEnv(cluster *v1.MySQLCluster) []corev1.EnvVar {
+func firstStartEnv(secret string) []corev1.EnvVar {
 	return []corev1.EnvVar{
 		{Name: "MYSQL_ROOT_PASSWORD", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
-			LocalObjectReference: corev1.LocalObjectReference{Name: cluster.Name}, Key: mysqld.Root.Key(),
+			LocalObjectReference: corev1.LocalObjectReference{Name: secret}, Key: mysqld.Root.Key(),
 		}}},
 		// Loading the time zones would give each server transactions of its own.
 		{Name: "MYSQL_INITDB_SKIP_TZINFO", Value: "1"},
@@ -138,7 +138,7 @@ func serverContainer(cluster *v1.MySQLCluster) corev1.Container {
 		},
 		Resources: cluster.Spec.Resources,
 		Ports:     []corev1.ContainerPort{{Name: portName, ContainerPort: mysqld.Port}},
-		Env: append(firstStartEnv(cluster),
+		Env: append(firstStartEnv(cluster.Name),
 			corev1.EnvVar{Name: "ORDINAL", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{
 				FieldPath: "metadata.labels['" + appsv1.PodIndexLabel + "']",
 			}}},

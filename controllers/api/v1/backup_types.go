@@ -16,6 +16,12 @@ type Backup struct {
 	// +optional
 	Keep int32 `json:"keep,omitempty"`
 
+	// TimeoutSeconds is how long one backup may take, with all its tries.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:default=43200
+	// +optional
+	TimeoutSeconds int64 `json:"timeoutSeconds,omitempty"`
+
 	Store BackupStore `json:"store"`
 }
 

@@ -122,6 +122,13 @@ spec:
                     x-kubernetes-validations:
                     - message: give either claimName or s3
                       rule: has(self.claimName) != has(self.s3)
+                  timeoutSeconds:
+                    default: 43200
+                    description: TimeoutSeconds is how long one backup may take, with
+                      all its tries.
+                    format: int64
+                    minimum: 1
+                    type: integer
                 required:
                 - schedule
                 - store

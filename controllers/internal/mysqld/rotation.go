@@ -39,6 +39,23 @@ func Staged(data map[string][]byte) Passwords {
 	return next
 }
 
+// Present returns the data without the next passwords.
+func Present(data map[string][]byte) map[string][]byte {
+	data = maps.Clone(data)
+	maps.DeleteFunc(data, func(key string, _ []byte) bool { return strings.HasPrefix(key, stagedPrefix) })
+	return data
+}
+
+// Newest returns, of copies of a Secret's data, the first of the latest generation, or nil.
+func Newest(copies ...map[string][]byte) (data map[string][]byte) {
+	for _, other := range copies {
+		if data == nil || Generation(other) > Generation(data) {
+			data = other
+		}
+	}
+	return data
+}
+
 // Advance returns the data in which the staged passwords are the present ones.
 func Advance(data map[string][]byte, generation int64) map[string][]byte {
 	former := append([]string{string(data[Operator.Key()])}, strings.Fields(string(data[formerKey]))...)

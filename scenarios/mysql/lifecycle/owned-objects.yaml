@@ -12,6 +12,8 @@ steps:
   - {delete: secret/db, wait: false}
   - expect: secret/db
     cel: self.metadata.uid != original.metadata.uid && self.data == original.data
+  - {patch: secret/db, merge: {stringData: {operator-password: edited}}}
+  - {expect: secret/db, cel: self.data == original.data}
   - patch: service/db-primary
     merge: {spec: {selector: {seatrial.dev/role: null}}}
   - expect: service/db-primary

@@ -13,7 +13,7 @@ matrix:
     - {crash: crash-after, verb: update, nth: 1}
     - {crash: crash-before, verb: update, nth: 2}
     - {crash: crash-after, verb: update, nth: 2}
-    - {crash: crash-after, verb: delete, nth: 1}
+    - {crash: crash-after, verb: update, nth: 3}
 steps:
   - {traffic: service/db-primary, login: "${{ vars.present }}", maxOutage: 15s}
   - {expect: secret/db, as: old}
@@ -30,9 +30,11 @@ steps:
     login: ${{ vars.present }}
     query: SELECT user FROM mysql.user WHERE user_attributes->'$.additional_password' IS NOT NULL
     cel: rows.size() == 0
-  # Its channel still has the old password.
-  - kill: pod/db-1
-  - {expect: mysqlcluster/db, condition: Healthy=False}
-  - {expect: mysqlcluster/db, condition: Healthy}
+  - {expect: secret/db, as: new}
+  - sql: pod
+    labels: seatrial.dev/role=replica
+    login: ${{ vars.present }}
+    query: SELECT TO_BASE64(user_password) = '${{ new.data['replication-password'] }}' AS renewed FROM mysql.slave_master_info
+    cel: rows[0].renewed == 1
   - {kill: pod/db-0, down: true}
   - {expect: mysqlcluster/db, condition: Available, cel: self.status.primary != 'db-0'}

@@ -17,5 +17,6 @@ steps:
   - kill: pod/db-0
   - {expect: mysqlcluster/db, condition: Healthy, within: 2m}
   - {sql: pod/db-0, query: CREATE DATABASE kept}
+  - run: kubectl exec db-0 -- sh -c 'while [ -e /var/lib/mysql/.first-start ]; do sleep 0.1; done; rm /var/lib/mysql/mysqld-auto.cnf'
   - kill: pod/db-0
   - {sql: pod/db-0, query: USE kept; SELECT @@clone_max_data_bandwidth AS most, cel: "rows[0].most == 100", within: 1m}

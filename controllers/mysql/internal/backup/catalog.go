@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -132,7 +133,34 @@ func (c catalog) String() string {
 	return text.String()
 }
 
-// prune removes all that is older than the newest backups, unfinished ones too, and returns those that stay.
+// sweep removes what failed backups have left, which could keep the store full for good. One that is
+// being stored at this moment loses its manifest too: here, or when it finds that its files have gone.
+func sweep(ctx context.Context, from store) error {
+	names, err := from.list(ctx)
+	if err != nil {
+		return fmt.Errorf("list the backups: %w", err)
+	}
+	for _, name := range names {
+		manifest := path.Dir(name) + "/" + manifestFile
+		if _, ours := timeOf(name); ours && !slices.Contains(names, manifest) {
+			if err := errors.Join(from.remove(ctx, name), from.remove(ctx, manifest)); err != nil {
+				return fmt.Errorf("remove %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// confirm withdraws a backup whose files another Job has swept.
+func (m manifest) confirm(ctx context.Context, in store) error {
+	names, err := in.list(ctx)
+	if err != nil || slices.Contains(names, m.file(snapshotFile)) && slices.Contains(names, m.file(logFile)) {
+		return err
+	}
+	return errors.Join(errors.New("another backup has begun meanwhile"), in.remove(ctx, m.file(manifestFile)))
+}
+
+// prune removes all that is older than the newest backups, and returns those that stay.
 func (c catalog) prune(ctx context.Context, from store, keep int) (catalog, error) {
 	kept := c[max(0, len(c)-keep):]
 	names, err := from.list(ctx)

@@ -57,6 +57,21 @@ func TestPruningSparesTheNewestAndWhatIsNotABackup(t *testing.T) {
 	})
 }
 
+func TestABackupThatIsSweptBeforeItsManifestIsWithdrawn(t *testing.T) {
+	eachStore(t, func(g *WithT, s store) {
+		ctx, whole, late := t.Context(), broken[0], broken[1]
+		for _, name := range []string{whole.file(logFile), whole.file(snapshotFile), late.file(logFile), late.file(snapshotFile)} {
+			g.Expect(s.put(ctx, name, strings.NewReader("data"))).To(Succeed())
+		}
+		g.Expect(whole.store(ctx, s)).To(Succeed())
+		g.Expect(sweep(ctx, s)).To(Succeed())
+		g.Expect(late.store(ctx, s)).To(Succeed())
+		g.Expect(whole.confirm(ctx, s)).To(Succeed())
+		g.Expect(late.confirm(ctx, s)).To(MatchError(ContainSubstring("another backup")))
+		g.Expect(s.list(ctx)).To(Equal([]string{whole.file(manifestFile), whole.file(logFile), whole.file(snapshotFile)}))
+	})
+}
+
 func TestAManifestOfTheFirstFormatIsReadAndALaterOneRefused(t *testing.T) {
 	const (
 		name = "20260101T020000.000000Z/backup.json"

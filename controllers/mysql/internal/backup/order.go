@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
@@ -51,6 +53,8 @@ type Order struct {
 
 	// Time is spec.restore.time.
 	Time string `json:"time,omitempty"`
+	// For is the cluster that is being restored.
+	For types.UID `json:"for,omitempty"`
 }
 
 // ErrHopeless marks an error that another try would meet again.

@@ -17,8 +17,8 @@ import (
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
 
-// A volume bears the first mark while it is being restored to, and the second for ever after.
-// So a pod that is killed at any point can be followed by another, and none overwrites a member.
+// A volume bears the first mark while it is being restored to, and the second for ever after. Each
+// holds the cluster's UID. So a pod that is killed at any point can be followed by another, and none overwrites a member.
 const (
 	restoringMark = DataDir + "/.restoring"
 	restoredMark  = DataDir + "/.restored"
@@ -28,7 +28,7 @@ const (
 
 // fetch puts the snapshot on the first member's volume, before the Job's server starts on it.
 func (o Order) fetch(ctx context.Context, from store, passwords mysqld.Passwords) error {
-	if _, err := os.Stat(restoredMark); err == nil {
+	if mark, err := os.ReadFile(restoredMark); err == nil && string(mark) == string(o.For) {
 		return os.WriteFile(EntryScript, nil, 0o640)
 	}
 	var at time.Time
@@ -45,7 +45,7 @@ func (o Order) fetch(ctx context.Context, from store, passwords mysqld.Passwords
 	if err != nil {
 		return err
 	}
-	if err := clearVolume(ctx, DataDir); err != nil {
+	if err := clearVolume(ctx, DataDir, string(o.For)); err != nil {
 		return err
 	}
 	klog.FromContext(ctx).Info("Fetching the snapshot", "of", way.Snapshot.Time)
@@ -57,7 +57,7 @@ func (o Order) fetch(ctx context.Context, from store, passwords mysqld.Passwords
 }
 
 // clearVolume leaves only the first mark on a volume that is empty or bears it.
-func clearVolume(ctx context.Context, dir string) error {
+func clearVolume(ctx context.Context, dir, cluster string) error {
 	mark := filepath.Base(restoringMark)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -75,7 +75,7 @@ func clearVolume(ctx context.Context, dir string) error {
 			}
 		}
 	}
-	return directory(dir).put(ctx, mark, strings.NewReader(""))
+	return directory(dir).put(ctx, mark, strings.NewReader(cluster))
 }
 
 // replay has the Job's server apply the log up to the time, and makes a member of it.

@@ -18,6 +18,7 @@ type store interface {
 	get(ctx context.Context, name string) (io.ReadCloser, error)
 	// list returns the names in order.
 	list(ctx context.Context) ([]string, error)
+	// remove succeeds if there is no such name.
 	remove(ctx context.Context, name string) error
 }
 
@@ -58,7 +59,7 @@ func (d directory) list(context.Context) ([]string, error) {
 }
 
 func (d directory) remove(_ context.Context, name string) error {
-	err := os.Remove(d.path(name))
+	err := os.RemoveAll(d.path(name))
 	// This succeeds only after a backup's last file.
 	_ = os.Remove(filepath.Dir(d.path(name)))
 	return err

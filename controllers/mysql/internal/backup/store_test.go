@@ -83,11 +83,11 @@ func TestARestoreClearsOnlyAVolumeThatItHasBegunOn(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	data := filepath.Join(dir, "ibdata1")
 	g.Expect(os.WriteFile(data, nil, 0o600)).To(Succeed())
-	g.Expect(clearVolume(t.Context(), dir)).To(MatchError(ErrHopeless))
+	g.Expect(clearVolume(t.Context(), dir, "1")).To(MatchError(ErrHopeless))
 	g.Expect(os.Remove(data)).To(Succeed())
 
-	g.Expect(clearVolume(t.Context(), dir)).To(Succeed())
+	g.Expect(clearVolume(t.Context(), dir, "1")).To(Succeed())
 	g.Expect(os.WriteFile(data, nil, 0o600)).To(Succeed())
-	g.Expect(clearVolume(t.Context(), dir)).To(Succeed())
+	g.Expect(clearVolume(t.Context(), dir, "1")).To(Succeed())
 	g.Expect(data).NotTo(BeAnExistingFile())
 }

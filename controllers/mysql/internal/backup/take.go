@@ -70,6 +70,9 @@ func (o Order) take(ctx context.Context, to store, passwords mysqld.Passwords) e
 
 	log := klog.FromContext(ctx)
 	log.Info("Storing the backup", "time", m.Time)
+	if err := sweep(ctx, to); err != nil {
+		return err
+	}
 	if err := upload(ctx, to, m.file(snapshotFile), filepath.Join(WorkDir, snapshotDir)); err != nil {
 		return err
 	}
@@ -77,6 +80,9 @@ func (o Order) take(ctx context.Context, to store, passwords mysqld.Passwords) e
 		return err
 	}
 	if err := m.store(ctx, to); err != nil {
+		return err
+	}
+	if err := m.confirm(ctx, to); err != nil {
 		return err
 	}
 	log.Info("Removing old backups")

@@ -55,7 +55,7 @@ func (l *loop) gather(ctx context.Context) (observation, error) {
 			o.members[i].encrypts, o.members[i].certified = own != "", own != "" && own == l.view.keys.Authority
 		}
 		l.links[i].aim(ctx, m, donor, to)
-		o.members[i].littered = l.links[i].littered
+		o.members[i].littered, o.members[i].rekey = l.links[i].littered, l.rotation.rekey[i]
 	}
 	for i := len(o.members); i < maxMembers; i++ {
 		l.links[i].reset()

@@ -110,8 +110,11 @@ func (l *loop) pass(ctx context.Context, origins []string) (err error) {
 			"tasks", p.describeTasks(seen.members), "origins", origins)
 	}
 	l.last = p
-	if err := l.act(ctx, seen, p); err != nil || !p.report.isHealthy() || len(p.tasks)+len(p.replace) > 0 {
+	if err := l.act(ctx, seen, p); err != nil {
 		return err
+	}
+	if l.rotation.note(p); !p.report.isHealthy() || len(p.tasks)+len(p.replace) > 0 {
+		return nil
 	}
 	return l.rotate(ctx, seen)
 }

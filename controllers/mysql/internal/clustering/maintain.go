@@ -233,7 +233,7 @@ func (d *decision) cloneUnderWay() bool {
 // verified once need not be cut when the certificate is replaced.
 func (d *decision) misdirected(i int) bool {
 	c, want := d.members[i].server.Channel, d.source(i, d.primary().address)
-	return c.Source != want.Host || !c.AutoPosition || c.Denied() && c.Receiver == mysqld.Stopped ||
+	return c.Source != want.Host || !c.AutoPosition || d.members[i].rekey || c.Denied() && c.Receiver == mysqld.Stopped ||
 		c.AuthorityFile != want.AuthorityFile && (want.AuthorityFile != "" || c.Receiver != mysqld.Connected)
 }
 

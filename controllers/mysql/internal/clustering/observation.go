@@ -75,6 +75,8 @@ type member struct {
 	cloning bool
 	// littered is set if no clone can succeed on the member's volume.
 	littered bool
+	// rekey is set if its channel is to be given the present password.
+	rekey bool
 }
 
 // marks are the labels and annotations on a pod that the loop looks after.

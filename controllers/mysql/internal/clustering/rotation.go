@@ -18,12 +18,25 @@ import (
 //  1. The next ones are stored in the spare Secret.
 //  2. The primary takes them beside the present ones, and its replicas follow.
 //  3. They become the spare's present ones, and the reconciler renews the Secret.
-//  4. Once clients have had time to read that, the primary drops the old ones.
+//  4. The replicas' channels are given the new one, one at a time.
+//  5. Once clients have had time to read the Secret, the primary drops the old ones.
 
-// A rotation is what a loop remembers of step 2. Losing it only repeats the step.
+// A rotation is what a loop remembers of these steps. Losing it only repeats them.
 type rotation struct {
 	added mysqld.Passwords
 	goal  gtid.Set
+	// published is when the Secret was first seen with the new passwords.
+	published time.Time
+	// turn is the next member to be marked in rekey, where it stays until it has been repointed.
+	turn  int
+	rekey [maxMembers]bool
+}
+
+// note takes in a plan that has been carried out.
+func (r *rotation) note(p plan) {
+	for _, t := range p.tasks {
+		r.rekey[t.member] = r.rekey[t.member] && t.op != repoint
+	}
 }
 
 // rotate takes the next step, if any, in a healthy cluster.
@@ -38,7 +51,7 @@ func (l *loop) rotate(ctx context.Context, seen observation) error {
 	primary := l.links[seen.record.primary].session
 	switch next := mysqld.Staged(v.spare.Data); {
 	case v.cluster.Status.PasswordGeneration < generation:
-		return l.finishRotation(ctx, primary, generation)
+		return l.finishRotation(ctx, seen, primary, generation)
 	case v.cluster.Spec.PasswordGeneration <= generation:
 		return nil
 	case next == nil:
@@ -60,12 +73,21 @@ func (l *loop) addPasswords(ctx context.Context, primary session, next mysqld.Pa
 	if err != nil {
 		return fmt.Errorf("add the next passwords: %w", err)
 	}
-	l.rotation = rotation{next, goal}
+	l.rotation = rotation{added: next, goal: goal}
 	return nil
 }
 
-func (l *loop) finishRotation(ctx context.Context, primary session, generation int64) error {
-	if time.Since(l.view.secret.CreationTimestamp.Time) < l.PasswordGrace {
+func (l *loop) finishRotation(ctx context.Context, seen observation, primary session, generation int64) error {
+	r := &l.rotation
+	if r.published.IsZero() {
+		r.published = seen.now
+	}
+	if r.turn < len(seen.members) {
+		r.rekey[r.turn] = true
+		r.turn++
+		return nil
+	}
+	if seen.now.Sub(r.published) < l.PasswordGrace {
 		return nil
 	}
 	if err := supervisor.CheckLease(ctx); err != nil {

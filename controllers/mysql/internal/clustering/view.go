@@ -69,12 +69,8 @@ func (v *view) refresh(ctx context.Context) error {
 
 // refreshKeys keeps the old ones if the Secrets have gone: the servers still have them.
 func (v *view) refreshKeys() {
-	newest := dataOf(v.secret)
-	if spare := dataOf(v.spare); newest == nil || mysqld.Generation(spare) > mysqld.Generation(newest) {
-		newest = spare
-	}
 	// The reconciler reports a Secret that is of no use.
-	if keys, err := mysqld.ReadKeys(newest, dataOf(v.certificate)); err == nil {
+	if keys, err := mysqld.ReadKeys(mysqld.Newest(dataOf(v.spare), dataOf(v.secret)), dataOf(v.certificate)); err == nil {
 		v.keys = keys
 	}
 }

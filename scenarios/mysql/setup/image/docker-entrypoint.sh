@@ -20,6 +20,8 @@ set -- mysqld "$@"
 echo "Initializing database files"
 "$@" --initialize-insecure
 
+# The stock entrypoint leaves such a link, which dangles in the next container.
+ln -s /tmp/mysqld.sock /var/lib/mysql/mysql.sock
 echo "Starting temporary server"
 cat - /docker-entrypoint-initdb.d/*.sql >/tmp/first.sql <<END
 SET sql_log_bin = OFF;
