@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,4 +79,22 @@ func TestFindingsOfChainsawAndKUTTLTestsReplay(t *testing.T) {
 		}
 		cli.Run(t, "run", findings, "--set", "bug=none").Want(t, 0)
 	})
+}
+
+func TestTestsWithNoSetupRunOnTheirProjects(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(cli.Files(t, "-- outside/a/00-assert.yaml --\n{apiVersion: v1, kind: ConfigMap}\n"), "project")
+	examples := filepath.Join(cli.Root(), "examples")
+	err := errors.Join(os.CopyFS(dir, os.DirFS(filepath.Join(examples, "widget-operator"))), os.CopyFS(filepath.Join(dir, "test"), os.DirFS(filepath.Join(examples, "suites"))),
+		os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module example.com/widget\n"), 0o644))
+	if err != nil {
+		t.Fatal(err)
+	}
+	cli.Run(t, "lint", filepath.Join(dir, "test")).Want(t, 0, "as the project deploys it", "2 scenarios")
+	cli.Run(t, "lint", filepath.Join(dir, "../outside")).Want(t, 2, "--setup", "is in no project")
+
+	if err := os.CopyFS(filepath.Join(dir, "scenarios"), os.DirFS(cli.Files(t, "-- setup.yaml --\n{apiVersion: seatrial.dev/v1, kind: Setup, crds: lost}\n"))); err != nil {
+		t.Fatal(err)
+	}
+	cli.Run(t, "lint", filepath.Join(dir, "test")).Want(t, 2, "scenarios/setup.yaml:1", "lost does not exist")
 }

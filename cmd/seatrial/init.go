@@ -41,7 +41,7 @@ verdict. Once the files are written the exit status is 0, whatever the verdict.`
 			surviveBrokenPipe()
 			root := append(args, ".")[0]
 			if dir == "" {
-				dir = filepath.Join(root, "scenarios")
+				dir = filepath.Join(root, scaffold.DefaultDir)
 			}
 			draft, err := scaffold.Write(root, dir, scaffoldOptions(cmd))
 			if err != nil {

@@ -219,7 +219,7 @@ func (l *lifecycle) expectPods(s scene, held bool) {
 func (l *lifecycle) explain(ready sighting) {
 	complaints := strings.Join(ready.complaints(), "; ")
 	images := imagesOf(ready.pods)
-	supply := fmt.Sprintf("To run it, add `pods: [{runtime: container}]` to %s, and under `images` any of these that no registry has: %s.", setupName, strings.Join(images, ", "))
+	supply := fmt.Sprintf("To run it, add `pods: [{runtime: container}]` to %s, and under `images` any of these that no registry has: %s.", SetupName, strings.Join(images, ", "))
 	switch outcome := ready.outcome(); {
 	case outcome == hollow && len(l.Unready) > 0:
 		l.Name = "creation without readiness"

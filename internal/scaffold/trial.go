@@ -322,14 +322,14 @@ var unknownKind = regexp.MustCompile(`no matches for kind \\*"(\w+)\\*" in (?:ve
 // advice says what to supply for a run that broke.
 func (s *setup) advice(seen sighting) []string {
 	if match := unknownKind.FindStringSubmatch(failureText(seen.broken)); match != nil {
-		return []string{fmt.Sprintf("the operator needs the CRD of %s in %s, which the project does not have: name its file under `crds` in %s", match[1], match[2], setupName)}
+		return []string{fmt.Sprintf("the operator needs the CRD of %s in %s, which the project does not have: name its file under `crds` in %s", match[1], match[2], SetupName)}
 	}
 	if !seen.started && len(s.skipped) > 0 {
 		return []string{fmt.Sprintf("the operator does not start, and a controller's init containers (%s) do not run. If it reads what they write, "+
-			"point it to a copy by `args` in %s, or turn that off by a chart's `set`", strings.Join(s.skipped, ", "), setupName)}
+			"point it to a copy by `args` in %s, or turn that off by a chart's `set`", strings.Join(s.skipped, ", "), SetupName)}
 	}
 	if !seen.started {
-		return []string{"the operator does not start. Supply in " + setupName + " what the failure names: a flag by `args`, a variable by `env`, a chart's value by `set`, an object by `before`, a server outside the cluster by `egress`"}
+		return []string{"the operator does not start. Supply in " + SetupName + " what the failure names: a flag by `args`, a variable by `env`, a chart's value by `set`, an object by `before`, a server outside the cluster by `egress`"}
 	}
 	return nil
 }

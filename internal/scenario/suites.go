@@ -25,10 +25,11 @@ type Suites struct {
 	Note func(string)
 }
 
-// ProjectSetup is a Setup at Path, or one with the given Text as if it were there.
+// ProjectSetup is the Setup at Path.
 type ProjectSetup struct {
 	Path string
-	Text []byte
+	// Derive, if set, gives the text that stands for that file.
+	Derive func() ([]byte, error)
 }
 
 // suiteSlack is how much longer a test may take than the sum of its timeouts, for its Setup's own steps.
@@ -143,7 +144,7 @@ func (l *suiteLoader) base(test suite.Test) *yamlfile.Node {
 	if l.Setup == "" {
 		var err error
 		if setup, err = l.Project(test.Dir); err != nil {
-			l.report(source.Position{}.Errorf("the tests need a Setup that says how to run the operator; name one with --setup, since none could be derived: %s", err))
+			l.report(noSetup(err))
 			return nil
 		}
 	}
@@ -162,10 +163,7 @@ func (l *suiteLoader) base(test suite.Test) *yamlfile.Node {
 
 func (l *suiteLoader) readBase(setup ProjectSetup) *yamlfile.Node {
 	at, mistakes := source.Position{File: setup.Path}, len(l.errs)
-	documents, err := yamlfile.Parse(setup.Text, at)
-	if setup.Text == nil {
-		documents, err = yamlfile.Read(setup.Path)
-	}
+	documents, err := setup.read()
 	if err == nil && (len(documents) != 1 || !isSetup(documents[0])) {
 		err = at.Errorf("want one document, with `kind: %s`", kindSetup)
 	}
@@ -179,6 +177,21 @@ func (l *suiteLoader) readBase(setup ProjectSetup) *yamlfile.Node {
 		return merged.Without("name", "description", "extends")
 	}
 	return nil
+}
+
+func (s ProjectSetup) read() ([]*yamlfile.Node, error) {
+	if s.Derive == nil {
+		return yamlfile.Read(s.Path)
+	}
+	text, err := s.Derive()
+	if err != nil {
+		return nil, noSetup(err)
+	}
+	return yamlfile.Parse(text, source.Position{File: s.Path})
+}
+
+func noSetup(cause error) error {
+	return source.Position{}.Errorf("the tests need a Setup that says how to run the operator, and none can be derived; name one with --setup: %s", cause.Error())
 }
 
 // scenarioOf writes a test as a file that extends base would be. What base has settled, it leaves alone.

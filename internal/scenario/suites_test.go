@@ -20,7 +20,7 @@ const (
 func suitesOn(setup string, notes *[]string) scenario.Options {
 	return scenario.Options{Suites: &scenario.Suites{
 		Project: func(string) (scenario.ProjectSetup, error) {
-			return scenario.ProjectSetup{Path: "derived", Text: []byte(setup)}, nil
+			return scenario.ProjectSetup{Path: "derived", Derive: func() ([]byte, error) { return []byte(setup), nil }}, nil
 		},
 		Note: func(note string) { *notes = append(*notes, note) },
 	}}

@@ -63,11 +63,11 @@ func resolve(dir, path string, at source.Position) (string, error) {
 	case filepath.IsAbs(path):
 		return path, nil
 	}
-	return shorten(filepath.Join(dir, path)), nil
+	return Shorten(filepath.Join(dir, path)), nil
 }
 
-// shorten gives a path below the working directory from there, as messages show it.
-func shorten(path string) string {
+// Shorten gives a path below the working directory from there, as messages show it.
+func Shorten(path string) string {
 	if here, err := os.Getwd(); err == nil {
 		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
 			return relative

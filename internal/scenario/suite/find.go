@@ -216,7 +216,7 @@ func Ancestors(dir string) []string {
 	}
 	var all []string
 	for ; ; dir = filepath.Dir(dir) {
-		all = append(all, shorten(dir))
+		all = append(all, Shorten(dir))
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
 			return all
 		}
