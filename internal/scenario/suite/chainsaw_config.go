@@ -57,13 +57,12 @@ var renamed = map[string]string{
 	"templating.enabled": "template", "templating.compiler": "compiler",
 }
 
-// readSettings reads a Configuration, which may be nil.
+// readSettings reads a Configuration.
 func readSettings(config *yamlfile.Node) (settings, error) {
 	none := settings{&yamlfile.Node{Kind: yamlfile.Map}}
 	spec := config.Get("spec")
 	var err error
 	switch version := config.GetText("apiVersion"); {
-	case config == nil:
 	case version == chainsawGroup+"v1alpha1":
 		err = decode(config, new(v1alpha1.Configuration))
 	case version == chainsawGroup+"v1alpha2":

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/seatrial/seatrial/internal/phrase"
 	"github.com/seatrial/seatrial/internal/scenario/yamlfile"
@@ -79,6 +80,7 @@ func (w *typeWalk) walk(n *yamlfile.Node, t reflect.Type, key string) {
 	opaque := reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 	switch {
 	case n.IsNull():
+	case !opaque && t.Kind() == reflect.String && n.Kind == yamlfile.String && value(n) == n.Scalar:
 	case !opaque && t.Kind() == reflect.Struct && n.Kind == yamlfile.Map:
 		known := jsonFields(t)
 		for _, f := range n.Fields {
@@ -106,6 +108,9 @@ func (w *typeWalk) walk(n *yamlfile.Node, t reflect.Type, key string) {
 
 // jsonFields gives the types of a struct's fields by their names in JSON.
 func jsonFields(t reflect.Type) map[string]reflect.Type {
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.(map[string]reflect.Type)
+	}
 	fields := map[string]reflect.Type{}
 	maps.Copy(fields, laterKeys[t])
 	for field := range t.Fields() {
@@ -116,8 +121,11 @@ func jsonFields(t reflect.Type) map[string]reflect.Type {
 			fields[name] = field.Type
 		}
 	}
+	fieldsByType.Store(t, fields)
 	return fields
 }
+
+var fieldsByType sync.Map
 
 func noun(t reflect.Type) string {
 	switch t.Kind() {

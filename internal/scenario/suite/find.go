@@ -30,6 +30,9 @@ type config struct {
 	*yamlfile.Node
 	path string
 	err  error
+	// settings are those of a Chainsaw Configuration, and invalid its mistakes.
+	settings settings
+	invalid  error
 }
 
 // Find returns the tests in a folder and below it, in a Chainsaw test's file, or of a KUTTL TestSuite.
@@ -112,8 +115,7 @@ func (s *search) folder(dir string) {
 	}
 
 	chainsaw, kuttl := s.configFor(dir, "Configuration", ".chainsaw.yaml", ".chainsaw.yml"), s.configFor(dir, "TestSuite", "kuttl-test.yaml")
-	inherited, _ := readSettings(chainsaw.Node) // Its mistakes are reported with each test.
-	name := cmp.Or(inherited.GetText("testFile"), "chainsaw-test")
+	name := cmp.Or(chainsaw.settings.GetText("testFile"), "chainsaw-test")
 	own := slices.IndexFunc(files, func(file string) bool { return slices.Contains([]string{name, name + ".yaml", name + ".yml"}, file) })
 	switch asserts, usesKUTTL, isOurs := survey(dir, files); {
 	case own >= 0:
@@ -136,10 +138,9 @@ func (s *search) folder(dir string) {
 func (s *search) chainsaw(path string, read func(settings) []Test) {
 	s.once(path, func() []Test {
 		config := s.configFor(filepath.Dir(path), "Configuration", ".chainsaw.yaml", ".chainsaw.yml")
-		inherited, err := readSettings(config.Node)
-		tests := read(inherited)
+		tests := read(settings{cmp.Or(config.settings.Node, mapAt(source.Position{}))})
 		for i := range tests {
-			tests[i].Config, tests[i].Err = config.path, cmp.Or(config.err, err, tests[i].Err)
+			tests[i].Config, tests[i].Err = config.path, cmp.Or(config.err, config.invalid, tests[i].Err)
 		}
 		return tests
 	})
@@ -202,7 +203,9 @@ func (f *Finder) read(path string) config {
 	case len(documents) != 1 || !slices.Contains([]string{"Configuration", "TestSuite"}, documents[0].GetText("kind")):
 		c.err = source.Position{File: path}.Errorf("want one Chainsaw Configuration or one KUTTL TestSuite")
 	default:
-		c.Node = documents[0]
+		if c.Node = documents[0]; c.GetText("kind") == "Configuration" {
+			c.settings, c.invalid = readSettings(c.Node)
+		}
 	}
 	f.configs[path] = c
 	return c
