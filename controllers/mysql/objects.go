@@ -14,7 +14,7 @@ import (
 const (
 	clusterKind   = "MySQLCluster"
 	optionFileKey = "my.cnf"
-	firstStartKey = "first-start.sh"
+	preludeKey    = "prelude.sh"
 	portName      = "mysql"
 )
 
@@ -30,7 +30,7 @@ func ownedMeta(cluster *v1.MySQLCluster, name string) metav1.ObjectMeta {
 }
 
 func configMap(cluster *v1.MySQLCluster, optionFile string) *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: ownedMeta(cluster, cluster.Name), Data: map[string]string{optionFileKey: optionFile, firstStartKey: mysqld.FirstStartScript}}
+	return &corev1.ConfigMap{ObjectMeta: ownedMeta(cluster, cluster.Name), Data: map[string]string{optionFileKey: optionFile, preludeKey: mysqld.Prelude()}}
 }
 
 func syncConfigMap(have, want *corev1.ConfigMap) { have.Data, have.BinaryData = want.Data, nil }

@@ -142,7 +142,7 @@ func serverContainer(cluster *v1.MySQLCluster) corev1.Container {
 			corev1.EnvVar{Name: "ORDINAL", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{
 				FieldPath: "metadata.labels['" + appsv1.PodIndexLabel + "']",
 			}}},
-			corev1.EnvVar{Name: "BASH_ENV", Value: configDir + "/" + firstStartKey},
+			corev1.EnvVar{Name: "BASH_ENV", Value: configDir + "/" + preludeKey},
 		),
 		VolumeMounts: []corev1.VolumeMount{
 			{Name: mysqld.DataVolume, MountPath: "/var/lib/mysql"},

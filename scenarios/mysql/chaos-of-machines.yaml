@@ -4,7 +4,8 @@ description: Whatever befalls the members' nodes, disks and packets, no acknowle
 extends: setup/healthy.yaml
 tags: [slow]
 timeout: 10m
-vars: {errantPolicy: Reclone, duration: 12s}
+# A reboot sends SIGTERM, from which only the container's own script protects a primary.
+vars: {errantPolicy: Reclone, duration: 12s, runtime: container}
 steps:
   - traffic: service/db-primary
   - chaos:

@@ -1,5 +1,3 @@
-# bash reads this before the image's entrypoint, since BASH_ENV names it.
-#
 # The entrypoint takes any data directory with mysql/ in it for a finished one, so a member that
 # is killed during its first start would never get its accounts. Such a start is begun again.
 # The script that makes the accounts ends by persisting a setting, which shows that it has run.

@@ -15,10 +15,15 @@ const (
 	DataVolume = "data"
 )
 
-// FirstStartScript sees to it that a member's first start can be killed at any point.
-//
-//go:embed first-start.sh
-var FirstStartScript string
+var (
+	//go:embed no-sigterm.sh
+	noSigterm string
+	//go:embed first-start.sh
+	firstStart string
+)
+
+// Prelude returns a script for BASH_ENV to name, so that bash runs it before the image's entrypoint.
+func Prelude() string { return noSigterm + firstStart }
 
 // ClaimName returns the name of the claim with a member's data.
 func ClaimName(member string) string { return DataVolume + "-" + member }
