@@ -12,7 +12,7 @@ steps:
   - sql: pod/db-0
     query: SHOW GLOBAL STATUS WHERE variable_name IN ('Rpl_semi_sync_source_clients', 'Rpl_semi_sync_source_wait_sessions')
     cel: rows[0].Value == '0' && rows[1].Value != '0'
-  - {stop: pod/db-0, down: true}
+  - stop: pod/db-0
   - start: pod/db-1
   - start: pod/db-2
   - {expect: mysqlcluster/db, condition: Available, cel: self.status.primary != 'db-0', within: 1m}
