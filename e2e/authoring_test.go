@@ -30,6 +30,10 @@ func strangersProject(t *testing.T, example string) string {
 func TestInitGivesAnOperatorWithWebhooksAScenarioThatPasses(t *testing.T) {
 	t.Parallel()
 	project := strangersProject(t, "widget-operator")
+	// Without its charts the project has only parts, of which init must find each.
+	if err := os.RemoveAll(filepath.Join(project, "charts")); err != nil {
+		t.Fatal(err)
+	}
 	cli.Run(t, "init", project).Want(t, 0, "main package: cmd\n", "webhooks:     config/webhook/manifests.yaml\n")
 	cli.Run(t, "run", filepath.Join(project, "scenarios")).Want(t, 0, "PASS  lifecycle", "1 passed")
 	cli.Run(t, "init", project).Want(t, 2, "setup.yaml exists, and init overwrites nothing")

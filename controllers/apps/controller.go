@@ -23,7 +23,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps;services,verbs=get;create;update;delete
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;create;update;delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
-// +kubebuilder:rbac:groups="",resources=events,verbs=create
+// +kubebuilder:rbac:groups="",resources=events,verbs=get;create
 
 // Options tune the controller.
 type Options struct {

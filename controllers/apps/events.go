@@ -18,8 +18,9 @@ import (
 const eventLifetime = time.Hour
 
 // announce sees to it that an operation's stored phase has its Event. The name follows from
-// the two, so there is one whichever operator stored the phase, and however many try.
-func (o *operations) announce(ctx context.Context, op *v1.AppOperation) error {
+// the two, so there is one whichever operator stored the phase, and however many try. Unless
+// the phase is fresh it looks first, so that a new leader writes nothing where nothing is missing.
+func (o *operations) announce(ctx context.Context, op *v1.AppOperation, fresh bool) error {
 	status := op.Status
 	at := metav1.NewTime(cmp.Or(status.FinishedAt, status.StartedAt, &metav1.MicroTime{Time: time.Now()}).Time)
 	name := fmt.Sprintf("%s.%s.%s", shortName(op.Name), op.UID, strings.ToLower(string(status.Phase)))
@@ -39,8 +40,10 @@ func (o *operations) announce(ctx context.Context, op *v1.AppOperation) error {
 	if status.Phase == v1.PhaseFailed || status.Phase == v1.PhaseTimedOut {
 		event.Type = corev1.EventTypeWarning
 	}
-	if err := client.IgnoreAlreadyExists(o.live.Create(ctx, event)); err != nil {
-		return failedTo("record an event for", op, err)
+	if fresh || o.live.Get(ctx, client.ObjectKeyFromObject(event), new(corev1.Event)) != nil {
+		if err := client.IgnoreAlreadyExists(o.live.Create(ctx, event)); err != nil {
+			return failedTo("record an event for", op, err)
+		}
 	}
 	o.told.Store(key, name)
 	return nil

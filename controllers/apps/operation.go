@@ -45,7 +45,7 @@ func (o *operations) Handle(ctx context.Context, item dispatch.Item) (time.Durat
 		o.told.Delete(client.ObjectKey{Namespace: item.Namespace, Name: item.Name})
 		return 0, err
 	case finished(seen):
-		return 0, o.announce(ctx, seen)
+		return 0, o.announce(ctx, seen, false)
 	}
 	// From an older status, a Restart would stop again what it has started. A
 	// namesake must wait until the cache has it, and so all that came before it.
@@ -54,7 +54,7 @@ func (o *operations) Handle(ctx context.Context, item dispatch.Item) (time.Durat
 	}
 	p.batch = batchOf(p.op)
 	// Whoever stored the phase may have died before it could tell.
-	p.announceInPassing(ctx)
+	p.announceInPassing(ctx, false)
 
 	err := p.run(ctx)
 	if p.op.Status.Progress == nil {
@@ -136,12 +136,12 @@ func (p *pass) entered(ctx context.Context) {
 	if finished(op) {
 		p.finished.WithLabelValues(string(op.Spec.Type), string(op.Status.Phase)).Inc()
 	}
-	p.announceInPassing(ctx)
+	p.announceInPassing(ctx, true)
 }
 
 // announceInPassing lets no Event hold up the operation. The next pass tries again.
-func (p *pass) announceInPassing(ctx context.Context) {
-	if err := p.announce(ctx, p.op); err != nil && ctx.Err() == nil {
+func (p *pass) announceInPassing(ctx context.Context, fresh bool) {
+	if err := p.announce(ctx, p.op, fresh); err != nil && ctx.Err() == nil {
 		klog.FromContext(ctx).Error(err, "Could not record an event")
 	}
 }

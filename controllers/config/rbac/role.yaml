@@ -24,6 +24,7 @@ rules:
   - events
   verbs:
   - create
+  - get
   - patch
 - apiGroups:
   - ""
