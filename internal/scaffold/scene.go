@@ -69,6 +69,7 @@ func sceneOf(entries []history.Entry, from int, namespace string, s sample) scen
 		case object == nil:
 		case key.Kind == s.object.GetKind() && key.Name == s.object.GetName():
 			now.present, now.hasStatus, now.statements = true, object.Object["status"] != nil, statementsOf(object.Object)
+			now.statements = append(now.statements, omissionsOf(object.Object, s.version.AdditionalPrinterColumns)...)
 			conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
 			now.hasConditions = len(conditions) > 0
 		case key.Group == "" && key.Kind == "Pod":

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/seatrial/seatrial/internal/check"
@@ -78,6 +79,21 @@ func statementsOf(object map[string]any) []statement {
 			} else if !value && field == "ready" {
 				found = append(found, statement{health: waiting, said: "ready is false", now: expectation{Match: "{status: {ready: false}}"}, wanted: wanted})
 			}
+		}
+	}
+	return found
+}
+
+// omissionsOf finds the state fields that a kind's columns show, and that a status lacks. Its operator has not got far.
+func omissionsOf(object map[string]any, columns []apiextensionsv1.CustomResourceColumnDefinition) (found []statement) {
+	status, _ := object["status"].(map[string]any)
+	for _, column := range columns {
+		field, shown := strings.CutPrefix(column.JSONPath, ".status.")
+		if shown && status != nil && column.Type == "string" && stateField.MatchString(field) && status[field] == nil {
+			found = append(found, statement{
+				health: waiting, said: field + " is not set",
+				now: expectation{CEL: "!has(self.status." + field + ")"}, wanted: expectation{CEL: isWell(field)},
+			})
 		}
 	}
 	return found

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/history/logbook"
 	"github.com/seatrial/seatrial/internal/report/redact"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/scenario"
@@ -243,6 +244,9 @@ func (t trial) watch(ctx context.Context, s sample, pods stubs) (seen sighting, 
 	}
 	result := run.Finish()
 	seen.hasServers = result.MySQL != ""
+	if last := lastError(result.Logs); last != "" && whole && seen.outcome() == dead {
+		seen.stuck = append(seen.stuck, "the operator's last error is: "+last)
+	}
 	redactor := redact.Of(loaded, result.History)
 	if !whole {
 		seen.broken = new(redactor.Run(result.Run))
@@ -254,6 +258,21 @@ func (t trial) watch(ctx context.Context, s sample, pods stubs) (seen sighting, 
 		seen.stuck[at] = redactor.String(seen.stuck[at])
 	}
 	return seen, context.Cause(ctx)
+}
+
+// loggedError matches the error in a structured line, such as controller-runtime's and klog's.
+var loggedError = regexp.MustCompile(`\b(?:error"?: ?|err(?:or)?=)"((?:[^"\\]|\\.)+)"`)
+
+// lastError returns the last that the controllers have logged, or nothing.
+func lastError(logs *logbook.Book) (last string) {
+	for _, source := range logs.Sources() {
+		for _, line := range logbook.Texts(logs.Since(source, time.Time{})) {
+			if match := loggedError.FindStringSubmatch(line); match != nil && strings.HasPrefix(source, "controller/") {
+				last = match[1]
+			}
+		}
+	}
+	return last
 }
 
 // remains deletes the sample, and gives what is left of its parts. It is nil if the sample does not go.
