@@ -15,13 +15,17 @@ innodb-redo-log-capacity=8M
 !includedir /etc/mysql/conf.d/
 END
 set -- mysqld "$@"
-[[ ! -d /var/lib/mysql/mysql ]] || exec "$@"
+data=/var/lib/mysql
+for option; do
+	[[ $option != --datadir=* ]] || data=${option#*=}
+done
+[[ ! -d $data/mysql ]] || exec "$@"
 
 echo "Initializing database files"
 "$@" --initialize-insecure
 
 # The stock entrypoint leaves such a link, which dangles in the next container.
-ln -s /tmp/mysqld.sock /var/lib/mysql/mysql.sock
+ln -s /tmp/mysqld.sock "$data/mysql.sock"
 echo "Starting temporary server"
 cat - /docker-entrypoint-initdb.d/*.sql >/tmp/first.sql <<END
 SET sql_log_bin = OFF;
