@@ -58,7 +58,7 @@ func (k *keeper) password(spec keystoreSpec) (string, error) {
 var pkcs12Profiles = map[string]*pkcs12.Encoder{"LegacyDES": pkcs12.LegacyDES, "Modern2023": pkcs12.Modern2023, "Modern2026": pkcs12.Modern2026}
 
 func encodePKCS12(spec keystoreSpec, pair *keyPair, password string) (keys, trust []byte, err error) {
-	encoder := cmp.Or(pkcs12Profiles[spec.Profile], pkcs12.LegacyRC2) //nolint:staticcheck // it is cert-manager's default
+	encoder := cmp.Or(pkcs12Profiles[spec.Profile], pkcs12.LegacyRC2) // cert-manager's default
 	if keys, err = encoder.Encode(pair.key, pair.chain[0], slices.Concat(pair.chain[1:], pair.roots), password); err != nil {
 		return nil, nil, err
 	}

@@ -100,6 +100,7 @@ func (m *Manager) Close() {
 // Settle returns once all that can be issued and injected has been.
 func (m *Manager) Settle(ctx context.Context) error {
 	for m.makePass(ctx).wrote {
+		continue
 	}
 	return context.Cause(ctx)
 }

@@ -55,7 +55,7 @@ func (t terms) template() (x509.Certificate, error) {
 
 // check finds what cert-manager's webhook refuses, and what only the real one can do.
 func (s *certificateSpec) check() error {
-	const longestCommonName, lacking = 64, "Seatrial's cert-manager does not support "
+	const longestCommonName, lacking = 64, "the stand-in for cert-manager does not support "
 	duration := cmp.Or(s.Duration.Duration, defaultDuration)
 	switch {
 	case s.SecretName == "":

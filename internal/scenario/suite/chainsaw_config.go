@@ -62,10 +62,10 @@ func readSettings(config *yamlfile.Node) (settings, error) {
 	none := settings{&yamlfile.Node{Kind: yamlfile.Map}}
 	spec := config.Get("spec")
 	var err error
-	switch version := config.GetText("apiVersion"); {
-	case version == chainsawGroup+"v1alpha1":
+	switch version := config.GetText("apiVersion"); version {
+	case chainsawGroup + "v1alpha1":
 		err = decode(config, new(v1alpha1.Configuration))
-	case version == chainsawGroup+"v1alpha2":
+	case chainsawGroup + "v1alpha2":
 		err = decode(config, new(v1alpha2.Configuration))
 		flat := withDefault(withDefault(none.Node, "timeouts", spec.Get("timeouts")), "clusters", spec.Get("clusters"))
 		for path, key := range renamed {
