@@ -54,7 +54,7 @@ func (l *Login) keys() []key {
 	}
 }
 
-var loginForm = form[Login]{noun: "map", schema: objectSchema(new(Login).keys()), read: func(r *reader, n *yamlfile.Node) (l Login) {
+var loginForm = form[Login]{noun: "map", schema: filled(objectSchema(new(Login).keys())), read: func(r *reader, n *yamlfile.Node) (l Login) {
 	if !r.fill(n, "login", l.keys()) {
 		return l
 	}

@@ -23,8 +23,9 @@ type schema struct {
 	Maximum  *int     `json:"maximum,omitempty"`
 	Items    *schema  `json:"items,omitempty"`
 
-	Required   []string           `json:"required,omitempty"`
-	Properties map[string]*schema `json:"properties,omitempty"`
+	Required      []string           `json:"required,omitempty"`
+	Properties    map[string]*schema `json:"properties,omitempty"`
+	MinProperties int                `json:"minProperties,omitempty"`
 	// AdditionalProperties is a *schema, or false.
 	AdditionalProperties any                `json:"additionalProperties,omitempty"`
 	Dependencies         map[string]*schema `json:"dependencies,omitempty"`
@@ -53,6 +54,12 @@ func either(s, other *schema) *schema {
 		return &schema{AnyOf: append(slices.Clone(s.AnyOf), other)}
 	}
 	return &schema{AnyOf: []*schema{s, other}}
+}
+
+// filled has an object's schema refuse an empty one.
+func filled(object *schema) *schema {
+	object.MinProperties = 1
+	return object
 }
 
 func objectSchema(keys []key) *schema {

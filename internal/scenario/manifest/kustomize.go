@@ -106,7 +106,7 @@ type recording struct {
 	texts     []string
 }
 
-// CleanedAbs is what kustomize first calls for any path.
+// CleanedAbs is what kustomize first calls for a directory.
 func (r *recording) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	r.sought = append(r.sought, path)
 	return r.FileSystem.CleanedAbs(path)
@@ -115,6 +115,7 @@ func (r *recording) CleanedAbs(path string) (filesys.ConfirmedDir, string, error
 // ReadFile gives kustomize its kustomization files whatever their encoding.
 // Other files it may embed in a ConfigMap, so their bytes stay as they are.
 func (r *recording) ReadFile(path string) ([]byte, error) {
+	r.sought = append(r.sought, path)
 	data, err := r.FileSystem.ReadFile(path)
 	if err != nil {
 		return nil, err
