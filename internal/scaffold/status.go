@@ -92,7 +92,7 @@ func omissionsOf(object map[string]any, columns []apiextensionsv1.CustomResource
 		if shown && status != nil && column.Type == "string" && stateField.MatchString(field) && status[field] == nil {
 			found = append(found, statement{
 				health: waiting, said: field + " is not set",
-				now: expectation{CEL: "!has(self.status." + field + ")"}, wanted: expectation{CEL: isWell(field)},
+				now: expectation{CEL: "!has(self.status." + field + ")"}, wanted: expectation{CEL: "has(self.status." + field + ") && " + isWell(field)},
 			})
 		}
 	}
