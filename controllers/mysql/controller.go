@@ -19,6 +19,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/seatrial/seatrial/controllers/internal/clustercache"
+	"github.com/seatrial/seatrial/controllers/internal/notice"
 	"github.com/seatrial/seatrial/controllers/mysql/internal/clustering"
 	"github.com/seatrial/seatrial/controllers/supervisor"
 )
@@ -106,7 +107,7 @@ func run(ctx context.Context, config *rest.Config, options Options, metrics *clu
 
 	loops := clustering.NewManager(ctx, clustering.Config{
 		Timing: options.timing, Cache: mgr.GetCache(), Client: api, Metrics: metrics,
-		Events: events.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: clustering.Component}),
+		Events: events.NewRecorder(mgr.GetScheme(), corev1.EventSource{Component: notice.Component}),
 	})
 	defer loops.StopAll()
 

@@ -5,24 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
+	"github.com/seatrial/seatrial/controllers/internal/notice"
 )
 
-// Component is the source of the clusters' events.
-const Component = "seatrial-operator"
-
-// eventLifetime is how long an API server keeps an Event by default. That of an
-// older notice may have come and gone.
-const eventLifetime = time.Hour
-
-// A herald makes an Event of each notice in a cluster's status, beside the loop
-// and never in its way. The Event's name follows from the notice, so there is one
-// of it whichever operator stored the notice, and however many try.
+// A herald makes an Event of each notice in a cluster's status, beside the loop and never in its way.
 type herald struct {
 	Config
 	// latest holds the newest version of the cluster that has not been looked at.
@@ -65,29 +54,18 @@ func (h *herald) run(ctx context.Context) {
 // tell creates the Events that are not among those told, and returns the names of those that now are.
 func (h *herald) tell(ctx context.Context, cluster *v1.MySQLCluster, told map[string]bool) (_ map[string]bool, err error) {
 	now := map[string]bool{}
-	for _, notice := range cluster.Status.Notices {
-		name := fmt.Sprintf("%s.%x", cluster.Name, notice.Time.UnixMicro())
-		now[name] = told[name] || time.Since(notice.Time.Time) >= eventLifetime
-		if !now[name] && err == nil {
-			err = h.create(ctx, cluster, name, notice)
-			now[name] = err == nil
+	for _, stored := range cluster.Status.Notices {
+		due := notice.Notice{
+			Name: fmt.Sprintf("%s.%x", cluster.Name, stored.Time.UnixMicro()), Kind: "MySQLCluster", Subject: cluster,
+			Type: eventType(stored.Reason), Reason: stored.Reason, Message: stored.Message, Time: stored.Time.Time,
+		}
+		now[due.Name] = told[due.Name] || due.Expired()
+		if !now[due.Name] && err == nil {
+			limited, cancel := context.WithTimeout(ctx, h.APITimeout)
+			err = due.Publish(limited, h.Client)
+			cancel()
+			now[due.Name] = err == nil
 		}
 	}
 	return now, err
-}
-
-func (h *herald) create(ctx context.Context, cluster *v1.MySQLCluster, name string, notice v1.Notice) error {
-	ctx, cancel := context.WithTimeout(ctx, h.APITimeout)
-	defer cancel()
-	at := metav1.NewTime(notice.Time.Time)
-	err := h.Client.Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: name},
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: v1.GroupVersion.String(), Kind: "MySQLCluster", Namespace: cluster.Namespace, Name: cluster.Name, UID: cluster.UID,
-		},
-		Type: eventType(notice.Reason), Reason: notice.Reason, Message: notice.Message,
-		Source: corev1.EventSource{Component: Component},
-		Count:  1, FirstTimestamp: at, LastTimestamp: at,
-	})
-	return client.IgnoreAlreadyExists(err)
 }
