@@ -1,8 +1,10 @@
 package clustering
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -226,6 +228,64 @@ func TestOutdatedPodsGoOneAtATimeAndThePrimaryLast(t *testing.T) {
 	}
 	if !slices.Equal(replaced, []int{2, 1, 0}) {
 		r.failf("replaced %v", replaced)
+	}
+}
+
+func TestAStepThatIsInNoHurryWaitsForReplicasAsLongAsTheyGainOnThePrimary(t *testing.T) {
+	for name, ask := range map[string]func(*rehearsal){
+		"a replica's restart":   func(r *rehearsal) { r.next.members[2].outdated = true },
+		"the primary's restart": func(r *rehearsal) { r.next.members[0].outdated = true },
+		"its leaving": func(r *rehearsal) {
+			r.next.members[0].marks.demote = true
+			r.settle()
+			r.wanted = 1
+		},
+	} {
+		// In each pass clients write twice, and the replica that lags takes in so many transactions.
+		for pace, gains := range map[int]bool{4: true, 2: false, 1: false} {
+			t.Run(fmt.Sprint(name, " at a pace of ", pace), func(t *testing.T) {
+				r := healthy(t, 3)
+				ask(r)
+				at := r.next.record.primary
+				primary, late := r.servers[at], r.servers[1-at]
+				write := func(times int) {
+					for range times {
+						primary.write()
+						r.servers[2].receive()
+					}
+					r.servers[2].apply()
+				}
+				write(20)
+				named := false
+				for passes := 0; ; passes++ {
+					if r.pass(); len(r.last.replace) > 0 || r.last.record.handover.kind != "" {
+						break
+					}
+					if passes == 100 {
+						r.failf("it waits for good")
+					}
+					named = named || strings.HasSuffix(r.last.report.message, fmt.Sprintf("waiting for db-%d to catch up", late.ordinal))
+					write(2)
+					for range pace {
+						late.receive()
+					}
+					late.apply()
+				}
+				if backlog := len(primary.binlog) - len(late.binlog); gains && backlog > 2 || !named {
+					r.failf("it goes ahead at a backlog of %d; the status has named the replica: %t", backlog, named)
+				}
+			})
+		}
+	}
+}
+
+func TestNoClientsLockHoldsUpARestart(t *testing.T) {
+	r := healthy(t, 3)
+	r.servers[1].locked, r.next.members[2].outdated = true, true
+	r.servers[0].write()
+	r.settle()
+	if !slices.Equal(r.last.replace, []int{2}) {
+		r.failf("%v are replaced", r.last.replace)
 	}
 }
 

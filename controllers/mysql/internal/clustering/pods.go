@@ -71,7 +71,7 @@ func (d *decision) roll() {
 	if primary := d.primary(); len(d.members) == 1 && primary.outdated && !primary.terminating {
 		next = []int{d.record.primary}
 	}
-	if len(next) > 0 && d.allReady() {
+	if len(next) > 0 && d.allReady() && !d.awaitsBacklog(next[len(next)-1]) {
 		d.replace = append(d.replace, next[len(next)-1])
 	}
 }

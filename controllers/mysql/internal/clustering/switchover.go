@@ -28,8 +28,14 @@ func (d *decision) considerSwitchover(healthy bool) bool {
 	case primary.terminating && rested:
 		reason, why = "PrimaryTerminating", "is terminating"
 	case d.leaves(d.record.primary) && rested && d.count(func(i int) bool { return d.good(i) && !d.leaves(i) }) > 0:
+		if d.awaitsBacklog(d.record.primary) {
+			return false
+		}
 		reason, why = primaryLeaving, "is among the members that go"
 	case primary.outdated && healthy && rested && d.allReady() && len(d.replicas(d.outdated)) == 0:
+		if d.awaitsBacklog(d.record.primary) {
+			return false
+		}
 		reason, why = "PrimaryOutdated", "must restart"
 	default:
 		return false
