@@ -39,7 +39,7 @@ func (r *reconciler) deleteIfOwn(ctx context.Context, cluster *v1.MySQLCluster, 
 
 func (r *reconciler) cronJob(cluster *v1.MySQLCluster) *batchv1.CronJob {
 	spec := cluster.Spec.Backup
-	// The snapshot and the log have both been on a member's volume. The rest is for the Job's server.
+	// The snapshot and the log have both been on a member's volume. The rest is a margin.
 	scratch, size := claimSpec(cluster), resource.MustParse("1Gi")
 	size.Add(*cluster.Spec.Storage)
 	scratch.Resources.Requests[corev1.ResourceStorage] = size
@@ -53,8 +53,8 @@ func (r *reconciler) cronJob(cluster *v1.MySQLCluster) *batchv1.CronJob {
 	}
 	mounts := []corev1.VolumeMount{{Name: "work", MountPath: backup.WorkDir}, {Name: "authority", MountPath: backup.AuthorityDir, ReadOnly: true}}
 
-	server := jobServer(cluster, mounts, "--datadir="+backup.ScratchDataDir, "--innodb-buffer-pool-size=128M",
-		"--innodb-redo-log-capacity=8M", "--ssl-ca="+backup.AuthorityDir+"/"+mysqld.AuthorityKey)
+	server := jobServer(cluster, mounts, "--datadir="+backup.ScratchDataDir, "--relay-log="+backup.ScratchRelayLog,
+		"--innodb-buffer-pool-size=128M", "--innodb-redo-log-capacity=8M", "--ssl-ca="+backup.AuthorityDir+"/"+mysqld.AuthorityKey)
 	server.Env = firstStartEnv(cluster.Name + mysqld.SpareSuffix)
 	take := r.jobContainer(backup.Order{
 		Stage: backup.Take, Store: spec.Store, Namespace: cluster.Namespace, Cluster: cluster.Name,

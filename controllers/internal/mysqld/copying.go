@@ -3,7 +3,6 @@ package mysqld
 import (
 	"context"
 	"fmt"
-	"path"
 	"time"
 
 	"github.com/seatrial/seatrial/controllers/internal/gtid"
@@ -18,16 +17,12 @@ func (s *Session) Clock(ctx context.Context) (time.Time, error) {
 	return time.UnixMicro(micro).UTC(), err
 }
 
-// Snapshot copies the donor's data into a new directory beside the server's own.
+// Snapshot copies the donor's data into a new directory, and leaves the server's own alone.
 func (s *Session) Snapshot(ctx context.Context, donor Source, directory string) error {
-	var own string
-	if err := s.scan(ctx, "SELECT @@datadir", &own); err != nil {
-		return err
-	}
 	if err := s.exec(ctx, "SET lock_wait_timeout = 60"); err != nil {
 		return err
 	}
-	return s.cloneFrom(ctx, donor, path.Join(own, "..", directory))
+	return s.cloneFrom(ctx, donor, directory)
 }
 
 // Pretend has an empty server claim transactions, so that a source sends it only the others.

@@ -7,6 +7,12 @@ timeout: 15m
 matrix:
   party: [job, replica, primary]
 steps:
+  - run: kubectl create job start --from=cronjob/db
+  - {log: pod, labels: job-name=start, matches: InnoDB initialization has started, within: 2m}
+  - {kill: pod, labels: "${{ vars.party == 'job' ? 'job-name=start' : 'seatrial.dev/role=' + vars.party }}"}
+  - kill: controller/operator
+  - {expect: job/start, condition: Complete, within: 3m}
+  - {expect: mysqlcluster/db, condition: Healthy, within: 2m}
   - run: kubectl create job snapshot --from=cronjob/db
   - {log: pod, labels: job-name=snapshot, matches: Taking a snapshot, within: 2m}
   - {kill: pod, labels: "${{ vars.party == 'job' ? 'job-name=snapshot' : 'seatrial.dev/role=' + vars.party }}"}

@@ -18,9 +18,13 @@ import (
 const (
 	// WorkDir is shared with the pod's server.
 	WorkDir = "/work"
-	// ScratchDataDir is that server's data directory during a backup, and DataDir during a restore.
-	ScratchDataDir = WorkDir + "/server"
-	DataDir        = "/var/lib/mysql"
+	// ScratchDataDir is that server's data directory during a backup. It is on no volume, so
+	// a container that is killed while it initialises leaves nothing in the way of the next.
+	ScratchDataDir = "/tmp/server"
+	// ScratchRelayLog is the base name of its relay log.
+	ScratchRelayLog = WorkDir + "/relay"
+	// DataDir is the server's data directory during a restore.
+	DataDir = "/var/lib/mysql"
 	// EntryScript is that server's init-file during a restore.
 	EntryScript = WorkDir + "/entry.sql"
 

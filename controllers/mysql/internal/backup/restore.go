@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
@@ -151,25 +152,23 @@ func placeLog(ctx context.Context, from store, m manifest) ([]string, error) {
 
 // awaitReplay returns once the applier has stopped at the end, or has all that the backup vouches for.
 func awaitReplay(ctx context.Context, server *mysqld.Session, way route, end *mysqld.Place) error {
-	for {
+	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
 		status, err := server.ReplayStatus(ctx)
 		switch {
 		case err != nil:
-			return err
+			return false, err
 		case !status.Executed.Contains(way.Snapshot.Held):
-			return fmt.Errorf("%w: the snapshot has only %s of %s", ErrHopeless, status.Executed, way.Snapshot.Held)
+			return false, fmt.Errorf("%w: the snapshot has only %s of %s", ErrHopeless, status.Executed, way.Snapshot.Held)
 		case status.Executed.Contains(way.Log.Executed):
-			return nil
+			return true, nil
 		case status.Channel.Applying:
+			return false, nil
 		case status.Channel.ApplierError != 0:
-			return fmt.Errorf("the applier has stopped with error %d, of which the log of the container %s says more", status.Channel.ApplierError, mysqld.Container)
+			return false, fmt.Errorf("the applier has stopped with error %d, of which the log of the container %s says more", status.Channel.ApplierError, mysqld.Container)
 		case end != nil && status.Channel.Applied == *end:
-			return nil
+			return true, nil
 		default:
-			return fmt.Errorf("the applier has stopped early, at %v", status.Channel.Applied)
+			return false, fmt.Errorf("the applier has stopped early, at %v", status.Channel.Applied)
 		}
-		if err := pause(ctx); err != nil {
-			return err
-		}
-	}
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"github.com/seatrial/seatrial/controllers/internal/gtid"
@@ -19,6 +20,8 @@ const (
 	logDir      = "log"
 	// patience is how long a member may be silent, or send nothing new.
 	patience = time.Minute
+	// poll separates two looks at a server, which announces no changes.
+	poll = 50 * time.Millisecond
 )
 
 // A peer is a member, with a session that shows whether it is still the same server.
@@ -124,7 +127,7 @@ func (t *taking) copy(ctx context.Context, earlier catalog) (m manifest, err err
 	defer donor.Close()
 	m = manifest{Format: format, Held: donor.status.Executed}
 	klog.FromContext(ctx).Info("Taking a snapshot", "from", donor.source.Host)
-	if err := t.own.Snapshot(ctx, donor.source, snapshotDir); err != nil {
+	if err := t.own.Snapshot(ctx, donor.source, filepath.Join(WorkDir, snapshotDir)); err != nil {
 		return m, err
 	}
 	if err := donor.refresh(ctx); err != nil {
@@ -163,23 +166,22 @@ func (t *taking) copy(ctx context.Context, earlier catalog) (m manifest, err err
 // agree waits until the primary has executed what a replica has, which may else be errant.
 // It returns a time before which the primary has acknowledged nothing but what its status shows.
 func (p *peer) agree(ctx context.Context, held gtid.Set) (at time.Time, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for ; err == nil; err = pause(ctx) {
+	err = wait.PollUntilContextTimeout(ctx, poll, patience, true, func(ctx context.Context) (_ bool, err error) {
 		if at, err = p.Clock(ctx); err != nil {
-			break
+			return false, err
 		}
-		if err = p.refresh(ctx); err != nil {
-			break
+		if err := p.refresh(ctx); err != nil {
+			return false, err
 		}
 		if !p.status.Writable {
-			return at, fmt.Errorf("%s is no longer the primary", p.source.Host)
+			return false, fmt.Errorf("%s is no longer the primary", p.source.Host)
 		}
-		if p.status.Executed.Contains(held) {
-			return at, nil
-		}
+		return p.status.Executed.Contains(held), nil
+	})
+	if err != nil {
+		return at, fmt.Errorf("wait for the primary to have all that the snapshot has: %w", err)
 	}
-	return at, fmt.Errorf("wait for the primary to have all that the snapshot has: %w", err)
+	return at, nil
 }
 
 // keeperOfLog returns a member that can send all that came after a backup's snapshot, or nil.
@@ -210,37 +212,26 @@ func (t *taking) receive(ctx context.Context, source mysqld.Source, from, to gti
 	if err := t.own.StopReceiver(ctx); err != nil {
 		return err
 	}
-	_, err := moveLog(filepath.Join(ScratchDataDir, "relay"), filepath.Join(WorkDir, logDir, "relay"))
+	_, err := moveLog(ScratchRelayLog, filepath.Join(WorkDir, logDir, "relay"))
 	return err
 }
 
 func (t *taking) awaitLog(ctx context.Context, goal gtid.Set) error {
-	var position string
-	for moved := time.Now(); time.Since(moved) < patience; {
+	position, moved := "", time.Now()
+	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
 		status, err := t.own.Status(ctx)
 		switch {
 		case err != nil:
-			return err
+			return false, err
 		case status.Holds().Contains(goal):
-			return nil
+			return true, nil
 		case status.Channel.ReceiverError != 0:
-			return fmt.Errorf("the receiver has met error %d", status.Channel.ReceiverError)
+			return false, fmt.Errorf("the receiver has met error %d", status.Channel.ReceiverError)
 		case status.Channel.Position != position:
 			position, moved = status.Channel.Position, time.Now()
+		case time.Since(moved) >= patience:
+			return false, errors.New("nothing has come for " + patience.String())
 		}
-		if err := pause(ctx); err != nil {
-			return err
-		}
-	}
-	return errors.New("nothing has come for " + patience.String())
-}
-
-// pause separates two looks at a server, which announces no changes.
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(50 * time.Millisecond):
-		return nil
-	}
+		return false, nil
+	})
 }
