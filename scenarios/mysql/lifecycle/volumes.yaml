@@ -10,12 +10,15 @@ steps:
   - {patch: mysqlcluster/db, merge: {spec: {storage: 20Gi, replicas: 5}}}
   - {expect: pvc, count: 5, match: {status: {capacity: {storage: 20Gi}}}}
   - {patch: mysqlcluster/db, merge: {spec: {storage: 10Gi}}, rejected: storage cannot be lowered}
-  # So an earlier release left the claims.
+  # So an earlier release left the claims. With no pods, the StatefulSet does not let go of them by itself.
   - {expect: statefulset/db, as: set}
   - {expect: pvc/data-db-0, as: claim}
   - stop: controller/operator
   - {patch: mysqlcluster/db, subresource: status, merge: {status: {primary: db-0, size: 5}}}
-  - {patch: statefulset/db, merge: {spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}}
+  - {patch: mysqlcluster/db, merge: {spec: {offline: true}}}
+  - {patch: statefulset/db, merge: {spec: {replicas: 0, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}}
+  - {expect: pod, cel: has(self.metadata.deletionTimestamp)}
+  - {delete: pod, grace: 0}
   - patch: pvc/data-db-0
     merge: {metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: "${{ set.metadata.uid }}", controller: true}]}}
   - start: controller/operator
