@@ -77,6 +77,7 @@ func (r *replica) expireLeases() {
 	defer cancel()
 	// A write that the dead replica sent may have yet to commit.
 	_ = r.proxy.AwaitWrites(ctx)
+	r.expireAnnotatedLocks(ctx)
 	for name, use := range r.leases() {
 		if use.lastWrite == nil {
 			continue

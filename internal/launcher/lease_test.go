@@ -44,6 +44,16 @@ func TestASoleReplicaNeedNotWaitForItsOwnLease(t *testing.T) {
 	})
 }
 
+func TestASoleReplicaNeedNotWaitForItsOwnLockInAnAnnotation(t *testing.T) {
+	t.Parallel()
+	for _, resource := range []string{"configmaps", "endpoints"} {
+		b := launch(t, `controllers: {op: {command: [OPERATOR], args: [-lock-in=`+resource+`]}}`)
+		b.works("a")
+		b.must(b.Kill(t.Context(), first, false))
+		b.works("b")
+	}
+}
+
 func TestALeaderThatIsFrozenPastItsLeaseMayExit(t *testing.T) {
 	t.Parallel()
 	b := launch(t, `controllers: {op: {command: [OPERATOR], args: [-lease=3s], replicas: 2}}`)

@@ -69,6 +69,7 @@ func runOperator(ctx context.Context, replica launcher.Replica) error {
 	flags := flag.NewFlagSet("operator", flag.ContinueOnError)
 	flags.SetOutput(replica.Log)
 	lease := flags.Duration("lease", 0, "elect a leader, with a lease of this length")
+	lockIn := flags.String("lock-in", "", "take a lock in an annotation of this resource, as older clients do, or fail")
 	plain := flags.String("plain", "", "serve HTTP at this address")
 	secure := flags.String("secure", "", "serve HTTPS at this address, and metrics only to those who may read them")
 	if err := flags.Parse(replica.Args); err != nil {
@@ -91,6 +92,11 @@ func runOperator(ctx context.Context, replica launcher.Replica) error {
 			go server.ServeTLS(listener, filepath.Join(o.CertDir, "tls.crt"), filepath.Join(o.CertDir, "tls.key")) //nolint:errcheck // It ends with Close.
 		} else {
 			go server.Serve(listener) //nolint:errcheck // It ends with Close.
+		}
+	}
+	if *lockIn != "" {
+		if err := o.takeAnnotatedLock(ctx, *lockIn); err != nil {
+			return err
 		}
 	}
 	if *lease == 0 {
@@ -191,4 +197,19 @@ func convert(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(review)
+}
+
+// takeAnnotatedLock fails where a client would wait for the holder's time to run out.
+func (o operator) takeAnnotatedLock(ctx context.Context, resource string) error {
+	const annotation = resourcelock.LeaderElectionRecordAnnotationKey
+	client := o.client.CoreV1().RESTClient()
+	held := fmt.Appendf(nil, `{"metadata":{"name":"lock","annotations":{%q:%q}}}`, annotation, `{"holderIdentity":"taken"}`)
+	text, err := client.Get().Namespace(o.Namespace).Resource(resource).Name("lock").DoRaw(ctx)
+	write := client.Put().Name("lock")
+	if err != nil {
+		write = client.Post()
+	} else if strings.Contains(string(text), "taken") {
+		return errors.New("the lock is held")
+	}
+	return write.Namespace(o.Namespace).Resource(resource).SetHeader("Content-Type", "application/json").Body(held).Do(ctx).Error()
 }
