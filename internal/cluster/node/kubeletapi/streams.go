@@ -35,8 +35,32 @@ func serveExec(w http.ResponseWriter, r *http.Request, pod Pod) {
 		return
 	}
 	defer closeWithPod(r, pod)()
-	remotecommand.ServeExec(lingering{w}, r, executor{container}, r.PathValue("pod"), "", r.PathValue("container"), r.URL.Query()["command"],
-		options, idleTimeout, remotecommand.DefaultStreamCreationTimeout, remotecommand.SupportedStreamingProtocols)
+	unlessStranded(r.Context(), func() {
+		remotecommand.ServeExec(lingering{w}, r, executor{container}, r.PathValue("pod"), "", r.PathValue("container"), r.URL.Query()["command"],
+			options, idleTimeout, remotecommand.DefaultStreamCreationTimeout, remotecommand.SupportedStreamingProtocols)
+	})
+}
+
+// strandedAfter is ample for a session to end once its request has.
+const strandedAfter = 2 * time.Second
+
+// unlessStranded serves a session, and gives up on it once it has outlived its request. If a client dies while its
+// streams are being opened, spdystream waits for ever before the first write, and closing the connection does not wake it.
+func unlessStranded(ctx context.Context, serve func()) {
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		serve()
+	}()
+	select {
+	case <-served:
+		return
+	case <-ctx.Done():
+	}
+	select {
+	case <-served:
+	case <-time.After(strandedAfter):
+	}
 }
 
 type executor struct{ container cri.Container }
