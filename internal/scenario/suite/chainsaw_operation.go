@@ -317,10 +317,13 @@ func (op *Chainsaw) compile(tree *yamlfile.Node) error {
 			return err
 		}
 	}
+	// Of several mistakes in one map, Chainsaw reports any.
 	at := tree.Position
 	for _, f := range tree.Fields {
-		if f.Key.Text == mistake.Field {
-			at = f.Key.Position
+		alone := v1alpha1.NewCheck(value(&yamlfile.Node{Kind: yamlfile.Map, Fields: []yamlfile.Field{f}}))
+		if _, first := alone.Compile(nil, op.Compilers()); first != nil {
+			at, mistake = f.Key.Position, first
+			break
 		}
 	}
 	return at.Errorf("(%s): %s", fmt.Sprint(mistake.BadValue), mistake.Detail)
