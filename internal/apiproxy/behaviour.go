@@ -12,6 +12,7 @@ var behaviours = map[string]behaviour{
 	Lag:         {holds: stallWatch, awaitsEvent: hasEventInFlight},
 	Skip:        {holds: stallWatch, awaitsEvent: hasEventInFlight, release: expireWatch},
 	Rewind:      {holds: continuesStaleList, rewriteList: askForStaleList, servedList: noteStaleList},
+	Outage:      {stage: beforeForwarding, intercept: answerUnavailable, total: true},
 }
 
 // behaviour is what an API fault does. A fault in requests has a stage and
@@ -21,6 +22,8 @@ type behaviour struct {
 	stage stage
 	// intercept answers a request that is hit. proceed takes it through the later stages.
 	intercept func(a *Armed, c *call, proceed responder) (*http.Response, error)
+	// total has the fault hit every request, and end the watches that are open.
+	total bool
 
 	// holds reports whether a watch's event must wait for the heal. The caller holds faults.mu.
 	holds func(a *Armed, c *call, e *event) bool

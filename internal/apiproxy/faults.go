@@ -2,6 +2,7 @@ package apiproxy
 
 import (
 	"context"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -22,7 +23,7 @@ type Fault struct {
 	Position source.Position
 	// Parties are whose requests it hits; "controller/operator" stands for every replica.
 	Parties []history.Party
-	// Inject says what it does. Controller, For and To are the caller's to act on.
+	// Inject says what it does. Controller, For, Lasts and To are the caller's to act on.
 	//
 	// For lag and skip, When.Name and When.Nth choose the event at which the
 	// watches stall. They and rewind last until healed, whatever Times is.
@@ -40,14 +41,15 @@ type Faults struct {
 	// forwarded are the run's requests that are past any delay, and not yet done with.
 	forwarded pending
 
-	mu      sync.Mutex
-	armed   []*Armed
-	watches map[*call]struct{}
+	mu    sync.Mutex
+	armed []*Armed
+	// watches holds, for each that is open, its stream from the API server.
+	watches map[*call]io.Closer
 }
 
 // NewFaults returns an empty set, whose faults record in log when they fire.
 func NewFaults(log *history.Log) *Faults {
-	return &Faults{log: log, watches: map[*call]struct{}{}}
+	return &Faults{log: log, watches: map[*call]io.Closer{}}
 }
 
 // AwaitForwarded returns once the requests that are on their way to the API server
@@ -88,7 +90,9 @@ func (f *Faults) Arm(fault Fault) *Armed {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.armed = append(f.armed, armed)
+	if f.armed = append(f.armed, armed); armed.total {
+		armed.breakWatches()
+	}
 	return armed
 }
 
@@ -98,6 +102,9 @@ func (a *Armed) Fired() int {
 	defer a.faults.mu.Unlock()
 	return a.fired
 }
+
+// Firing is closed once the fault has taken effect.
+func (a *Armed) Firing() <-chan struct{} { return a.firstFired }
 
 // Spent is closed once the fault has hit Times requests and is done with them.
 func (a *Armed) Spent() <-chan struct{} { return a.spent }
@@ -122,10 +129,10 @@ func (a *Armed) Heal() {
 	}
 }
 
-func (f *Faults) openWatch(c *call) {
+func (f *Faults) openWatch(c *call, upstream io.Closer) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.watches[c] = struct{}{}
+	f.watches[c] = upstream
 }
 
 func (f *Faults) closeWatch(c *call) {
@@ -144,7 +151,7 @@ func (f *Faults) hit(c *call, at stage) (due *Armed) {
 		if armed.stage != at || !armed.aimsAt(c.Party) {
 			continue
 		}
-		if !Matches(when, &c.Request) && (!c.streamedList || !Matches(when, c.asList())) {
+		if !armed.total && !Matches(when, &c.Request) && (!c.streamedList || !Matches(when, c.asList())) {
 			continue
 		}
 		armed.matched++

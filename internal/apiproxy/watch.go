@@ -36,7 +36,7 @@ func (p *Proxy) relay(c *call, response *http.Response) io.ReadCloser {
 	}
 	response.ContentLength = -1
 	response.Header.Del("Content-Length")
-	p.options.Faults.openWatch(c)
+	p.options.Faults.openWatch(c, r.upstream)
 	return r
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
@@ -137,5 +138,24 @@ func TestAnInformerGetsOverErrorsInItsListsAndWatches(t *testing.T) {
 		if list.Fired() != 1 {
 			b.Errorf("an error on lists fired %d times", list.Fired())
 		}
+	})
+}
+
+func TestAnOutageBreaksWatchesAndRefusesEveryRequestUntilItIsHealed(t *testing.T) {
+	eachDialect(t, func(b *bench, d dialect) {
+		o := b.observe(d)
+		b.put("a", "1")
+		o.awaitEvents("add a=1")
+		armed := b.inject(scenario.Inject{Fault: apiproxy.Outage})
+		if armed.Fired() != 1 {
+			b.Errorf("it broke %d watches", armed.Fired())
+		}
+		b.put("a", "2")
+		if _, err := b.client(d).CoordinationV1().Leases("default").Get(b.Context(), "any", metav1.GetOptions{}); !apierrors.IsServiceUnavailable(err) {
+			b.Errorf("a read of a lease gave %v", err)
+		}
+		b.want("the cache", o.cached(), "a=1")
+		armed.Heal()
+		o.awaitCurrent()
 	})
 }

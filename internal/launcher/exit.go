@@ -102,6 +102,8 @@ func (r *replica) isCutOffBy(fault *history.Fault) bool {
 	ends := slices.Concat(fault.Parties, fault.From)
 	mine, servers := slices.Contains(ends, r.party), slices.Contains(ends, history.APIServer)
 	switch traits := scenario.TraitsOf(fault.Kind); {
+	case fault.Kind == scenario.FaultOutage:
+		return mine
 	case traits.Keeps == scenario.KeptImpaired:
 		return mine && servers || len(fault.From) == 0 && (mine || servers)
 	case traits.Keeps == scenario.KeptFrozen:

@@ -18,6 +18,8 @@ type Fault struct {
 	Parties []history.Party
 	// From are the other ends. Empty means everything, the other Parties included.
 	From []history.Party
+	// SparesAPI leaves the API server out of the other ends.
+	SparesAPI bool
 	// OneWay impairs only what Parties send: they still hear From. A new
 	// connection needs both directions, whichever side dials.
 	OneWay bool
@@ -46,20 +48,22 @@ const (
 // firstResend is Linux's shortest retransmission timeout, which doubles with each loss.
 const firstResend = 200 * time.Millisecond
 
-// impairment is a Fault in force on Links, whose mu guards felt and resets.
+// impairment is a Fault in force on Links, whose mu guards felt and the counts.
 type impairment struct {
 	Fault
 	links *Links
 	felt  bool
 	// resets counts the connections that it has doomed, and resetting those whose callers have yet to hear.
-	resets    int
+	resets int
+	// requests counts those that Nth is about.
+	requests  int
 	resetting sync.WaitGroup
 	spent     chan struct{}
 }
 
 func (f *Fault) covers(sender, receiver history.Party) bool {
 	hits := func(party, other history.Party) bool {
-		return slices.Contains(f.Parties, party) && (len(f.From) == 0 || slices.Contains(f.From, other))
+		return slices.Contains(f.Parties, party) && (len(f.From) == 0 || slices.Contains(f.From, other)) && (!f.SparesAPI || other != history.APIServer)
 	}
 	return sender != receiver && (hits(sender, receiver) || !f.OneWay && hits(receiver, sender))
 }

@@ -146,10 +146,7 @@ func (s *stream) drain(ctx context.Context) {
 			}
 			return
 		}
-		if s.way == toServer {
-			s.Request(next.data)
-		}
-		if s.way == toServer || s.Reply() {
+		if s.way == toServer && s.Request(next.data) || s.way == toCaller && s.Reply() {
 			s.deliver(next.data)
 		}
 		s.pop()

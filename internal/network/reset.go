@@ -25,12 +25,17 @@ type Reset struct {
 	AfterReplies int
 	// Times limits the connections that are reset, unless it is zero.
 	Times int
+	// Nth is the first request to hit, of those on any connection that has had its AfterReplies.
+	Nth int
+	// Refuse resets the caller before the server has the request.
+	Refuse bool
 }
 
 // exchange is how far one connection has come since one Reset began.
 type exchange struct {
-	asked   bool
-	replies int
+	// due is set if the request that is being asked is one to hit.
+	asked, due bool
+	replies    int
 }
 
 // Conversation applies the Resets to one connection. It is safe for concurrent use.
@@ -38,7 +43,8 @@ type Conversation struct {
 	links                    *Links
 	link                     *link
 	resetCaller, resetServer func()
-	// Links.mu guards exchanges.
+	// Links.mu guards the rest.
+	refused   bool
 	exchanges map[*impairment]exchange
 }
 
@@ -47,21 +53,29 @@ func (l *Links) Follow(caller, server history.Party, resetCaller, resetServer fu
 	return &Conversation{links: l, link: &link{callers: []history.Party{caller}, server: server}, resetCaller: resetCaller, resetServer: resetServer}
 }
 
-// Request is told what the caller sends, before the server has it.
-func (c *Conversation) Request(data []byte) {
-	if isHandshake(data) {
-		return
-	}
-	c.links.mu.Lock()
-	defer c.links.mu.Unlock()
-	for _, f := range c.links.faults {
-		if f.Reset != nil && f.covers(c.link.caller(), c.link.server) {
-			if c.exchanges == nil {
-				c.exchanges = map[*impairment]exchange{}
-			}
-			c.exchanges[f] = exchange{asked: true, replies: c.exchanges[f].replies}
+// Request is told what the caller sends, and reports whether the server is to get it.
+func (c *Conversation) Request(data []byte) (passes bool) {
+	l := c.links
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, f := range l.faults {
+		e := c.exchanges[f]
+		if f.Reset == nil || e.asked || c.Doomed() || !f.covers(c.link.caller(), c.link.server) || isHandshake(data) {
+			continue
+		}
+		if e.asked = true; e.replies >= f.Reset.AfterReplies {
+			f.requests++
+			e.due = f.requests >= f.Reset.Nth
+		}
+		if c.exchanges == nil {
+			c.exchanges = map[*impairment]exchange{}
+		}
+		if c.exchanges[f] = e; f.Reset.Refuse && c.hits(f) {
+			c.refused = true
+			c.doom(f)
 		}
 	}
+	return !c.refused
 }
 
 // Reply is told that the server sends something, and reports whether the caller is to get it.
@@ -70,16 +84,20 @@ func (c *Conversation) Reply() (passes bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, f := range l.faults {
-		e := c.exchanges[f]
-		switch {
-		case c.Doomed() || !e.asked || l.ctx.Err() != nil:
-		case e.replies < f.Reset.AfterReplies:
-			c.exchanges[f] = exchange{replies: e.replies + 1}
-		case f.Reset.Times == 0 || f.resets < f.Reset.Times:
+		switch e := c.exchanges[f]; {
+		case c.Doomed() || !e.asked:
+		case c.hits(f):
 			c.doom(f)
+		default:
+			c.exchanges[f] = exchange{replies: e.replies + 1}
 		}
 	}
 	return !c.Doomed()
+}
+
+// hits reports whether a fault is to reset the request under way. It needs Links.mu.
+func (c *Conversation) hits(f *impairment) bool {
+	return c.exchanges[f].due && c.links.ctx.Err() == nil && (f.Reset.Times == 0 || f.resets < f.Reset.Times)
 }
 
 // Doomed reports whether the caller has been reset, or is about to be.

@@ -35,6 +35,14 @@ type crdCache struct {
 	byPaths map[string]*definitions
 }
 
+// CRDs returns those that a scenario installs, which the caller must not modify. It is nil if they cannot be read, as a run will then say.
+func (p *Pool) CRDs(s *scenario.Scenario) []*apiextensionsv1.CustomResourceDefinition {
+	if read, err := p.crds.read(s); err == nil {
+		return read.crds
+	}
+	return nil
+}
+
 // Reread has later runs read their CRDs afresh. A pool otherwise reads each scenario's once.
 func (p *Pool) Reread() {
 	p.crds.mu.Lock()

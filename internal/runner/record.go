@@ -50,6 +50,9 @@ func isMachinery(change *history.Change) bool {
 // Record is the history and the logs so far, as a Result has them. Unlike SoFar, it may be called while a step runs.
 func (r *Run) Record() ([]history.Entry, *logbook.Book) { return r.abridged(), r.logs }
 
+// Logs holds what the run's programs have printed so far.
+func (r *Run) Logs() *logbook.Book { return r.logs }
+
 // abridged is the history without the content of what is no part of the run's story:
 // objects outside its namespace, such as CRDs, that were there before it and never changed.
 func (r *Run) abridged() []history.Entry {

@@ -104,7 +104,7 @@ func (t *Target) isAPIServer() bool { return t.Ref.Kind == KindAPIServer }
 // Inject is `inject`.
 type Inject struct {
 	Injection
-	// Fault is "error", "delay", "lose-reply", "crash-before", "crash-after", "lag", "skip" or "rewind".
+	// Fault is one of APIFaultNames.
 	Fault string
 	// Controller is as written: "", "operator", "operator/0", "operator/leader" or "pod/NAME".
 	Controller string
@@ -112,7 +112,9 @@ type Inject struct {
 	// Times is 0 for unlimited.
 	Times   int
 	For, By time.Duration
-	Code    int
+	// Lasts counts from the first hit, and For from the step.
+	Lasts time.Duration
+	Code  int
 	// To is a mark.
 	To string
 	// BeforeDeleting has no Kind unless it was written.

@@ -20,6 +20,7 @@ const (
 	FaultLag         = "lag"
 	FaultSkip        = "skip"
 	FaultRewind      = "rewind"
+	FaultOutage      = "outage"
 )
 
 // apiFault is a row of the table of what `inject` can do.
@@ -36,12 +37,13 @@ type apiFault struct {
 var apiFaults = []apiFault{
 	{name: FaultError, options: []string{"code"}, doc: "Answers with the status `code`. The request does not reach the API server."},
 	{name: FaultDelay, options: []string{"by"}, needed: true, doc: "Holds the request for `by`, then forwards it."},
-	{name: FaultLoseReply, doc: "Forwards the request, then answers with a timeout: the write has happened, and the controller cannot tell."},
+	{name: FaultLoseReply, doc: "Forwards the request, then answers with a timeout: the write has happened, and the controller cannot tell. An `exec` is started, and cut off before any output."},
 	{name: FaultCrashBefore, doc: "Kills the controller before the request is forwarded."},
 	{name: FaultCrashAfter, doc: "Kills the controller once the request has committed, before it has the reply."},
 	{name: FaultLag, onReads: true, doc: "Holds back the watch events of `resource`. When it is healed they all arrive, in order."},
 	{name: FaultSkip, onReads: true, doc: "Holds back watch events, then expires the watch. The controller lists again, and never sees the states in between."},
-	{name: FaultRewind, options: []string{"to", "beforeDeleting"}, needed: true, onReads: true, doc: "Restarts the controller on a view of the cluster as old as the mark `to`, and keeps it there for `for`. It has fired only if a stale list was served."},
+	{name: FaultRewind, options: []string{"to", "beforeDeleting"}, needed: true, onReads: true, doc: "Restarts the controller on a view of the cluster as old as the mark `to`, and keeps it there for `for`. It has fired only if a stale list was served. With `resource`, the other kinds are up to date."},
+	{name: FaultOutage, doc: "Takes the API server away: its watches break, and every request gets 503, also those for leases. It takes neither `when` nor `times`."},
 }
 
 // APIFaultNames lists what `inject` can do.
@@ -126,8 +128,9 @@ func (a *Inject) keys(verb string) []key {
 		faultedController.key("controller", &a.Controller, "Whose requests are hit. It can be left out if there is one controller."),
 		requestTrigger.key("when", &a.When, "Which requests are hit."),
 		resourceName.key("resource", &a.When.Resource, "Short for `when: {resource: ...}`."),
-		hits.key("times", &a.Times, "How many requests are hit. The default is 1, or unlimited with `for`."),
+		hits.key("times", &a.Times, "How many requests are hit. The default is 1, or unlimited with `for` or `lasts`."),
 		forKey(&a.For),
+		period.key("lasts", &a.Lasts, "Ends the fault this long after it first fires, however late that is."),
 		integer(400, 599).key("code", &a.Code, "For `error`: the HTTP status, by default 500. 403, 409 and 429 come in the API server's own form."),
 		period.key("by", &a.By, "For `delay`: how long."),
 		markName.key("to", &a.To, "For `rewind`: the mark to go back to."),
@@ -139,8 +142,14 @@ func (a *Inject) validate(r *reader, n *yamlfile.Node) {
 	if n.Get("controller") == nil {
 		r.checkController(n, "", "")
 	}
-	if n.Get("times") == nil && n.Get("for") == nil {
+	if n.Get("times") == nil && n.Get("for") == nil && n.Get("lasts") == nil && a.Fault != FaultOutage {
 		a.Times = 1
+	}
+	r.exclude(n, "for", "lasts", "each says when the fault ends")
+	for _, option := range []string{"when", "resource", "times"} {
+		if a.Fault == FaultOutage && n.Get(option) != nil {
+			r.failf(keyOf(n, option), "%q does not go with outage, which hits every request; `error` hits some", option)
+		}
 	}
 	if a.Fault == FaultError && n.Get("code") == nil {
 		a.Code = 500

@@ -11,9 +11,9 @@ type Link struct {
 	Target
 	Injection
 	// From is empty for everything.
-	From    []Ref
-	OneWay  bool
-	By, For time.Duration
+	From             []Ref
+	OneWay, SpareAPI bool
+	By, For          time.Duration
 }
 
 // peer is a reference, or a map that narrows one.
@@ -41,6 +41,19 @@ func fromKey(field *[]Ref) key {
 		"The other ends of the links. The default is everything. To choose by labels, write an item as `{ref: pod, labels: SELECTOR}`.")
 }
 
+func spareAPIKey(field *bool) key {
+	return boolean.key("spareAPI", field, "Leaves its link to the API server alone. Unlike `from: pod`, this also covers the pods that are yet to be made.")
+}
+
+func (a *Link) validate(r *reader, n *yamlfile.Node) {
+	a.Target.validate(r, n)
+	r.excludeSparing(n)
+}
+
+func (r *reader) excludeSparing(n *yamlfile.Node) {
+	r.exclude(n, "from", "spareAPI", "that names the other ends already")
+}
+
 func oneWayKey(field *bool) key {
 	return boolean.key("oneWay", field, "Impairs only what it sends: it still hears the other ends.")
 }
@@ -57,7 +70,7 @@ func fromText(from []Ref) (text string) {
 }
 
 func (a *Link) keys(verb string) []key {
-	options := []key{fromKey(&a.From), oneWayKey(&a.OneWay), forKey(&a.For)}
+	options := []key{fromKey(&a.From), spareAPIKey(&a.SpareAPI), oneWayKey(&a.OneWay), forKey(&a.For)}
 	if verb == "slow" {
 		by := period.key("by", &a.By, "The delay that is added.").needed()
 		return a.Target.keys(verb, partyRef, "Delays what passes over its links.", append([]key{by}, options...)...)

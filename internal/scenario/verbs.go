@@ -49,6 +49,7 @@ var verbs = []verbRow{
 	{"helm", plainVerb, func() action { return new(Helm) }},
 	{"settle", plainVerb, func() action { return new(Settle) }},
 	{"mark", plainVerb, func() action { return new(Mark) }},
+	{"await", plainVerb, func() action { return new(Await) }},
 	{"order", plainVerb, func() action { return new(Order) }},
 	{"unchanged", plainVerb, func() action { return new(Unchanged) }},
 	{"no-restart", plainVerb, func() action { return new(NoRestart) }},

@@ -89,9 +89,9 @@ func (l *Ledger) Unfired() *check.Inconclusive {
 	return nil
 }
 
-// HasFired reports whether the step of that name is known to have hit something.
+// HasFired reports whether the last step of that name is known to have hit something.
 func (l *Ledger) HasFired(name string) bool {
-	fired, _ := anyFired(slices.DeleteFunc(l.list(), func(f *fault) bool { return f.step.Name != name }))
+	fired, _ := anyFired(l.latestNamed(name))
 	return fired
 }
 

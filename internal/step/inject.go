@@ -32,7 +32,7 @@ func runInject(ctx context.Context, env *Env, s *Step, inject *scenario.Inject) 
 	var armed *apiproxy.Armed
 	arm := func() {
 		armed = env.APIFaults.Arm(wanted)
-		f.spent = armed.Spent()
+		f.spent, f.firing = armed.Spent(), armed.Firing()
 		f.fired = func() (bool, error) { return armed.Fired() > 0, nil }
 		f.whyNot = func() (string, []string) { return "", whyNotInjected(env, f, inject) }
 		f.undo = func(ctx context.Context) error {
@@ -49,7 +49,9 @@ func runInject(ctx context.Context, env *Env, s *Step, inject *scenario.Inject) 
 	} else if err := awaitStaleList(ctx, env, armed); err != nil {
 		return err
 	}
-	env.Faults.endAfter(f, inject.For)
+	if env.Faults.endAfter(f, inject.For); inject.Lasts > 0 {
+		env.Faults.endAfterFiring(f, inject.Lasts)
+	}
 	return nil
 }
 
@@ -128,7 +130,7 @@ func (ps *Parties) apiClients(ctx context.Context, written string) ([]history.Pa
 func whyNotInjected(env *Env, f *fault, inject *scenario.Inject) []string {
 	details := nearest(inject.When, env.Objects.history.Entries()[f.seq:], "the nearest requests after it was armed:")
 	if f.expired.Load() {
-		return append([]string{fmt.Sprintf("its `for` of %s counts from this step, and ran out; `heal` can end it at a later one", inject.For)}, details...)
+		return append([]string{fmt.Sprintf("its `for` of %s counts from this step, and ran out; `lasts` counts from the first hit, and `heal` can end it at a later step", inject.For)}, details...)
 	}
 	return details
 }

@@ -26,6 +26,8 @@ type fault struct {
 	whyNot func() (string, []string)
 	// spent is closed once it has no more hits to give; nil for a fault that does not count them.
 	spent <-chan struct{}
+	// firing is closed once it has hit a request; nil for a fault that is not an `inject`.
+	firing <-chan struct{}
 	// expired is set if it was its `for` that ended it.
 	expired atomic.Bool
 	// state is what it keeps its party in, guarded by Ledger.mu; pod is the UID of that party, if it has one.
@@ -140,6 +142,36 @@ func (l *Ledger) endAfter(f *fault, lasts time.Duration) {
 		}
 		return l.end(l.owner.Context(), f)
 	})
+}
+
+// endAfterFiring is endAfter for a time that counts from the fault's first hit.
+func (l *Ledger) endAfterFiring(f *fault, lasts time.Duration) {
+	inBackground(l.owner, f.step, func() error {
+		select {
+		case <-f.firing:
+		case <-f.ended:
+			return nil
+		case <-l.owner.Context().Done():
+			return nil
+		}
+		select {
+		case <-time.After(lasts):
+		case <-f.ended:
+		case <-l.owner.Context().Done():
+			return nil
+		}
+		return l.end(l.owner.Context(), f)
+	})
+}
+
+// latestNamed returns the faults of the last step that had a name.
+func (l *Ledger) latestNamed(name string) []*fault {
+	for _, f := range slices.Backward(l.list()) {
+		if f.step.Name == name {
+			return l.faultsOf(f.step)
+		}
+	}
+	return nil
 }
 
 // endWhere ends those in force that are wanted, and counts them.

@@ -12,7 +12,7 @@ import (
 // runLink is `partition` and `slow`.
 func runLink(ctx context.Context, env *Env, s *Step, link *scenario.Link) error {
 	return env.impair(ctx, s, networkFault{
-		Fault:  network.Fault{OneWay: link.OneWay, Delay: link.By},
+		Fault:  network.Fault{OneWay: link.OneWay, Delay: link.By, SparesAPI: link.SpareAPI},
 		target: link.Target, from: link.From, lasts: link.For, whyNot: "no connection used those links",
 	})
 }
@@ -26,11 +26,13 @@ func runPacketLoss(ctx context.Context, env *Env, s *Step, loss *scenario.Packet
 
 func runReset(ctx context.Context, env *Env, s *Step, reset *scenario.Reset) error {
 	whyNot := "no request on those links had a reply"
-	if reset.AfterReplies > 0 {
+	if reset.Nth > 1 {
+		whyNot = "those links had fewer requests than `nth`"
+	} else if reset.AfterReplies > 0 {
 		whyNot = "no connection on those links had more replies than `afterReplies`"
 	}
 	return env.impair(ctx, s, networkFault{
-		Fault:  network.Fault{Reset: &network.Reset{Times: reset.Times, AfterReplies: reset.AfterReplies}},
+		Fault:  network.Fault{SparesAPI: reset.SpareAPI, Reset: &network.Reset{Times: reset.Times, AfterReplies: reset.AfterReplies, Nth: reset.Nth, Refuse: reset.Refuse}},
 		target: reset.Target, from: reset.From, lasts: reset.For, whyNot: whyNot,
 	})
 }
@@ -65,10 +67,14 @@ func (e *Env) impair(ctx context.Context, s *Step, wanted networkFault) (err err
 		wanted.From = append(wanted.From, from...)
 	}
 	summary := s.Verb + " " + history.JoinParties(wanted.Parties, ", ")
-	if len(wanted.From) > 0 {
-		summary += " from " + history.JoinParties(wanted.From, ", ")
+	others := wanted.From
+	if wanted.SparesAPI {
+		others = []history.Party{history.PodParty("*")}
 	}
-	f, err := e.beginFault(s, s.Verb, summary, wanted.Parties, wanted.From...)
+	if len(others) > 0 {
+		summary += " from " + history.JoinParties(others, ", ")
+	}
+	f, err := e.beginFault(s, s.Verb, summary, wanted.Parties, others...)
 	if err != nil {
 		return err
 	}

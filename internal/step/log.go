@@ -42,9 +42,14 @@ func runLog(ctx context.Context, env *Env, _ *Step, action *scenario.Log) error 
 		for _, source := range sources {
 			var lines []logbook.Line
 			lines, read[source], _ = env.Logs.Follow(source, read[source])
-			if slices.ContainsFunc(lines, matches) {
+			if at := slices.IndexFunc(lines, matches); at >= 0 && action.Missing {
+				return violated(fmt.Sprintf("a line matches /%s/", action.Matches), source+": "+lines[at].Text)
+			} else if at >= 0 {
 				return env.Objects.bind(action.Binding, slices.DeleteFunc(pods, func(pod *check.Object) bool { return !env.Parties.podParty(pod).Wrote(source) }))
 			}
+		}
+		if action.Missing {
+			return nil
 		}
 		if lastLook {
 			return violated(fmt.Sprintf("no line matched /%s/ within %s", action.Matches, within), logEnds(env, sources)...)

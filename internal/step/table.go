@@ -17,6 +17,7 @@ func handlers() []handler {
 		handle(runDelete),
 		handle(runSettle),
 		handle(runMark),
+		handle(runAwait),
 		handle(runOrder),
 		handle(runUnchanged),
 		handle(runNoRestart),

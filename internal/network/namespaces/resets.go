@@ -96,7 +96,14 @@ func (r *resetter) passes(p packet) bool {
 		r.send(key.server, key.caller, p.ack)
 		return false
 	case len(p.data) > 0:
-		c.Request(p.data)
+		wasDoomed := c.Doomed()
+		if c.Request(p.data) {
+			return true
+		}
+		if !wasDoomed {
+			c.callerExpects, c.serverExpects = p.ack, p.seq
+		}
+		return false
 	}
 	return true
 }

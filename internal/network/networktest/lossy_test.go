@@ -100,6 +100,32 @@ func TestAResetSparesTheFirstRepliesAndIsSpentAfterItsTimes(t *testing.T) {
 	})
 }
 
+func TestARefusalKeepsTheNthRequestFromItsServerAndSparesTheAPI(t *testing.T) {
+	onBoth(t, func(r run) {
+		a := r.serve("a")
+		api, apiFar := r.api("controller")
+		first, firstFar := r.connect("controller", a.address, a)
+		second, secondFar := r.connect("controller", a.address, a)
+		refusal := resets("controller", network.Reset{Refuse: true, Nth: 3, Times: 1})
+		refusal.SparesAPI = true
+		fault := r.impair(refusal)
+		for _, pair := range [][2]end{{first, firstFar}, {api, apiFar}, {second, secondFar}, {api, apiFar}} {
+			pair[0].say("read")
+			pair[1].hears("read")
+			pair[1].say("done")
+			pair[0].hears("done")
+		}
+		r.wantFelt(fault, false)
+		first.say("write")
+		first.isReset()
+		r.wantFelt(fault, true)
+		if got, _ := firstFar.read(1, limit); len(got) > 0 {
+			r.t.Errorf("the server heard %q", got)
+		}
+		second.talksWith(secondFar)
+	})
+}
+
 func TestHealingAResetDoesNotDeliverTheReplyThatItWithheld(t *testing.T) {
 	onBoth(t, func(r run) {
 		a := r.serve("a")
