@@ -38,21 +38,50 @@ type Directory struct {
 	ledger *ledger
 	// source is set if the directory's own report.json is what is being rendered.
 	source *Report
+	// resumed is the exploration that the command goes on with. It stands in every report that has none.
+	resumed *Exploration
 }
 
 // Open makes the directory, and removes the reports and runs that an earlier command
 // left there. Findings stay, because they are what the next command replays. Until
 // they are written again, the reports say that the command has not finished, so none
 // is green however it ends. The caller must close the Directory.
-func Open(dir string) (*Directory, error) {
-	d := &Directory{path: dir}
+func Open(dir string) (*Directory, error) { return (&Directory{path: dir}).open() }
+
+// ErrNothingToResume says that a directory holds no exploration.
+var ErrNothingToResume = errors.New("there is no exploration to resume")
+
+// Resume is Open for a command that goes on with the directory's exploration, and so keeps the runs of its findings too.
+func Resume(dir string) (*Directory, error) {
+	earlier, err := read(dir)
+	if err == nil && earlier.Exploration == nil {
+		err = fmt.Errorf("%s is not the report of one", filepath.Join(dir, jsonFile))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNothingToResume, err)
+	}
+	return (&Directory{path: dir, resumed: earlier.Exploration}).open()
+}
+
+// Resumed is the exploration that Resume found, or nil.
+func (d *Directory) Resumed() *Exploration { return d.resumed }
+
+// keeps reports whether a name that an earlier command left is to stay.
+func (d *Directory) keeps(name string) bool {
+	return isFinding(name) || slices.ContainsFunc(Report{Exploration: d.resumed}.findings(), func(f Finding) bool {
+		return f.Run != nil && f.Run.Dir != "" && strings.HasPrefix(name+"/", f.Run.Dir+"/")
+	})
+}
+
+func (d *Directory) open() (*Directory, error) {
+	dir := d.path
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, d.failed(err)
 	}
 	if err := d.lock(jsonFile, junitFile, pageFile); err != nil {
 		return nil, err
 	}
-	err := d.failed(errors.Join(d.ledger.remove(func(name string) bool { return !isFinding(name) }), d.ledger.compact()))
+	err := d.failed(errors.Join(d.ledger.remove(func(name string) bool { return !d.keeps(name) }), d.ledger.compact()))
 	if err == nil {
 		err = d.Write(Report{Errors: []string{unfinished}})
 	}

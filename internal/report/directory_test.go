@@ -160,3 +160,31 @@ func TestNoFileHoldsTheValueOfASecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAResumedDirectoryKeepsItsExplorationHoweverTheCommandEnds(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := Resume(dir); !errors.Is(err, ErrNothingToResume) {
+		t.Fatalf("an empty directory gives %v", err)
+	}
+	d, err := Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, baseline := &verdict.Run{Name: "found"}, &verdict.Run{Name: "found too"}
+	err = errors.Join(d.SaveRun(redact.Of(nil), found, nil, nil), d.SaveRun(redact.Of(nil), baseline, nil, nil))
+	explored := &Exploration{Findings: []Finding{{Fault: "f", Run: found}}, Done: map[string]bool{"plan": true}}
+	if err := errors.Join(err, d.Write(Report{Exploration: explored}), d.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		if d, err = Resume(dir); err != nil || !d.Resumed().Done["plan"] || len(d.Resumed().Findings) != 1 {
+			t.Fatalf("got %+v, %v", d, err)
+		}
+		if err := errors.Join(d.Write(Refusal(errors.New("a mistake"))), d.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if runs, _ := filepath.Glob(filepath.Join(dir, "runs", "*", "history.jsonl")); len(runs) != 1 || !strings.Contains(runs[0], "/found/") {
+		t.Errorf("the runs that are left are %q", runs)
+	}
+}

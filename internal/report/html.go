@@ -67,6 +67,7 @@ func pageOf(r Report, dir string) page.Page {
 	if left := r.remainder(); left != "" {
 		p.Notes = append(p.Notes, left)
 	}
+	p.Notes = append(p.Notes, r.omissions()...)
 	return p
 }
 

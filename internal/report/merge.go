@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -255,4 +256,11 @@ func (e *Exploration) add(other *Exploration) {
 	}
 	e.Findings = append(e.Findings, other.Findings...)
 	e.Unrepeated = append(e.Unrepeated, other.Unrepeated...)
+	for _, omission := range other.LeftOut {
+		e.Omit(omission.Why, omission.What...)
+	}
+	if e.Done == nil && other.Done != nil {
+		e.Done = map[string]bool{}
+	}
+	maps.Copy(e.Done, other.Done)
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 )
@@ -58,6 +59,26 @@ type Exploration struct {
 	Findings []Finding `json:"findings"`
 	// Unrepeated failed only once. They do not affect the exit status.
 	Unrepeated []Finding `json:"unrepeated,omitempty"`
+	// LeftOut is what the search saw and did not hold against the controller.
+	LeftOut []Omission `json:"leftOut,omitempty"`
+	// Done says, by a key for each plan that need not run again, whether it fired.
+	Done map[string]bool `json:"done,omitempty"`
+}
+
+// Omission is what a search let pass for one reason.
+type Omission struct {
+	// Why completes "It was left out, since ...".
+	Why  string   `json:"why"`
+	What []string `json:"what"`
+}
+
+// Omit adds to LeftOut, which stays sorted and has nothing twice.
+func (e *Exploration) Omit(why string, what ...string) {
+	at, known := slices.BinarySearchFunc(e.LeftOut, why, func(o Omission, why string) int { return strings.Compare(o.Why, why) })
+	if !known {
+		e.LeftOut = slices.Insert(e.LeftOut, at, Omission{Why: why})
+	}
+	e.LeftOut[at].What = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.LeftOut[at].What, what))))
 }
 
 // Finding is a fault that broke a scenario. Whoever makes one redacts its texts,
@@ -67,6 +88,10 @@ type Finding struct {
 	File    string `json:"file"`
 	Fault   string `json:"fault"`
 	Summary string `json:"summary"`
+	// Explanation says in two sentences what happened and what is wrong.
+	Explanation string `json:"explanation,omitempty"`
+	// Causes are the same for findings that one mistake would explain.
+	Causes []string `json:"causes,omitempty"`
 	// Scenario is the file that was explored, and Line that of the step which the fault hit.
 	Scenario string `json:"scenario,omitempty"`
 	Line     int    `json:"line,omitempty"`

@@ -214,7 +214,7 @@ func (t *Terminal) Exploring(now ExplorationProgress) {
 	t.update(func() string {
 		before := t.progress.exploration
 		t.progress.exploration = &now
-		if before != nil && before.Planned == now.Planned && before.Ran <= now.Ran {
+		if before != nil && before.Planned <= now.Planned && before.Ran <= now.Ran {
 			return ""
 		}
 		t.progress.since, t.progress.ranBefore = time.Now(), now.Ran
@@ -263,6 +263,9 @@ func (p prose) summary(r Report) string {
 		for _, finding := range r.Exploration.Unrepeated {
 			b.WriteString(hang("  ", finding.Fault+": "+finding.Summary))
 		}
+	}
+	if omissions := r.omissions(); len(omissions) > 0 {
+		b.WriteString("\n" + p.paint(dim, strings.Join(omissions, "\n")) + "\n")
 	}
 	b.WriteString("\n")
 	// With a single run, its failure is still on the screen.

@@ -118,7 +118,7 @@ func (p prose) finding(finding Finding) string {
 }
 
 func (p prose) findingBody(finding Finding) string {
-	text := hang("  ", finding.Summary)
+	text := hang("  ", cmp.Or(finding.Explanation, finding.Summary))
 	for _, line := range finding.Story {
 		text += indent("    ", line)
 	}
@@ -187,6 +187,22 @@ func (r Report) remainder() string {
 		line += ": " + strings.Join(kinds, ", ")
 	}
 	return line
+}
+
+// omissions has a line for each reason for which an exploration let something pass.
+func (r Report) omissions() (lines []string) {
+	const shown = 4
+	if r.Exploration == nil {
+		return nil
+	}
+	for _, o := range r.Exploration.LeftOut {
+		line := fmt.Sprintf("left out, since %s: %s", o.Why, strings.Join(o.What[:min(len(o.What), shown)], "; "))
+		if more := len(o.What) - shown; more > 0 {
+			line += fmt.Sprintf("; and %d more in %s", more, jsonFile)
+		}
+		lines = append(lines, oneLine(line))
+	}
+	return lines
 }
 
 // located puts a message at its place, unless it begins with that place already.

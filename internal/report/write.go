@@ -59,6 +59,9 @@ type draft struct{ name, path string }
 
 // draft writes all of the named reports, or none.
 func (d *Directory) draft(r Report, names ...string) ([]draft, error) {
+	if r.Exploration == nil {
+		r.Exploration = d.resumed
+	}
 	r = r.clone()
 	r.Version, r.Errors = formatVersion, r.problems()
 	var drafts []draft
