@@ -18,8 +18,8 @@ import (
 
 // Search bounds [Explore]. The zero value tries every plan.
 type Search struct {
-	// Faults are some of crash, error, lose-reply, lag, skip and rewind; none means all of those.
-	// The faults of nodes, disks and networks, such as drain and power-cut, are tried only if they are named.
+	// Faults are those of --faults, such as crash, error and rewind. None means all but the faults
+	// of nodes, disks and networks, such as drain and power-cut, and upgrade.
 	Faults []string
 	// Plans and Time are the budget: no plan is started beyond either. Zero sets no limit.
 	Plans int

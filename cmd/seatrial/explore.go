@@ -17,16 +17,19 @@ func newExploreCommand() *cobra.Command {
 	var flags runFlags
 	var options explore.Options
 	cmd := &cobra.Command{
-		Use:   "explore FILE...",
+		Use:   "explore [FILE...]",
 		Short: "Find the faults that break a passing scenario",
 		Long: `Runs each scenario three times to learn what it comes to, and then once for each
-crash, failed request and stale view that its controllers could meet. A fault that
-changes the outcome, and does so again, is written to findings/ under --out as a
-scenario that fails now and passes once the bug is fixed.`,
-		Example: `  seatrial explore scenarios/lifecycle.yaml
-  seatrial explore scenarios/lifecycle.yaml --faults crash,error --budget 2m
+crash, failed request, stale view and act of a user that its controllers could
+meet. A fault that changes the outcome, and does so again, is written to findings/
+under --out as a scenario that fails now and passes once the bug is fixed.
+
+In an operator's project it needs no FILE. It takes scenarios/lifecycle.yaml, or
+else writes what init would to derived/ under --out.`,
+		Example: `  seatrial explore --budget 5m
+  seatrial explore --budget 5m --resume
+  seatrial explore scenarios/lifecycle.yaml --faults crash,error
   seatrial explore scenarios/ --shard 0/4`,
-		Args: needs("a scenario that passes"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			err := options.Validate()
 			switch {
@@ -37,6 +40,11 @@ scenario that fails now and passes once the bug is fixed.`,
 			}
 			if err != nil {
 				return usageError(cmd, err)
+			}
+			if len(paths) == 0 {
+				if paths, err = projectScenario(cmd, &flags); err != nil {
+					return err
+				}
 			}
 			return flags.execute(cmd, paths, func(ctx context.Context, b *batch.Batch, scenarios []*scenario.Scenario) report.Report {
 				if flags.verbose {
@@ -55,6 +63,7 @@ scenario that fails now and passes once the bug is fixed.`,
 		return err
 	})
 	cmd.Flags().DurationVar(&options.Patience, "patience", explore.DefaultPatience, "how long a controller has to recover from a fault, besides its resync")
+	cmd.Flags().BoolVar(&flags.resume, "resume", false, "go on with the exploration in --out: keep its findings, and skip the plans that it has run")
 	flags.register(cmd)
 	flags.registerMany(cmd)
 	flags.suites = registerSuites(cmd)

@@ -31,7 +31,7 @@ type runFlags struct {
 	jobs                     int
 	out, mysql, network      string
 	failFast, pause, verbose bool
-	cover                    bool
+	cover, resume            bool
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {

@@ -49,7 +49,7 @@ verdict. Once the files are written the exit status is 0, whatever the verdict.`
 			}
 			outcome := "The scenario has not been tried.\n"
 			if !noTrial && draft.CanTry() {
-				if run, err := try(cmd, draft); err != nil {
+				if run, err := try(cmd, draft, ""); err != nil {
 					outcome = fmt.Sprintf("The scenario could not be tried: %v\n", err)
 				} else {
 					outcome = report.RunText(run, "")
@@ -68,8 +68,8 @@ func scaffoldOptions(cmd *cobra.Command) scaffold.Options {
 	return scaffold.Options{NoPodFiles: sandbox.Check() != nil, Tools: tools.Options{Progress: cmd.ErrOrStderr()}}
 }
 
-func try(cmd *cobra.Command, draft *scaffold.Draft) (verdict.Run, error) {
-	network, err := runner.ChooseNetwork("")
+func try(cmd *cobra.Command, draft *scaffold.Draft, networkFlag string) (verdict.Run, error) {
+	network, err := runner.ChooseNetwork(networkFlag)
 	if err != nil {
 		return verdict.Run{}, err
 	}
@@ -84,6 +84,13 @@ func try(cmd *cobra.Command, draft *scaffold.Draft) (verdict.Run, error) {
 }
 
 func printDraft(w io.Writer, draft *scaffold.Draft, outcome string) {
+	printTrial(w, draft, outcome)
+	fmt.Fprint(w, report.Inert(fmt.Sprintf("\nwrote %s and %s. Next:\n  seatrial run %s\n  seatrial explore %[3]s\n",
+		draft.Setup, draft.Scenario, report.ShellQuote(draft.Scenario))))
+}
+
+// printTrial tells what was found in the project, and how its scenario fared.
+func printTrial(w io.Writer, draft *scaffold.Draft, outcome string) {
 	out := new(strings.Builder)
 	for _, found := range draft.Found() {
 		fmt.Fprintf(out, "%-14s%s\n", found.What+":", strings.Join(found.Paths, "\n"+strings.Repeat(" ", 14)))
@@ -91,7 +98,5 @@ func printDraft(w io.Writer, draft *scaffold.Draft, outcome string) {
 	for _, note := range draft.Notes() {
 		fmt.Fprintln(out, "note:", strings.ReplaceAll(note, "\n", "\n      "))
 	}
-	fmt.Fprintf(out, "\n%s\nwrote %s and %s. Next:\n  seatrial run %s\n  seatrial explore %[4]s\n",
-		outcome, draft.Setup, draft.Scenario, report.ShellQuote(draft.Scenario))
-	fmt.Fprint(w, report.Inert(out.String()))
+	fmt.Fprint(w, report.Inert(out.String()+"\n"+outcome))
 }

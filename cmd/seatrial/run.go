@@ -117,8 +117,14 @@ func (f *runFlags) load(paths []string, onInput func(string, scenario.Input)) ([
 func (f *runFlags) round(ctx context.Context, b *batch.Batch, load func() ([]*scenario.Scenario, error), do work) error {
 	began := time.Now()
 	// The old reports go first, in case the command is killed while it loads.
-	out, unopened := report.Open(f.out)
-	if unopened == nil {
+	open := report.Open
+	if f.resume {
+		open = report.Resume
+	}
+	out, unopened := open(f.out)
+	if errors.Is(unopened, report.ErrNothingToResume) {
+		return &exitError{status: report.ExitInvalid, cause: unopened}
+	} else if unopened == nil {
 		defer out.Close()
 	}
 	scenarios, err := load()

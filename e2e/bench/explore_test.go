@@ -56,7 +56,7 @@ func exploreWidgets(b *testing.B, isolated bool, seeds int, options explore.Opti
 
 func BenchmarkExploration(b *testing.B) {
 	shared := exploreWidgets(b, false, 1, explore.Options{})
-	fresh := exploreWidgets(b, true, 1, explore.Options{Budget: explore.Budget{Plans: 16}})
+	fresh := exploreWidgets(b, true, 1, explore.Options{Unshared: true, Budget: explore.Budget{Plans: 16}})
 	b.ReportMetric(shared, "plans/min")
 	b.ReportMetric(fresh, "fresh-plans/min")
 	b.ReportMetric(shared/fresh, "x-faster-than-fresh")

@@ -43,11 +43,13 @@ type activity struct {
 
 	// watching holds the watches that have been open, and awaited those that are yet to be opened again.
 	watching, awaited map[watch]bool
-	// planting is set while the step that is a plan's fault runs, and planted holds, by id, the faults that it began.
-	planting *plan
-	planted  map[int]*plan
-	// fired and inForce are about the planted fault.
-	fired, inForce bool
+	// planting is set while a planted step runs, and planted holds, by id, the faults that such steps began.
+	planting *planting
+	planted  map[int]*planting
+	// disturbed is set once anything that the plan does has taken effect.
+	disturbed bool
+	// longestGap is the longest silence that a change of substance has ended, since it was last reset.
+	longestGap time.Duration
 	// inherited is the state in which a controller first started once that had fired.
 	inherited *outcome.Snapshot
 }
@@ -66,7 +68,7 @@ type watch struct {
 func newActivity(namespace string, masks check.Masks, periodic map[outcome.Field]bool) *activity {
 	return &activity{
 		Tracker: outcome.NewTracker(namespace, masks), periodic: periodic,
-		sent: map[int64]time.Time{}, watching: map[watch]bool{}, awaited: map[watch]bool{}, planted: map[int]*plan{},
+		sent: map[int64]time.Time{}, watching: map[watch]bool{}, awaited: map[watch]bool{}, planted: map[int]*planting{},
 	}
 }
 
@@ -97,7 +99,7 @@ func (a *activity) observe(entry history.Entry) error {
 		a.faulted(entry)
 	case entry.Process != nil:
 		a.noteProgress(entry.At)
-		if _, isController := entry.Process.Party.Controller(); isController && entry.Process.Phase == history.Began && a.fired && a.inherited == nil {
+		if _, isController := entry.Process.Party.Controller(); isController && entry.Process.Phase == history.Began && a.disturbed && a.inherited == nil {
 			a.inherited = a.Snapshot()
 		}
 		for w := range a.watching {
@@ -127,6 +129,9 @@ func (a *activity) changed(entry history.Entry, edits []outcome.Edit) {
 		substantial = substantial || !edit.Cosmetic && !a.periodic[edit.Field] && a.repeats[key][edit.Path] < periodicAfter
 	}
 	if substantial {
+		if !a.lastProgress.IsZero() {
+			a.longestGap = max(a.longestGap, entry.At.Sub(a.lastProgress))
+		}
 		a.noteProgress(entry.At)
 	} else {
 		a.idle = append(a.idle, idleChange{entry, edits})
@@ -168,18 +173,14 @@ func (a *activity) faulted(entry history.Entry) {
 		a.planted[fault.ID] = a.planting
 	}
 	p, isPlanted := a.planted[fault.ID]
-	if !isPlanted {
+	if !isPlanted || !p.observe(fault) {
 		return
 	}
-	if fault.Phase != history.Fired {
-		a.inForce = fault.Phase == history.Began
-	}
-	if !p.fault.fires(fault) {
-		return
-	}
-	a.fired = true
-	if resource, ok := p.fault.brokenWatch(); ok {
-		a.awaited[watch{client: p.client, resource: resource}] = true
+	a.disturbed = true
+	for w := range a.watching {
+		if w.client == clientOf(fault.Parties[0]) && p.breaks(w.resource) {
+			a.awaited[w] = true
+		}
 	}
 }
 

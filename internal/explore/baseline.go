@@ -8,45 +8,23 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/runner"
-	"github.com/seatrial/seatrial/internal/runner/batch"
-	"github.com/seatrial/seatrial/internal/scenario/secret"
 )
 
 const (
 	baselineCount = 3
 	// baselineQuiet is how long a baseline is quiet, besides `resync`, before its state counts as steady.
 	baselineQuiet = time.Second
+	// linger is how long one of the baselines goes on watching at each checkpoint, for a controller that sleeps in the middle of its work.
+	linger = 5500 * time.Millisecond
 	// stagger keeps the baselines from all doing something in the same second, and so agreeing on its time.
 	stagger = 550 * time.Millisecond
 	// hotLoopLimit is how long a baseline may spin before it fails.
 	hotLoopLimit = 4 * time.Second
 )
-
-// exploredScenario is a scenario that is being explored, with what its baselines have shown.
-type exploredScenario struct {
-	batch.Job
-	pool    *runner.Pool
-	options runner.RunOptions
-	masks   check.Masks
-	// resync is the longest timer of its controllers, and patience includes it.
-	resync, patience time.Duration
-	stages           []stage
-
-	// secrets are those that the scenario and its baselines have.
-	secrets secret.Set
-
-	oracle   *outcome.Oracle
-	periodic map[outcome.Field]bool
-	// took is the longest that each step took, and busy the least that each stage kept the cluster busy.
-	took, busy []time.Duration
-	// transient holds the steps that wait for a state which the run only passes through.
-	transient map[int]bool
-}
 
 // baseline is one clean run.
 type baseline struct {
@@ -57,20 +35,10 @@ type baseline struct {
 	periodic  map[outcome.Field]bool
 	transient map[int]bool
 	took      []time.Duration
+	// late holds, by stage, a silence that the others may have taken for the steady state.
+	late map[int]time.Duration
 	// idle holds the revisions that changed nothing of substance, once the periodic fields are known.
 	idle map[int64]bool
-}
-
-func newExploredScenario(b *batch.Batch, job batch.Job, patience time.Duration) *exploredScenario {
-	s := &exploredScenario{
-		Job: job, pool: b.Pool, options: runner.RunOptions{Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs},
-		masks: check.NewMasks(job.Scenario.Masks...), stages: cut(job.Scenario.Steps),
-	}
-	for _, controller := range job.Scenario.Controllers {
-		s.resync = max(s.resync, controller.Spec.Preview().Resync)
-	}
-	s.patience = patience + s.resync
-	return s
 }
 
 // runBaselines returns the clean runs, which end with the first that did not pass.
@@ -82,13 +50,15 @@ func (s *exploredScenario) runBaselines(ctx context.Context, e *explorer) []*bas
 			defer e.slots.take()()
 			options := s.options
 			options.Name = fmt.Sprintf("%s (baseline %d)", s.Name, i+1)
-			baselines[i] = s.runBaseline(ctx, options, time.Duration(i)*stagger)
+			baselines[i] = s.runBaseline(ctx, options, i)
 		})
 	}
 	running.Wait()
 	s.learnSecrets(baselines)
 	failed := slices.IndexFunc(baselines, func(b *baseline) bool { return b.Verdict != verdict.Pass })
 	switch {
+	case ctx.Err() == nil && s.learnLulls(baselines):
+		return s.runBaselines(ctx, e)
 	case failed < 0:
 		return baselines
 	case ctx.Err() == nil && len(baselines[failed].snapshots) > 1 && s.stages[0].checkpoint > 0 && len(s.stages) > 1:
@@ -99,21 +69,33 @@ func (s *exploredScenario) runBaselines(ctx context.Context, e *explorer) []*bas
 	return baselines[:failed+1]
 }
 
-func (s *exploredScenario) runBaseline(ctx context.Context, options runner.RunOptions, delay time.Duration) *baseline {
-	b := &baseline{periodic: map[outcome.Field]bool{}, transient: map[int]bool{}}
+// learnLulls reports whether a baseline has shown that the others did not wait long enough at a checkpoint. Each stage gets one correction.
+func (s *exploredScenario) learnLulls(baselines []*baseline) (learnt bool) {
+	for _, b := range baselines {
+		for stage, silence := range b.late {
+			if s.lulls[stage] == 0 {
+				s.lulls[stage], learnt = silence.Round(100*time.Millisecond), true
+			}
+		}
+	}
+	return learnt
+}
+
+func (s *exploredScenario) runBaseline(ctx context.Context, options runner.RunOptions, number int) *baseline {
+	b := &baseline{periodic: map[outcome.Field]bool{}, transient: map[int]bool{}, late: map[int]time.Duration{}}
 	d := s.open(ctx, s.Scenario, options, b.periodic)
 	opened := time.Now()
-	if d.until(func(now time.Time) bool { return now.Sub(opened) >= delay }) {
-		s.walk(d, b)
+	if d.until(func(now time.Time) bool { return now.Sub(opened) >= time.Duration(number)*stagger }) {
+		s.walk(d, b, number)
 	}
 	b.Result = d.finish()
 	b.Replay, b.bounds = s.Replay, append(b.bounds, len(b.History))
 	return b
 }
 
-func (s *exploredScenario) walk(d *driver, b *baseline) {
+func (s *exploredScenario) walk(d *driver, b *baseline, number int) {
 	b.snapshots = append(b.snapshots, d.Snapshot())
-	for _, stage := range s.stages {
+	for index, stage := range s.stages {
 		b.bounds = append(b.bounds, d.next)
 		for _, step := range s.Scenario.Steps[stage.from:stage.to] {
 			at := time.Now()
@@ -123,8 +105,15 @@ func (s *exploredScenario) walk(d *driver, b *baseline) {
 			b.took = append(b.took, time.Since(at))
 		}
 		if stage.checkpoint > 0 {
-			if !s.awaitSteadyState(d, b) {
+			quiet := s.steadyAfter(index)
+			if (stage.checkpoint-1)%baselineCount == number {
+				quiet = s.watchedFor(index)
+			}
+			if d.longestGap = 0; !s.awaitSteadyState(d, b, quiet) {
 				return
+			}
+			if d.longestGap > s.steadyAfter(index)*3/4 && d.longestGap > s.resync+baselineQuiet/2 {
+				b.late[index] = d.longestGap
 			}
 			b.snapshots = append(b.snapshots, d.Snapshot())
 			for i := stage.from; i < stage.to; i++ {
@@ -135,8 +124,8 @@ func (s *exploredScenario) walk(d *driver, b *baseline) {
 }
 
 // awaitSteadyState waits until nothing changes but for periodic fields, and notes those.
-func (s *exploredScenario) awaitSteadyState(d *driver, b *baseline) bool {
-	began, quiet := time.Now(), baselineQuiet+s.resync
+func (s *exploredScenario) awaitSteadyState(d *driver, b *baseline, quiet time.Duration) bool {
+	began := time.Now()
 	d.repeats = map[history.Key]map[string]int{}
 	defer func() { d.repeats = nil }()
 	steady := false
@@ -146,7 +135,7 @@ func (s *exploredScenario) awaitSteadyState(d *driver, b *baseline) bool {
 		return steady || unchanged > quiet+hotLoopLimit || now.Sub(began) > quiet+max(s.patience, DefaultPatience)
 	})
 	// What comes right after the last change of substance follows from it, and is not periodic.
-	for _, change := range d.idleSince(d.lastProgress.Add(quiet / 4)) {
+	for _, change := range d.idleSince(d.lastProgress.Add((baselineQuiet + s.resync) / 4)) {
 		for _, edit := range change.edits {
 			b.periodic[edit.Field] = true
 		}
@@ -166,21 +155,37 @@ func (s *exploredScenario) learn(baselines []*baseline) {
 			s.took[i] = max(s.took[i], took)
 		}
 	}
-	s.busy = s.review(baselines[0])
+	s.busy, s.pace = s.review(baselines[0])
 	for _, b := range baselines[1:] {
-		for i, busy := range s.review(b) {
+		each, pace := s.review(b)
+		for i, busy := range each {
 			s.busy[i] = min(s.busy[i], busy)
+		}
+		s.pace = min(s.pace, pace)
+	}
+	for _, b := range baselines {
+		if b.Logs == nil {
+			continue
+		}
+		if report := firstPanic(b.Logs, time.Time{}, recoveredPanic); report != nil && !s.panics {
+			s.panics, baselines[0].Warnings = true, append(baselines[0].Warnings, verdict.Warning{Message: s.secrets.Hide(report.String()) + " without any fault, so no panic counts as a finding"})
 		}
 	}
 	s.oracle, s.transient = outcome.Learn(snapshots, s.periodic), baselines[0].transient
-	for _, text := range s.oracle.UnstableCounts() {
+	disagreements := s.oracle.Disagreements()
+	for i, step := range s.Scenario.Steps {
+		if slices.ContainsFunc(baselines, func(b *baseline) bool { return b.transient[i] != s.transient[i] }) {
+			disagreements = append(disagreements, fmt.Sprintf("in some of them %s (line %d) held only for a while", s.secrets.Hide(step.Action.Preview().String()), step.Position.Line))
+		}
+	}
+	for _, text := range disagreements {
 		baselines[0].Warnings = append(baselines[0].Warnings, verdict.Warning{Message: "the runs without a fault differ, which may be a race in the controller: " + text})
 	}
 }
 
 // review goes through a baseline again, now that it is known which fields are periodic. It
-// notes the idle changes, and returns how long each stage kept the cluster busy.
-func (s *exploredScenario) review(b *baseline) (busy []time.Duration) {
+// notes the idle changes, and returns how long each stage kept the cluster busy, and the longest silence in any.
+func (s *exploredScenario) review(b *baseline) (busy []time.Duration, pace time.Duration) {
 	a := newActivity(b.Namespace, s.masks, s.periodic)
 	for stage := range s.stages {
 		for _, entry := range b.History[a.next:b.bounds[stage+1]] {
@@ -192,5 +197,5 @@ func (s *exploredScenario) review(b *baseline) (busy []time.Duration) {
 	for _, change := range a.idle {
 		b.idle[change.Change.Revision] = true
 	}
-	return busy
+	return busy, a.longestGap
 }

@@ -18,16 +18,28 @@ type driver struct {
 	run *runner.Run
 	// end makes the run end at once, as an error.
 	end context.CancelCauseFunc
+	// release undoes the latest tie, and reports whether that was in time.
+	release func() bool
 }
 
+// open begins a run that outlives ctx, once release has been called.
 func (s *exploredScenario) open(ctx context.Context, setting *scenario.Scenario, options runner.RunOptions, periodic map[outcome.Field]bool) *driver {
-	ctx, end := context.WithCancelCause(ctx)
-	run := s.pool.Open(ctx, setting, options)
-	return &driver{activity: newActivity(run.Namespace(), s.masks, periodic), run: run, end: end}
+	own, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	d := &driver{end: end}
+	d.tie(ctx)
+	d.run = s.pool.Open(own, setting, options)
+	d.activity = newActivity(d.run.Namespace(), s.masks, periodic)
+	return d
+}
+
+// tie has the run end when ctx does.
+func (d *driver) tie(ctx context.Context) {
+	d.release = context.AfterFunc(ctx, func() { d.end(context.Cause(ctx)) })
 }
 
 func (d *driver) finish() runner.Result {
 	defer d.end(nil)
+	defer d.release()
 	result := d.run.Finish()
 	d.catchUp()
 	return result
@@ -74,12 +86,12 @@ func (d *driver) do(step scenario.Step, meanwhile func(now time.Time)) (passed b
 	}
 }
 
-// plant runs the step that is a plan's fault. The faults that begin meanwhile are the plan's, and no others are.
-func (d *driver) plant(p *plan, step scenario.Step) (passed bool) {
+// plant runs a step of a plan's. The faults that begin meanwhile are the plan's, and no others are.
+func (d *driver) plant(p *planting) (passed bool) {
 	d.catchUp()
 	d.planting = p
 	defer func() { d.planting = nil }()
-	return d.do(step, nil)
+	return d.do(p.step, nil)
 }
 
 // doAdded runs a step of exploration's own.

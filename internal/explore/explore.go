@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/report"
@@ -34,14 +33,25 @@ type explorer struct {
 	// replayOnce is set if runs cost too much for a finding to be replayed more often.
 	replayOnce bool
 
+	working sync.WaitGroup
+	// woken is told of a new plan, and of a worker that has ended.
+	woken chan struct{}
+
 	// publishing has findings of one name number their files and their runs' directories alike.
 	publishing sync.Mutex
 
 	mu       sync.Mutex
 	report   report.Report
 	progress report.ExplorationProgress
-	left     map[string]int
-	groups   []*group
+	queue    *queue
+	// planned holds, by key, every plan that has been queued, and done says of those that have been judged whether they fired.
+	planned map[string]*plan
+	done    map[string]bool
+	// starting ends with the budget. Started counts the plans that have begun, and workers the goroutines that run them.
+	starting         context.Context
+	started, workers int
+	left             map[string]int
+	groups           []*group
 	// unjudged counts the plans that ran and told nothing.
 	unjudged int
 }
@@ -49,26 +59,31 @@ type explorer struct {
 // Explore looks for the faults that break the jobs' scenarios. A batch whose Jobs
 // is zero gets as many as suit them. If ctx ends, it returns what it has found.
 func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Options) report.Report {
-	e := &explorer{Batch: b, options: options, left: map[string]int{}}
+	e := &explorer{Batch: b, options: options, queue: newQueue(), planned: map[string]*plan{}, done: map[string]bool{}, left: map[string]int{}, woken: make(chan struct{}, 1)}
 	var files []string
 	for _, job := range jobs {
 		files, e.scenarios = append(files, job.Scenario.File), append(e.scenarios, newExploredScenario(b, job, cmp.Or(options.Patience, DefaultPatience)))
 	}
-	e.fail(b.Out.DropFindings(files...))
+	earlier := cmp.Or(b.Out.Resumed(), &report.Exploration{})
+	if e.resume(earlier); b.Out.Resumed() == nil {
+		e.fail(b.Out.DropFindings(files...))
+	}
 	if slices.Contains(options.Faults, upgrade) && !slices.ContainsFunc(e.scenarios, func(s *exploredScenario) bool { return len(s.olderVersions()) > 0 }) {
 		e.fail(errors.New("there is nothing to upgrade from: that takes a scenario with `versions`, and with neither `startAt` nor an `upgrade` step"))
 	}
 	e.size()
-	plans := e.plan(ctx)
-	if len(plans) > 0 {
+	if e.enqueue(e.plan(ctx)...); len(e.planned) > 0 {
 		e.replayOnce = e.runsAreCostly()
-		e.run(ctx, plans)
+		e.run(ctx)
 	}
 
 	findings, unrepeated := e.conclude()
+	e.forgetUnfinishedLines()
 	e.report.Exploration = &report.Exploration{
-		Planned: len(plans), Ran: e.progress.Ran, Fired: e.progress.Fired, Left: e.left, Findings: findings, Unrepeated: unrepeated,
+		Planned: e.progress.Planned, Ran: e.progress.Ran, Fired: e.progress.Fired, Left: e.left, Done: e.done,
+		Findings: findings, Unrepeated: slices.Concat(earlier.Unrepeated, unrepeated), LeftOut: slices.Clone(earlier.LeftOut),
 	}
+	e.noteOmissions(e.report.Exploration)
 	if e.unjudged > e.progress.Ran/2 {
 		e.fail(fmt.Errorf("%d of the %d plans that ran could not be judged; the warnings say why", e.unjudged, e.progress.Ran))
 	}
@@ -76,7 +91,7 @@ func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Opti
 	return e.report
 }
 
-// plan runs the baselines, and returns this shard's plans in the order in which to try them.
+// plan runs the baselines, and returns this shard's plans.
 func (e *explorer) plan(ctx context.Context) []*plan {
 	e.Terminal.Planned(baselineCount * len(e.scenarios))
 	runs, each := make([][]verdict.Run, len(e.scenarios)), make([][]*plan, len(e.scenarios))
@@ -103,14 +118,28 @@ func (e *explorer) plan(ctx context.Context) []*plan {
 	}
 	running.Wait()
 	e.report.Runs = slices.Concat(runs...)
-	plans := slices.DeleteFunc(slices.Concat(each...), func(p *plan) bool {
-		return !e.options.wants(p) || !p.in(e.options.Shard)
-	})
-	prioritise(plans)
-	for _, p := range plans {
-		e.left[p.fault.family()]++
+	return slices.DeleteFunc(slices.Concat(each...), func(p *plan) bool { return !p.in(e.options.Shard) })
+}
+
+// noteOmissions says what the search has not held against the controllers, so that its silence can be weighed.
+func (e *explorer) noteOmissions(explored *report.Exploration) {
+	for _, s := range e.scenarios {
+		if s.oracle == nil {
+			continue
+		}
+		for _, mask := range s.Scenario.Masks {
+			s.leaveOut("the scenario masks it", mask)
+		}
+		s.leaveOut("the runs without a fault were watched no longer; `resync` says that a controller has a slower timer",
+			fmt.Sprintf("what is done after %s of silence", s.watchedFor(len(s.stages)-1)))
+		for key := range s.leftOut.Range {
+			o := key.(omission)
+			if o.what = s.secrets.Hide(o.what); len(e.scenarios) > 1 {
+				o.what = s.Name + ": " + o.what
+			}
+			explored.Omit(o.why, o.what)
+		}
 	}
-	return plans
 }
 
 func (e *explorer) size() {
@@ -138,58 +167,12 @@ func (e *explorer) runsAreCostly() bool {
 	return e.Jobs == 1 || e.needOwnPlanes() || slices.ContainsFunc(e.report.Runs, hadMySQL) || slices.ContainsFunc(e.scenarios, startsServers)
 }
 
-// run starts plans until the budget is spent, and sees those through that it has started.
-func (e *explorer) run(ctx context.Context, plans []*plan) {
-	budget, starting := e.options.Budget, ctx
-	progress := report.ExplorationProgress{Planned: len(plans), Limit: budget.Plans}
-	if budget.Plans > 0 {
-		plans = plans[:min(len(plans), budget.Plans)]
-	}
-	if budget.Time > 0 {
-		var cancel context.CancelFunc
-		progress.Deadline = time.Now().Add(budget.Time)
-		starting, cancel = context.WithDeadline(ctx, progress.Deadline)
-		defer cancel()
-	}
-	e.update(func() { e.progress = progress })
-	var running sync.WaitGroup
-	defer running.Wait()
-	for _, p := range plans {
-		release, ok := e.slots.await(starting)
-		if !ok || starting.Err() != nil || e.FailFast && e.hasFinding() {
-			return
-		}
-		running.Go(func() { e.runPlan(ctx, p, release) })
-	}
-}
-
-func (e *explorer) hasFinding() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.progress.Findings > 0
-}
-
 // update changes the progress, and shows it.
 func (e *explorer) update(change func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	change()
 	e.Terminal.Exploring(e.progress)
-}
-
-func (e *explorer) ran(p *plan, fired bool) {
-	e.update(func() {
-		word := "unfired"
-		if e.progress.Ran++; fired {
-			e.progress.Fired, word = e.progress.Fired+1, "fired"
-		}
-		if e.left[p.fault.family()]--; e.left[p.fault.family()] == 0 {
-			delete(e.left, p.fault.family())
-		}
-		if e.options.Log != nil {
-			fmt.Fprintf(e.options.Log, "%-7s %s\n", word, e.title(p))
-		}
-	})
 }
 
 // title names a plan among all of the exploration's.

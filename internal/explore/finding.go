@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,7 @@ type draft struct {
 	// faulty fails for as long as the bug is there. clean is the same without the fault, and must pass.
 	faulty, clean *scenario.Scenario
 	// ops are the script that they were made of.
-	ops []scriptOp
+	ops script
 }
 
 func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
@@ -37,45 +38,56 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 		duration = max(duration, replayDuration)
 	}
 	ops, err := p.script(duration, omit)
-	faulty, clean := *s.Scenario, *s.Scenario
-	faulty.Steps, clean.Steps, faulty.StartAt = nil, nil, p.firstVersion()
+	faulty, clean := *p.setting(ops), *p.setting(nil)
+	faulty.Steps, clean.Steps = nil, nil
 	// A finding may depend on the network that the command chose.
 	faulty.Network = cmp.Or(s.pool.Network(), faulty.Network)
-	add := func(written ...added) {
+	put := func(who cast, step scenario.Step) {
+		if who != controlOnly {
+			faulty.Steps = append(faulty.Steps, step)
+		}
+		if who != faultyOnly {
+			clean.Steps = append(clean.Steps, step)
+		}
+	}
+	add := func(who cast, written ...added) {
 		for _, w := range written {
 			step, parseErr := s.parse(w)
-			faulty.Steps, clean.Steps, err = append(faulty.Steps, step), append(clean.Steps, step), cmp.Or(err, parseErr)
+			put(who, step)
+			err = cmp.Or(err, parseErr)
 		}
 	}
 	before, after := s.expectations(found)
 	if found.from < 0 {
-		add(before...)
+		add(both, before...)
 	}
 	for i, op := range ops {
 		switch {
-		case op.planted:
-			op.step.Name = ""
-			faulty.Steps = append(faulty.Steps, op.step)
-		case !isCheckpoint(op):
-			faulty.Steps, clean.Steps = append(faulty.Steps, op.step), append(clean.Steps, op.step)
+		case op.span == nil:
+			if op.planted && !ops.mentions(op.step.Name) {
+				op.step.Name = ""
+			}
+			put(op.cast, op.step)
 		case i <= found.at || i < len(ops)-1:
 			if op.endsFault && duration > 0 {
-				add(added{Sleep: duration.String()})
+				add(op.cast, added{Sleep: duration.String()})
 			}
-			add(found.pause(i))
+			add(op.cast, found.pause(i, s.leastPause(op)))
 		}
-		switch i {
-		case found.from:
-			add(before...)
-		case found.at:
-			add(after...)
+		switch {
+		case i == found.from:
+			add(both, before...)
+		case i == found.at && p.failsAtCreationToo():
+			add(faultyOnly, after...)
+		case i == found.at:
+			add(op.cast, after...)
 		}
 	}
-	faulty.Name = p.scenario.Name + " " + strings.Join(strings.Fields(p.fault.kind()+" "+p.label()), " ")
+	faulty.Name = p.scenario.Name + " " + p.label()
 	faulty.Description = fmt.Sprintf("%s: %s", p, found.summary)
 	faulty.Timeout += 2 * (duration + s.patience)
 	clean.Timeout = faulty.Timeout
-	if p.has(hitsPods | changesVersion) {
+	if p.has(costly) {
 		// Or else what the fault needs of a run could be taken for its doing.
 		clean.Isolated = s.pool.NeedsOwnPlane(&faulty)
 		if _, _, needed := faulty.NeedsNamespaces(); needed {
@@ -85,27 +97,32 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 	return &draft{faulty: &faulty, clean: &clean, ops: ops}, err
 }
 
-// label tells a finding from others of its fault.
+var notInName = regexp.MustCompile(`[(),:]`)
+
+// label tells a finding from every other of its scenario: "error on update widgets a at line 6".
 func (p *plan) label() string {
-	if p.has(hitsPods) {
-		return p.client
+	text := p.String()
+	for stage := range p.scenario.stages {
+		text = strings.ReplaceAll(text, p.scenario.place(stage), fmt.Sprint("line ", p.scenario.opening(stage).Position.Line))
 	}
-	if p.has(changesVersion) {
-		return "from " + p.target
+	return notInName.ReplaceAllString(text, "")
+}
+
+// leastPause outlasts the silences in which the controller is still at work.
+func (s *exploredScenario) leastPause(op scriptOp) time.Duration {
+	if op.rest || op.judge != nil {
+		return s.restQuiet() - replayPause
 	}
-	if p.fault.selector().Resource == "" {
-		return ""
-	}
-	return p.target
+	return s.lulls[op.stage]
 }
 
 // pause stands for the wait at a checkpoint.
-func (found *symptom) pause(at int) added {
+func (found *symptom) pause(at int, least time.Duration) added {
 	length := replayPause
 	if at == found.at {
 		length = replayQuiet
 	}
-	length = (length + found.waited[at]).Round(replayPause)
+	length = (length + max(least, found.waited[at])).Round(replayPause)
 	switch {
 	case at == found.at && found.looping:
 		return added{Settle: loopGap.String(), Step: outcome.Step{Within: (length + 4*stuckAfter).String()}}
@@ -128,7 +145,7 @@ func (s *exploredScenario) expectations(found *symptom) (before, after []added) 
 		}
 		for _, step := range d.After {
 			switch {
-			case step.Requests != "":
+			case step.Requests != "" || step.Log != "":
 			case d.Irreversible:
 				step.Within = time.Second.String()
 			case s.patience != DefaultPatience+s.resync:
@@ -142,7 +159,7 @@ func (s *exploredScenario) expectations(found *symptom) (before, after []added) 
 
 // encode writes the finding's file, with its story at the top.
 func (d *draft) encode(out *report.Directory, found *symptom, seed int64) (findingFile, error) {
-	lines := append([]string{"Found by exploring " + d.faulty.File + ", to whose lines this refers:", ""}, found.story...)
+	lines := append([]string{"Found by exploring " + d.faulty.File + ", to whose lines this refers.", "", found.explanation, ""}, found.story...)
 	if slices.ContainsFunc(d.faulty.Steps, isRandom) {
 		lines = append(lines, "", fmt.Sprintf("Replay it with --seed %d.", seed))
 	}

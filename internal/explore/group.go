@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/report"
 )
 
@@ -90,11 +91,12 @@ func (e *explorer) triage(ctx context.Context, p *plan, found *symptom, omit map
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if g.reproductions++; v.controlFailed {
+	// A panic is a bug, however seldom and for whatever reason it comes.
+	if g.reproductions++; v.controlFailed && !found.panicked {
 		g.racy = nil
 		return notTheFault
 	}
-	if v.repeats() && (g.racy == nil || v.failed > g.racy.failed) {
+	if (v.repeats() || found.panicked) && (g.racy == nil || v.failed > g.racy.failed) {
 		g.racy = v
 	}
 	return unconfirmed
@@ -119,15 +121,11 @@ func (e *explorer) keepUnconfirmed(p *plan, found *symptom, why string) {
 	g.members = append(g.members, newFinding)
 }
 
-// conclude gives the findings once every run has ended. One that fails only some
-// of its replays counts if its scenario has nothing better to show.
+// conclude gives the findings once every run has ended. One that fails only some of its replays
+// counts unless another finding already shows what it does.
 func (e *explorer) conclude() (findings, unrepeated []report.Finding) {
-	hasFinding := map[*exploredScenario]bool{}
 	for _, g := range e.groups {
-		hasFinding[g.scenario] = hasFinding[g.scenario] || g.finding != nil
-	}
-	for _, g := range e.groups {
-		if g.racy != nil && !hasFinding[g.scenario] {
+		if g.racy != nil && !e.isExplained(g) {
 			e.confirm(g, g.racy)
 		}
 		if g.finding == nil {
@@ -136,7 +134,7 @@ func (e *explorer) conclude() (findings, unrepeated []report.Finding) {
 		}
 		for _, member := range g.members {
 			if member.Fault != g.finding.Fault {
-				g.finding.Alike = append(g.finding.Alike, member.Fault)
+				g.finding.Alike = appendNew(g.finding.Alike, member.Fault)
 			}
 		}
 		findings = append(findings, *g.finding)
@@ -144,20 +142,10 @@ func (e *explorer) conclude() (findings, unrepeated []report.Finding) {
 	return findings, unrepeated
 }
 
-// slots bounds how many do something at once.
-type slots chan struct{}
-
-// await returns the function that gives a slot back, unless ctx ends first.
-func (s slots) await(ctx context.Context) (release func(), ok bool) {
-	select {
-	case s <- struct{}{}:
-		return func() { <-s }, true
-	case <-ctx.Done():
-		return nil, false
-	}
-}
-
-func (s slots) take() (release func()) {
-	release, _ = s.await(context.Background())
-	return release
+func (e *explorer) isExplained(racy *group) bool {
+	return slices.ContainsFunc(e.groups, func(g *group) bool {
+		return g.scenario == racy.scenario && g.finding != nil && slices.ContainsFunc(racy.racy.symptom.differences, func(d outcome.Difference) bool {
+			return slices.Contains(g.causes, d.Cause)
+		})
+	})
 }

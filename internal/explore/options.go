@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/report"
 )
 
@@ -17,7 +18,7 @@ const DefaultPatience = 30 * time.Second
 
 // Options bound an exploration. The zero value runs every plan of the default faults.
 type Options struct {
-	// Faults are some of Families; none means all that hit a client of the API.
+	// Faults are some of Families; none means all but those that are tried only on request.
 	Faults []string
 	Budget Budget
 	// Shard is nil for all of the plans.
@@ -25,6 +26,8 @@ type Options struct {
 	// Patience is how long a controller has to recover once a fault is over, besides
 	// its `resync`. Zero means DefaultPatience.
 	Patience time.Duration
+	// Unshared gives each plan a run of its own.
+	Unshared bool
 	// Log, if set, gets a line for each plan that has run, one at a time.
 	Log io.Writer
 }
@@ -44,10 +47,14 @@ func (o Options) Validate() error {
 
 // wants reports whether a plan is of the faults that were asked for.
 func (o Options) wants(p *plan) bool {
-	if len(o.Faults) == 0 {
-		return !p.has(hitsPods | changesVersion)
+	switch {
+	case len(o.Faults) == 0:
+		return slices.Contains(DefaultFamilies(), p.family())
+	case slices.Equal(o.Faults, []string{pair}):
+		// The second fault is chosen by what a first one does.
+		return slices.Contains([]string{pair, crash, apiproxy.Error}, p.family())
 	}
-	return slices.Contains(o.Faults, p.fault.family())
+	return slices.Contains(o.Faults, p.family())
 }
 
 // Budget says when to start no more plans. A zero field sets no limit.

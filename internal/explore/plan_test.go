@@ -63,7 +63,7 @@ func recorded(t *testing.T, number int, script string) *baseline {
 			continue
 		}
 		kind, subresource, _ := strings.Cut(words[1], "/")
-		request := &history.Request{Party: party, Verb: words[0], Resource: kind + "s", Subresource: subresource, Name: words[2], Code: 200}
+		request := &history.Request{Party: party, Verb: words[0], Resource: kind + "s", Subresource: subresource, Namespace: "ns", Name: words[2], Code: 200}
 		if strings.Contains(request.Name, "=") {
 			request.Name, request.LabelSelector = "", request.Name
 		}
@@ -76,8 +76,10 @@ func recorded(t *testing.T, number int, script string) *baseline {
 				content = len(b.History)
 			}
 			object := fmt.Sprintf(`{"kind":%q,"metadata":{"name":%q},"spec":{"n":%d,"at":%q}}`, kind, words[2], content, time.Unix(int64(len(b.History)), 0).Format(time.RFC3339))
-			if kind == "pod" {
+			if kind == "pod" || words[2] == "part" {
 				object = strings.Replace(object, `"metadata":{`, `"metadata":{"ownerReferences":[{"kind":"Widget"}],`, 1)
+			}
+			if kind == "pod" {
 				object = strings.Replace(object, `"spec":{`, `"status":{"phase":"Running"},"spec":{"containers":[{"image":"mysql"}],"volumes":[{"emptyDir":{}}],`, 1)
 			}
 			record(history.Entry{Change: &history.Change{
@@ -109,8 +111,8 @@ func planned(t *testing.T, s *scenario.Scenario, scripts ...string) []*plan {
 // aims gives how the plans of one fault select their requests.
 func aims(plans []*plan, fault string) (aims []string) {
 	for _, p := range plans {
-		if p.fault.kind() == fault {
-			aims = append(aims, fmt.Sprint(p.stage, " ", scenario.When(p.fault.selector()), map[bool]string{true: " spans"}[p.spans]))
+		if p.fault.kind() == fault && p.family() != read {
+			aims = append(aims, fmt.Sprint(p.stage, " ", scenario.When(p.selector()), map[bool]string{true: " spans"}[p.spans]))
 		}
 	}
 	return aims
@@ -194,7 +196,7 @@ func TestViewsGoStaleAroundWhatTheControllerReactedTo(t *testing.T) {
 			t.Errorf("%s (-want +got):\n%s", fault, diff)
 		}
 	}
-	prioritise(plans)
+	plans = inTurn(plans)
 	rewind := plans[slices.IndexFunc(plans, func(p *plan) bool { return p.fault.kind() == "rewind" })]
 	if got := rewind.String(); got != "rewind to before secret/key was deleted, after apply widget/a (line 4)" {
 		t.Errorf("the likeliest rewind is %q", got)
@@ -212,18 +214,6 @@ func TestNoStallIsPlannedAtAChangeThatTheWatchLeavesOut(t *testing.T) {
 		if diff := cmp.Diff(want, aims(plans, "lag")); diff != "" {
 			t.Errorf("watch %q (-want +got):\n%s", watch, diff)
 		}
-	}
-}
-
-func TestASmallBudgetTriesEveryLikelyFault(t *testing.T) {
-	plans := planned(t, load(t, apply, expect, "delete: widget/a", apply, expect), recreation)
-	prioritise(plans)
-	var faults []string
-	for _, p := range plans[:6] {
-		faults = append(faults, p.fault.kind())
-	}
-	if slices.Sort(faults); !slices.Equal(faults, []string{"crash-after", "error", "kill", "lag", "rewind", "skip"}) {
-		t.Errorf("the first six plans are %v", faults)
 	}
 }
 
@@ -270,7 +260,7 @@ func TestAFindingGivesTheScenariosOwnChecksTimeToRecover(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, steps, _ := strings.Cut(strings.Join(strings.Fields(string(text)), " "), "within: 1s ")
-	const want = "- settle: 500ms - inject: error when: verb: create resource: secrets times: 3 for: 3s mayNotFire: true - patch: widget/a merge: spec: size: 2 " +
+	const want = "- settle: 500ms - inject: error when: verb: create resource: secrets times: 3 lasts: 3s mayNotFire: true - patch: widget/a merge: spec: size: 2 " +
 		"- expect: widget/a condition: Ready within: 34s - requests: controller/operator when: verb: delete max: 0"
 	if steps != want {
 		t.Errorf("got  %s\nwant %s", steps, want)

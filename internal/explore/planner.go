@@ -22,6 +22,19 @@ var planners = []planner{
 	downtimePlanner{},
 	watchPlanner{},
 	rewindPlanner{},
+	staleKindPlanner{},
+	readPlanner{},
+	refusalPlanner{},
+	conflictPlanner{},
+	outagePlanner{},
+	startupPlanner{},
+	deposedPlanner{},
+	execPlanner{},
+	connectionPlanner{},
+	podPlanner{},
+	hastePlanner{},
+	driftPlanner{},
+	specPlanner{},
 	machinePlanner{},
 	upgradePlanner{},
 }
@@ -33,7 +46,14 @@ func Families() (families []string) {
 			families = appendNew(families, family)
 		}
 	}
-	return families
+	return append(families, pair)
+}
+
+// DefaultFamilies are those that are tried unless others are named.
+func DefaultFamilies() []string {
+	return slices.DeleteFunc(Families(), func(family string) bool {
+		return family == upgrade || slices.Contains(machinePlanner{}.families(), family)
+	})
 }
 
 // plans derives every plan from the baselines. It has learned from them already.
@@ -41,6 +61,10 @@ func (s *exploredScenario) plans(baselines []*baseline) []*plan {
 	traces := make([]*trace, len(baselines))
 	for i, b := range baselines {
 		traces[i] = s.read(b)
+	}
+	s.usual, s.watchers = usualWrites(traces), map[string]bool{}
+	for _, client := range traces[0].watchers() {
+		s.watchers[client] = true
 	}
 	var plans []*plan
 	for _, planner := range planners {
@@ -75,7 +99,7 @@ func merge(each [][]*plan) (merged []*plan) {
 	taken := map[plan]bool{}
 	for _, o := range order {
 		// The earliest is the surest to come again.
-		p := slices.MinFunc(versions[o], func(a, b *plan) int { return cmp.Compare(a.fault.selector().Nth, b.fault.selector().Nth) })
+		p := slices.MinFunc(versions[o], func(a, b *plan) int { return cmp.Compare(a.selector().Nth, b.selector().Nth) })
 		// Plans that differ only in these would make the same run.
 		run := *p
 		run.target, run.priority = "", 0
@@ -102,23 +126,4 @@ func (s *exploredScenario) canInject(p *plan) bool {
 // conflicts is true of a plan that would start a controller which the scenario itself keeps from running.
 func (r *trace) conflicts(p *plan) bool {
 	return p.has(startsController) && (r.stages[p.stage].faulted[p.client] || p.spans && r.stages[p.stage+1].faulted[p.client])
-}
-
-// prioritise puts likelier plans first, and among equals takes turns between the
-// scenarios and the faults, so that a small budget tries some of everything.
-func prioritise(plans []*plan) {
-	type queue struct {
-		scenario *exploredScenario
-		kind     string
-		priority priority
-	}
-	lengths, turn := map[queue]int{}, map[*plan]int{}
-	for _, p := range plans {
-		q := queue{p.scenario, p.fault.kind(), p.priority}
-		turn[p] = lengths[q]
-		lengths[q]++
-	}
-	slices.SortStableFunc(plans, func(a, b *plan) int {
-		return cmp.Or(cmp.Compare(a.priority, b.priority), cmp.Compare(turn[a], turn[b]))
-	})
 }

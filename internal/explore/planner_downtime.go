@@ -1,13 +1,6 @@
 package explore
 
-import (
-	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/seatrial/seatrial/internal/explore/outcome"
-	"github.com/seatrial/seatrial/internal/history"
-)
+import "time"
 
 // downtimePlanner keeps a controller down through each stage that it reacted to, so
 // that it finds the result and hears of no event.
@@ -43,25 +36,12 @@ func (downtimeFault) family() string { return crash }
 
 func (downtimeFault) effects() effects { return restartsClient | startsController }
 
-func (downtimeFault) selector() outcome.Selector { return outcome.Selector{} }
-
 func (downtimeFault) describe(p *plan) string { return "crash and stay down, " + p.atStages() }
+
+func (downtimeFault) tell(p *plan) string { return p.during() + " " + p.who() + " was down" }
 
 func (downtimeFault) duration(p *plan) time.Duration { return p.stagesDuration() }
 
-func (downtimeFault) edits(p *plan, duration time.Duration) []edit {
-	step := added{Kill: "controller/" + p.client, Down: duration.String(), Name: plantedName}
-	return []edit{{stage: p.stage, step: step, planted: true}}
-}
-
-// fires is true from the first event on, since a kill waits for no request.
-func (downtimeFault) fires(*history.Fault) bool { return true }
-
-func (downtimeFault) brokenWatch() (schema.GroupResource, bool) { return schema.GroupResource{}, false }
-
-func (downtimeFault) narrate(event *history.Fault) string {
-	if event.Phase == history.Ended {
-		return faultEnds
-	}
-	return "> " + clientOf(event.Parties[0]) + " is killed, and stays down"
+func (downtimeFault) write(w *scriptWriter) {
+	w.plant(added{Kill: "controller/" + w.client, Down: w.lasts.String(), Name: plantedName})
 }

@@ -1,18 +1,18 @@
 package explore
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
 
-// machinePlanner makes each pod's node, disk and network fail: at each checkpoint, and
-// while each stage changes objects.
+// machinePlanner makes each pod's node, disk and network fail: at each checkpoint,
+// while each stage changes objects, and, for a node, between the controller's writes.
 type machinePlanner struct{}
 
 const (
@@ -71,11 +71,8 @@ func (machinePlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
 				chosen = slices.Insert(chosen, 0, victim{name: "pod/*", ref: "pod"})
 			}
 			for i, v := range chosen {
-				f := machineFault{verb: m.verb, victim: v, options: m.options, atRest: atRest}
-				p := &plan{scenario: s, fault: f, client: v.name, stage: stage, priority: most}
-				if !atRest {
-					p.variant = 1
-				}
+				f := machineFault{verb: m.verb, victim: v, options: m.options}
+				p := &plan{scenario: s, fault: f, client: v.name, stage: stage, atRest: atRest, priority: most}
 				if i > 0 {
 					p.priority = min(most+1, low)
 				}
@@ -91,6 +88,9 @@ func (machinePlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
 		if steps := s.stepsOf(stage); stage > 0 && slices.ContainsFunc(steps, disturbs) && !slices.ContainsFunc(steps, needsItsPods) {
 			add(stage, false, r.stages[stage-1].victims, medium)
 		}
+		for _, verb := range []string{"lose", "reboot"} {
+			plans = append(plans, s.midOperation(r, stage, verb, func(int, int) priority { return low })...)
+		}
 	}
 	return plans
 }
@@ -101,60 +101,91 @@ func needsItsPods(step scenario.Step) bool {
 	return traits.NeedsDatabase || traits.Disturbs() && traits.Effect != scenario.Writes
 }
 
+// midOperation aims a verb at the first and the last of a stage's pods, at each of its moments.
+func (s *exploredScenario) midOperation(r *trace, stage int, verb string, rank func(index, of int) priority) (plans []*plan) {
+	victims := r.stages[stage].victims
+	if stage > 0 && len(r.stages[stage-1].victims) > 0 {
+		victims = r.stages[stage-1].victims
+	}
+	victims = dropMiddle(slices.DeleteFunc(slices.Clone(victims), func(v victim) bool { return !v.owned }), 1, func(victim) string { return "" }, func(v victim) string { return v.name })
+	moments := s.moments(r, stage)
+	for i, a := range moments {
+		for _, v := range victims {
+			if r.runsBefore(stage, v, a.seq) {
+				p := a.plan(s, stage, machineFault{verb: verb, victim: v, at: a.moment()}, rank(i, len(moments)))
+				p.client, plans = v.name, append(plans, p)
+			}
+		}
+	}
+	return plans
+}
+
+// runsBefore reports whether a pod is there, and has been written to by its node, before an entry of a stage.
+func (r *trace) runsBefore(stage int, v victim, seq int) bool {
+	runs := stage > 0 && slices.Contains(r.stages[stage-1].victims, v)
+	for _, c := range r.stages[stage].changes {
+		if c.seq < seq && c.resource() == podResource && history.PodParty(r.glob(podResource, c.Name)).String() == v.name {
+			runs = c.Type != history.Deleted && !isTerminating(c.Change) && bytes.Contains(c.Object, []byte(`"phase":"Running"`))
+		}
+	}
+	return runs
+}
+
 // machineFault is a mishap that befalls one pod, or its node.
 type machineFault struct {
 	verb    string
 	victim  victim
 	options added
-	// atRest puts it after the stage's checkpoint, and not before its steps.
-	atRest bool
+	// at is zero unless it comes in the middle of the stage.
+	at moment
 }
 
 func (f machineFault) kind() string { return f.verb }
 
-func (f machineFault) family() string { return f.verb }
-
-func (machineFault) effects() effects { return hitsPods }
-
-func (machineFault) selector() outcome.Selector { return outcome.Selector{} }
-
-func (f machineFault) describe(p *plan) string {
-	if f.atRest {
-		return f.verb + ", after " + p.scenario.place(p.stage)
+func (f machineFault) family() string {
+	if f.verb == killPod {
+		return podFamily
 	}
-	return f.verb + ", " + p.atStages()
+	return f.verb
+}
+
+func (f machineFault) effects() effects {
+	if f.verb == killPod {
+		return hitsPods
+	}
+	return hitsPods | costly
+}
+
+func (f machineFault) selector() outcome.Selector { return f.at.when }
+
+func (f machineFault) describe(p *plan) string { return p.midway(f.verb) }
+
+func (f machineFault) tell(p *plan) string {
+	return fmt.Sprintf("%s `%s` hit %s%s", p.during(), f.verb, f.victim.name, p.justBefore())
 }
 
 func (f machineFault) duration(*plan) time.Duration {
-	if scenario.TraitsOf(f.verb).Kills {
+	switch {
+	case f.verb == killPod:
+		return time.Second
+	case scenario.TraitsOf(f.verb).Kills:
 		return downLasts
 	}
 	return machineFaultLasts
 }
 
-func (f machineFault) edits(p *plan, duration time.Duration) []edit {
+func (f machineFault) write(w *scriptWriter) {
 	step := f.options
 	step.Verb, step.Target, step.Labels, step.Name, step.MayNotFire = f.verb, f.victim.ref, f.victim.labels, plantedName, true
 	if f.victim.labels != "" {
 		step.Pick = 1
 	}
 	if scenario.TraitsOf(f.verb).Kills {
-		step.Down = duration.String()
+		step.Down = w.lasts.String()
 	} else {
-		step.For = duration.String()
+		step.For = w.lasts.String()
 	}
-	return []edit{{stage: p.stage, after: f.atRest, step: step, planted: true}}
-}
-
-// fires is true from the first event on. The history does not say when such a fault
-// is first felt, so the run is asked at the end of the trial.
-func (machineFault) fires(*history.Fault) bool { return true }
-
-func (machineFault) brokenWatch() (schema.GroupResource, bool) { return schema.GroupResource{}, false }
-
-func (machineFault) narrate(event *history.Fault) string {
-	if event.Phase == history.Ended {
-		return faultEnds
+	if w.plantAt(f.at, step); w.atRest {
+		w.judgeAgain(nil)
 	}
-	return "> " + event.Summary
 }

@@ -2,9 +2,8 @@ package explore
 
 import (
 	"slices"
+	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
@@ -24,13 +23,13 @@ func (upgradePlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
 	for _, from := range s.olderVersions() {
 		for stage := range r.stages {
 			if s.stages[stage].checkpoint > 0 {
-				plans = append(plans, &plan{scenario: s, fault: upgradeFault{from: from}, client: s.Scenario.Controllers[0].Name, stage: stage, target: from, priority: high})
+				plans = append(plans, &plan{scenario: s, fault: upgradeFault{from: from}, client: s.Scenario.Controllers[0].Name, stage: stage, atRest: true, target: from, priority: high})
 			}
 		}
 		// The points at which a crash leaves work half done are those at which an upgrade does.
 		for _, p := range (writePlanner{}).plans(s, r) {
 			if _, isPod := history.Party(p.client).Pod(); p.fault.kind() == apiproxy.CrashAfter && !isPod {
-				p.fault, p.target = upgradeFault{from: from, when: p.fault.selector()}, from+" after "+p.target
+				p.fault, p.target = upgradeFault{from: from, when: p.selector()}, from+" after "+p.target
 				plans = append(plans, p)
 			}
 		}
@@ -52,8 +51,10 @@ func (s *exploredScenario) olderVersions() (names []string) {
 // upgradeNeedsOwnPlane is true if the versions differ in more than their controllers.
 func (s *exploredScenario) upgradeNeedsOwnPlane() bool {
 	return slices.ContainsFunc(s.olderVersions(), func(from string) bool {
-		setting, err := (&plan{scenario: s, fault: upgradeFault{from: from}}).setting()
-		return err == nil && s.pool.NeedsOwnPlane(setting)
+		setting := *s.Scenario
+		step, err := s.parse(added{Verb: upgrade, Target: scenario.Current})
+		setting.StartAt, setting.Steps = from, append(slices.Clip(setting.Steps), step)
+		return err == nil && s.pool.NeedsOwnPlane(&setting)
 	})
 }
 
@@ -70,7 +71,7 @@ func (upgradeFault) kind() string { return upgrade }
 
 func (upgradeFault) family() string { return upgrade }
 
-func (upgradeFault) effects() effects { return changesVersion | startsController }
+func (upgradeFault) effects() effects { return changesVersion | costly | startsController }
 
 func (f upgradeFault) selector() outcome.Selector { return f.when }
 
@@ -83,30 +84,23 @@ func (f upgradeFault) describe(p *plan) string {
 
 func (upgradeFault) duration(*plan) time.Duration { return 0 }
 
-func (f upgradeFault) edits(p *plan, _ time.Duration) []edit {
+func (f upgradeFault) tell(p *plan) string {
+	if f.atRest() {
+		return p.during() + " the version " + f.from + " was upgraded"
+	}
+	return p.during() + " the version " + f.from + " was upgraded just after its request to " + strings.TrimPrefix(p.target, f.from+" after ")
+}
+
+func (f upgradeFault) write(w *scriptWriter) {
 	step := added{Verb: upgrade, Target: scenario.Current, Name: plantedName}
 	if !f.atRest() {
-		if step.When, step.MayNotFire = &f.when, true; p.scenario.needsClient(p.client) {
-			step.Controller = p.client
+		if step.When, step.MayNotFire = &f.when, true; w.scenario.needsClient(w.client) {
+			step.Controller = w.client
 		}
 	}
-	return []edit{{stage: p.stage, after: f.atRest(), step: step, planted: true}}
-}
-
-func (f upgradeFault) fires(event *history.Fault) bool {
-	return f.atRest() || event.Phase == history.Fired
-}
-
-func (upgradeFault) brokenWatch() (schema.GroupResource, bool) { return schema.GroupResource{}, false }
-
-func (f upgradeFault) narrate(event *history.Fault) string {
-	if f.atRest() && event.Phase == history.Began {
-		return "> " + f.from + " is upgraded to " + scenario.Current
+	if w.plant(step); f.atRest() {
+		w.judgeAgain(nil)
 	}
-	if !f.atRest() && event.Phase == history.Ended {
-		return "> " + scenario.Current + " has taken the place of " + f.from
-	}
-	return ""
 }
 
 // firstVersion is the one at which a run with the plan's fault begins.

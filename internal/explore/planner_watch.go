@@ -42,7 +42,7 @@ func watchPlans(s *exploredScenario, r *trace, client string, stage int, resourc
 	}
 	// add begins the stall at one change, and lets those before it through.
 	add := func(kind string, from int, rank priority) *plan {
-		f := watchFault{apiFault: kind, resource: resource, when: outcome.Selector{Resource: r.spell(resource)}}
+		f := watchFault{apiFault: kind, when: outcome.Selector{Resource: r.spell(resource)}}
 		target := f.when.Resource
 		if from > 0 {
 			f.when.Name = r.glob(resource, changes[from].Name)
@@ -86,7 +86,7 @@ func watchPlans(s *exploredScenario, r *trace, client string, stage int, resourc
 			add(apiproxy.Skip, i, medium)
 		}
 	}
-	if s.canSpan(r, stage) && len(of(stage+1)) > 0 && changes[0].client != client && r.stages[stage+1].reacts(client, 0) {
+	if s.canSpan(r, stage) && len(of(stage+1)) > 0 && changes[0].client != client && (r.stages[stage+1].reacts(client, 0) || r.stages[stage].reacts(client, 0)) {
 		add(apiproxy.Skip, 0, high).spans = true
 		add(apiproxy.Lag, 0, medium).spans = true
 	}
@@ -98,7 +98,6 @@ func isEnding(c change) bool { return c.Type == history.Deleted || isTerminating
 // watchFault holds back the events of one watch, and then delivers or drops them.
 type watchFault struct {
 	apiFault string
-	resource schema.GroupResource
 	when     outcome.Selector
 }
 
@@ -114,24 +113,15 @@ func (watchFault) describe(p *plan) string { return p.onTarget() + ", " + p.atSt
 
 func (watchFault) duration(p *plan) time.Duration { return p.stagesDuration() }
 
-func (f watchFault) edits(p *plan, duration time.Duration) []edit {
-	step := p.injectStep(duration)
-	step.When = &f.when
-	return []edit{{stage: p.stage, step: step, planted: true}}
-}
-
-func (watchFault) fires(event *history.Fault) bool { return event.Phase == history.Fired }
-
-func (f watchFault) brokenWatch() (schema.GroupResource, bool) {
-	return f.resource, f.apiFault == apiproxy.Skip
-}
-
-func (watchFault) narrate(event *history.Fault) string {
-	switch event.Phase {
-	case history.Fired:
-		return "> " + event.Summary
-	case history.Ended:
-		return faultEnds
+func (f watchFault) tell(p *plan) string {
+	if f.apiFault == apiproxy.Skip {
+		return p.during() + " " + p.who() + " missed the events of " + p.target + ", and listed them again"
 	}
-	return ""
+	return p.during() + " the events of " + p.target + " were late in reaching " + p.who()
+}
+
+func (f watchFault) write(w *scriptWriter) {
+	step := w.injectStep(f.apiFault, f.when)
+	step.Lasts = w.lasts.String()
+	w.plant(step)
 }

@@ -1,25 +1,16 @@
 package explore
 
 import (
-	"path"
-	"slices"
-	"strings"
+	"fmt"
 	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
-	"github.com/seatrial/seatrial/internal/history"
 )
 
-const (
-	// mostRepeats is how many writes of one verb to one object are planned in a stage, besides the last.
-	mostRepeats = 6
-	// failures is how often in a row a request is made to fail. An event that is on
-	// its way makes up for the first, and so hides a controller that does not retry.
-	failures = 3
-)
+// failures is how often in a row a request is made to fail. An event that is on
+// its way makes up for the first, and so hides a controller that does not retry.
+const failures = 3
 
 // writePlanner crashes after, fails, and loses the reply to each write that changed something.
 type writePlanner struct{}
@@ -28,42 +19,19 @@ func (writePlanner) families() []string { return []string{crash, apiproxy.Error,
 
 func (writePlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
 	for stage, recorded := range r.stages {
-		worthwhile := distinctWrites(recorded.writes)
-		for i, w := range worthwhile {
-			when := outcome.Selector{Verb: w.Verb, Resource: path.Join(r.spell(resourceOf(w.Request)), w.Subresource)}
-			target := strings.TrimSpace(when.Verb + " " + when.Resource + " " + w.glob)
-			if w.Verb == "deletecollection" {
-				when.Verb = "delete"
-			}
-			alike := slices.DeleteFunc(slices.Clone(recorded.writes), func(other write) bool { return !w.sameOperation(other) })
-			if slices.ContainsFunc(alike, func(other write) bool { return other.glob != w.glob }) {
-				when.Name = w.glob
-			}
-			attempts, successes := 0, 0
-			for _, other := range alike {
-				if other.glob == w.glob && other.seq <= w.seq {
-					if attempts++; other.Accepted() {
-						successes++
-					}
-				}
-			}
-			add := func(kind string, nth int, rank priority) {
-				when := when
-				if nth > 1 {
-					when.Nth = nth
-				}
-				f := writeFault{apiFault: kind, resource: resourceOf(w.Request), when: when}
-				plans = append(plans, &plan{scenario: s, fault: f, client: w.client, stage: stage, target: target, priority: rank})
-			}
-			repeated := slices.ContainsFunc(worthwhile[:i], func(other write) bool { return w.sameOperation(other) && other.glob == w.glob })
-			last := !slices.ContainsFunc(worthwhile[i+1:], func(other write) bool { return other.client == w.client })
-			afterCrash, afterError, afterLostReply := writePriorities(w, repeated, last)
-			add(apiproxy.CrashAfter, successes, afterCrash)
-			add(apiproxy.Error, attempts, afterError)
-			add(apiproxy.LoseReply, attempts, afterLostReply)
+		for _, a := range r.writesIn(recorded) {
+			afterCrash, afterError, afterLostReply := writePriorities(a.write, a.repeated, a.last)
+			plans = append(plans,
+				a.plan(s, stage, crashAfter(a.nth(a.successes)), afterCrash),
+				a.plan(s, stage, failing(apiproxy.Error, a.nth(a.attempts)), afterError),
+				a.plan(s, stage, requestFault{name: apiproxy.LoseReply, apiFault: apiproxy.LoseReply, when: a.nth(a.attempts)}, afterLostReply))
 		}
 	}
 	return plans
+}
+
+func (a aim) plan(s *exploredScenario, stage int, f fault, rank priority) *plan {
+	return &plan{scenario: s, fault: f, client: a.client, stage: stage, target: a.target, priority: rank}
 }
 
 // writePriorities goes by where bugs are found: in what a create or a delete leaves half
@@ -82,71 +50,79 @@ func writePriorities(w write, repeated, last bool) (afterCrash, afterError, afte
 	return high, high, low
 }
 
-func (w write) sameOperation(other write) bool {
-	return w.client == other.client && w.Verb == other.Verb && w.Subresource == other.Subresource && resourceOf(w.Request) == resourceOf(other.Request)
+// requestFault is an API fault on one request.
+type requestFault struct {
+	// name is its family.
+	name, apiFault string
+	when           outcome.Selector
+	// code and times are for an error; zero for the defaults.
+	code, times int
 }
 
-// distinctWrites returns the effective writes, without the middle of any long series of alike ones.
-func distinctWrites(writes []write) []write {
-	writes = slices.DeleteFunc(slices.Clone(writes), func(w write) bool { return !w.effective })
-	operation := func(w write) string {
-		return strings.Join([]string{w.client, w.Verb, w.Group, w.Resource, w.Subresource, ""}, " ")
-	}
-	writes = dropMiddle(writes, mostSiblings,
-		func(w write) string { return operation(w) + number.ReplaceAllString(w.glob, "#") },
-		func(w write) string { return w.glob })
-	return dropMiddle(writes, mostRepeats,
-		func(w write) string { return operation(w) + w.glob },
-		func(w write) int { return w.seq })
+func crashAfter(when outcome.Selector) requestFault {
+	return requestFault{name: crash, apiFault: apiproxy.CrashAfter, when: when}
 }
 
-// writeFault is an API fault on one write.
-type writeFault struct {
-	apiFault string
-	resource schema.GroupResource
-	// when is as narrow as it must be and no more, so that it still fires once the bug is fixed.
-	when outcome.Selector
+func failing(family string, when outcome.Selector) requestFault {
+	return requestFault{name: family, apiFault: apiproxy.Error, when: when, times: failures}
 }
 
-func (f writeFault) kind() string { return f.apiFault }
-
-func (f writeFault) family() string {
-	if f.apiFault == apiproxy.CrashAfter {
-		return crash
+func (f requestFault) kind() string {
+	if f.code != 0 {
+		return f.name
 	}
 	return f.apiFault
 }
 
-func (f writeFault) effects() effects {
+func (f requestFault) family() string { return f.name }
+
+func (f requestFault) effects() effects {
 	if f.apiFault == apiproxy.CrashAfter {
 		return restartsClient
 	}
-	return failsWrite
+	return failsRequest
 }
 
-func (f writeFault) selector() outcome.Selector { return f.when }
+func (f requestFault) selector() outcome.Selector { return f.when }
 
-func (writeFault) describe(p *plan) string { return p.onTarget() + ", " + p.atStages() }
+func (requestFault) describe(p *plan) string { return p.onTarget() + ", " + p.atStages() }
 
-func (f writeFault) duration(p *plan) time.Duration {
-	if f.apiFault == apiproxy.Error {
+func (f requestFault) tell(p *plan) string {
+	return fmt.Sprintf("%s %s", p.during(), f.happening(p.who(), p.target))
+}
+
+// happening is a clause.
+func (f requestFault) happening(who, target string) string {
+	switch {
+	case f.apiFault == apiproxy.CrashAfter:
+		return fmt.Sprintf("%s was killed just after its request to %s", who, target)
+	case f.apiFault == apiproxy.LoseReply:
+		return fmt.Sprintf("the request of %s to %s was carried out, but the reply was lost", who, target)
+	case f.apiFault == apiproxy.Delay:
+		return fmt.Sprintf("the request of %s to %s was held up for %s", who, target, callDelay)
+	case f.code != 0:
+		return fmt.Sprintf("the request of %s to %s was answered with %d", who, target, f.code)
+	}
+	return fmt.Sprintf("the request of %s to %s failed", who, target)
+}
+
+func (f requestFault) duration(p *plan) time.Duration {
+	if f.times > 1 {
 		return p.stagesDuration()
 	}
 	return 0
 }
 
-func (f writeFault) edits(p *plan, duration time.Duration) []edit {
-	step := p.injectStep(duration)
-	step.When = &f.when
-	if f.apiFault == apiproxy.Error {
-		step.Times = failures
+func (f requestFault) step(w *scriptWriter) added {
+	step := w.injectStep(f.apiFault, f.when)
+	if step.Code = f.code; f.times > 1 {
+		// The time counts from the first failure, since a controller may take its time before it.
+		step.Times, step.Lasts = f.times, w.lasts.String()
 	}
-	return []edit{{stage: p.stage, step: step, planted: true}}
+	if f.apiFault == apiproxy.Delay {
+		step.By = callDelay.String()
+	}
+	return step
 }
 
-func (writeFault) fires(event *history.Fault) bool { return event.Phase == history.Fired }
-
-func (writeFault) brokenWatch() (schema.GroupResource, bool) { return schema.GroupResource{}, false }
-
-// narrate says nothing, since the line of the write tells what happened to it.
-func (writeFault) narrate(*history.Fault) string { return "" }
+func (f requestFault) write(w *scriptWriter) { w.plant(f.step(w)) }

@@ -1,11 +1,15 @@
 package explore
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/explore/outcome"
 )
 
 // mostAttempts bounds the trials of one plan, each of which has taught that something is not the fault's doing.
@@ -21,7 +25,19 @@ type planRun struct {
 	park func()
 	// count adds the plan to those that ran.
 	count func(fired bool)
+
+	// course is the run that the first trial is to go on with, or nil.
+	course *course
+	// alone keeps the plan from handing its run on.
+	alone bool
+	// last is how the latest trial came out.
+	last trialResult
+	// wasSlow is set if that trial seemed stuck, and then went on.
+	wasSlow bool
 }
+
+// errInDoubt ends a shared run in which something is wrong that may be an earlier plan's doing.
+var errInDoubt = errors.New("the run is not in the expected state")
 
 // stuckTrial is a trial that seems stuck.
 type stuckTrial struct {
@@ -30,34 +46,111 @@ type stuckTrial struct {
 	symptom *symptom
 }
 
-// runPlan calls release once it needs its slot no more.
-func (e *explorer) runPlan(ctx context.Context, p *plan, release func()) {
+// work runs a plan, and those that go on with its run. It calls release once it needs its slot no more.
+func (e *explorer) work(ctx context.Context, p *plan, release func()) {
 	defer func() { release() }()
+	park := sync.OnceFunc(func() {
+		if parked, ok := e.parking.await(ctx); ok {
+			release()
+			release = parked
+		}
+	})
+	for end := (trialResult{next: p}); end.next != nil; {
+		r := e.newPlanRun(end.next, park)
+		r.course = end.course
+		r.run(ctx)
+		if end = r.last; ctx.Err() == nil {
+			e.finished(r.plan, end.fired)
+		}
+	}
+}
+
+func (e *explorer) newPlanRun(p *plan, park func()) *planRun {
 	var counted sync.Once
-	r := &planRun{
-		explorer: e, plan: p, omit: map[int]bool{},
-		park: sync.OnceFunc(func() {
-			if parked, ok := e.parking.await(ctx); ok {
-				release()
-				release = parked
-			}
-		}),
+	return &planRun{
+		explorer: e, plan: p, omit: map[int]bool{}, park: park, alone: e.options.Unshared,
 		count: func(fired bool) { counted.Do(func() { e.ran(p, fired) }) },
 	}
+}
+
+func (r *planRun) run(ctx context.Context) {
+	if f, ok := r.plan.fault.(preparing); ok && !f.prepare(ctx, r.plan) {
+		if r.last.fired = true; ctx.Err() == nil {
+			r.count(true)
+		}
+		return
+	}
+	if r.course == nil {
+		r.judge(ctx)
+		return
+	}
+	found, conclusive := r.goOn(ctx)
+	if conclusive || ctx.Err() != nil {
+		return
+	}
+	earlier := r.course.earlier
+	r.course, r.alone = nil, true
+	if r.judge(ctx) || r.last.ignored || r.wasSlow {
+		return
+	}
+	// What an earlier fault left in the controller's memory may have shown only now.
+	explained := false
+	for _, p := range earlier {
+		again := r.newPlanRun(p, r.park)
+		again.alone, again.count = true, func(bool) {}
+		explained = again.judge(ctx) || explained
+	}
+	if found != nil && !explained && ctx.Err() == nil {
+		r.keepUnconfirmed(r.plan, found, fmt.Sprintf(" (only in a run that had also had %s)", earlier[len(earlier)-1]))
+	}
+}
+
+// goOn makes a trial in the course's run. That is conclusive if it passes, or shows what is a finding already.
+func (r *planRun) goOn(ctx context.Context) (found *symptom, conclusive bool) {
+	ops, err := r.plan.script(r.plan.duration(), r.omit)
+	if err != nil {
+		r.course.finish()
+		return nil, false
+	}
+	t := &trial{ops: ops, course: r.course, successor: r.successor}
+	t.onStuck = func(_ context.Context, s *symptom) {
+		found = s
+		t.end(errInDoubt)
+	}
+	r.last = t.perform(ctx, r.plan)
+	if found = cmp.Or(found, r.last.symptom); found != nil {
+		conclusive = r.last.fired && r.joinFinding(r.groupOf(r.plan, found), r.plan, found)
+	} else {
+		conclusive = r.last.judged || r.last.Verdict == verdict.Pass
+	}
+	if conclusive {
+		r.follow(r.plan, t, r.last)
+		r.count(r.last.fired)
+	}
+	return found, conclusive
+}
+
+// judge makes trials in runs of the plan's own, and reports whether they showed a symptom.
+func (r *planRun) judge(ctx context.Context) (showed bool) {
 	for attempt := 1; ; attempt++ {
 		found, result := r.attempt(ctx)
 		switch {
 		case found == nil || result == confirmed:
 		case ctx.Err() != nil:
-			e.keepUnconfirmed(p, found, " (interrupted before it was confirmed)")
+			r.keepUnconfirmed(r.plan, found, " (interrupted before it was confirmed)")
+		case result == unconfirmed && len(found.differences) > 0 && !slices.ContainsFunc(found.differences, func(d outcome.Difference) bool { return len(d.After) > 0 }):
+			r.keepUnconfirmed(r.plan, found, " (no step of a scenario can say this, so it could not be replayed)")
 		case result == unconfirmed:
-			e.keepUnconfirmed(p, found, "")
+			// A race that has ended the run early has kept the plan from being judged.
+			if r.keepUnconfirmed(r.plan, found, ""); found.panicked && attempt == 1 {
+				continue
+			}
 		case attempt < mostAttempts:
 			continue
 		default:
-			e.keepUnconfirmed(p, found, " (it goes wrong without the fault too)")
+			r.keepUnconfirmed(r.plan, found, " (it goes wrong without the fault too)")
 		}
-		return
+		return found != nil || attempt > 1 || r.last.symptom != nil
 	}
 }
 
@@ -74,6 +167,9 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 	// A trial is stuck at most once at each op, so it never waits to say so.
 	stuckTrials := make(chan stuckTrial, len(ops))
 	t := &trial{ops: ops, onStuck: func(ctx context.Context, s *symptom) { stuckTrials <- stuckTrial{ctx, s} }}
+	if !r.alone {
+		t.successor = r.successor
+	}
 	var end trialResult
 	go func() {
 		defer close(stuckTrials)
@@ -103,6 +199,7 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 		}
 	}
 
+	r.last, r.wasSlow = end, t.wasStuck
 	switch found = end.symptom; {
 	case found == nil && trialCtx.Err() != nil && last.symptom != nil && last.symptom.at == t.at:
 		found = last.symptom
@@ -110,6 +207,7 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 		return nil, unconfirmed
 	}
 	r.count(end.fired)
+	r.follow(r.plan, t, end)
 	switch {
 	case result == confirmed:
 		return found, confirmed
@@ -119,7 +217,7 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 	case found.missedTransient:
 		r.omit[ops[found.at].own] = true
 		return found, notTheFault
-	case !end.fired:
+	case !t.disturbed:
 		r.warn(r.plan, "failed before its fault had fired: "+found.summary)
 		return nil, unconfirmed
 	case ctx.Err() != nil || triaged && last.symptom.at == found.at:
@@ -135,7 +233,7 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 func (r *planRun) noteInconclusive(end trialResult) {
 	// The second stage of a span may be about something that the controller has yet to make.
 	premature := r.plan.spans && end.fired
-	if end.Verdict != verdict.Pass && !premature && !end.Interrupted {
+	if end.Verdict != verdict.Pass && !end.judged && !premature && !end.Interrupted {
 		r.warn(r.plan, fmt.Sprintf("could not be judged: %s", r.plan.scenario.Redactor(end.History).String(end.Failure.Message)))
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/report"
@@ -30,10 +30,10 @@ type reproduction struct {
 	symptom *symptom
 	name    string
 	file    findingFile
-	// failed counts the replays that failed, of ran. Run is one of them.
+	// failed counts the replays that failed, of ran. Run is one of them, if there are any.
 	failed, ran int
 	run         runner.Result
-	// doubted is set if it goes wrong without the fault too.
+	// controlFailed is set if it goes wrong without the fault too.
 	controlFailed bool
 }
 
@@ -71,14 +71,18 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 	results := make([]runner.Result, v.ran)
 	control := func() {
 		result := e.Pool.Run(ctx, d.clean, p.scenario.options)
-		// Only the expectations that were added have no line.
-		if result.Verdict == verdict.Fail && result.Failure.Line == 0 && mayBeRandom {
-			p.scenario.oracle.Ignore(found.differences)
+		// Only the steps that were added have no line.
+		switch added := result.Verdict == verdict.Fail && result.Failure.Line == 0; {
+		case added && strings.HasPrefix(result.Failure.Message, "settle "):
+			// That says nothing of the differences.
+			p.scenario.restless.Store(true)
+		case added && mayBeRandom && !found.judged:
+			p.scenario.oracle.NoteWithoutFault(found.differences)
 		}
 		noteControl(result.Verdict != verdict.Pass)
 	}
 	runs := []func(){control}
-	if len(found.differences) > 0 {
+	if len(found.differences) > 0 && isCheckpoint(d.ops[found.at]) && !p.failsAtCreationToo() {
 		runs = append(runs, func() { noteControl(p.differsWithTime(ctx, d.ops, found)) })
 	}
 	for i := range results {
@@ -89,8 +93,9 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 		runs = append(runs, func() { results[i] = e.Pool.Run(ctx, replay, options) })
 	}
 	e.runAll(runs)
+	v.run = results[0]
 	for _, result := range results {
-		if result.Verdict == verdict.Fail {
+		if result.Verdict == verdict.Fail && !p.scenario.wasOnlySlow(result) {
 			v.failed, v.run = v.failed+1, result
 		}
 	}
@@ -101,6 +106,20 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 		v.failed = 0
 	}
 	return v, nil
+}
+
+// wasOnlySlow is true of a run that a short patience cut off while it was still making progress, as on a busy machine.
+func (s *exploredScenario) wasOnlySlow(result runner.Result) bool {
+	if s.patience >= DefaultPatience || !strings.Contains(result.Failure.Message, "not met within") {
+		return false
+	}
+	a, upTo := newActivity(result.Namespace, s.masks, s.periodic), result.History[:min(result.Failure.Seq+1, len(result.History))]
+	for _, entry := range upTo {
+		if entry.Step == nil {
+			_ = a.observe(entry) // The run would have ended at an entry that cannot be read.
+		}
+	}
+	return upTo[len(upTo)-1].At.Sub(a.lastProgress) < min(stuckAfter, s.patience)/2
 }
 
 // repeats reports whether most of the replays failed.
@@ -118,13 +137,10 @@ func (e *explorer) runAll(runs []func()) {
 }
 
 // differsWithTime runs the script without its fault, and stays at the symptom's checkpoint as
-// long as the trial did. What differs then is the work of time, and is ignored from then on.
-func (p *plan) differsWithTime(ctx context.Context, ops []scriptOp, found *symptom) bool {
+// long as the trial did. What differs then is the work of time.
+func (p *plan) differsWithTime(ctx context.Context, ops script, found *symptom) bool {
 	const longest = 5 * stuckAfter
-	control := &trial{
-		ops:    slices.DeleteFunc(slices.Clone(ops[:found.at+1]), func(a scriptOp) bool { return a.planted }),
-		delays: map[int]time.Duration{found.at - 1: min(found.lasted, longest+p.scenario.resync)},
-	}
+	control := &trial{ops: ops[:found.at+1].control(), lingers: min(found.lasted, longest+p.scenario.resync)}
 	end := control.perform(ctx, p)
 	return end.ignored || end.symptom != nil
 }
@@ -174,6 +190,6 @@ func save(out *report.Directory, job batch.Job, name string, text []byte, result
 func (e *explorer) newFinding(p *plan, found *symptom) report.Finding {
 	return report.Finding{
 		Scenario: p.scenario.Scenario.File, Line: p.scenario.opening(p.stage).Position.Line,
-		Fault: e.title(p), Summary: found.summary, Story: found.story,
+		Fault: e.title(p), Summary: found.summary, Explanation: found.explanation, Causes: found.causes, Story: found.story,
 	}
 }

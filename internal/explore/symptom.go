@@ -27,7 +27,9 @@ type symptom struct {
 	// causes are the names under which it may be grouped with others, the most specific first.
 	causes  []string
 	summary string
-	story   []string
+	// explanation is two sentences.
+	explanation string
+	story       []string
 	// secrets are those of the scenario, its baselines and the trial. Its differences may hold them.
 	secrets secret.Set
 
@@ -37,6 +39,10 @@ type symptom struct {
 	differences []outcome.Difference
 	// looping is set if the run did not settle.
 	looping bool
+	// panicked is set if the controller did, at a line of its own.
+	panicked bool
+	// judged is set if it was a plan's own judge that gave the differences, and not the oracle.
+	judged bool
 	// missedTransient is set if the run is in the expected state, and only missed a state that its step waited for on the way there.
 	missedTransient bool
 
@@ -56,7 +62,8 @@ func (t *trial) diverged(differences []outcome.Difference, looping bool) *sympto
 		from, _ := slices.BinarySearchFunc(entries, time.Now().Add(-4*loopGap), func(e history.Entry, at time.Time) int { return e.At.Compare(at) })
 		return t.describe(&symptom{causes: []string{"loop"}, summary: "the run does not settle", looping: true}, check.Restless(entries, from, len(entries)))
 	}
-	return t.describe(&symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}, listDifferences(differences))
+	s := &symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}
+	return t.describe(s, listDifferences(differences))
 }
 
 // unmet is the symptom of a run that is stuck at one of the scenario's own steps.
@@ -66,12 +73,12 @@ func (t *trial) unmet() *symptom {
 		causes:  []string{op.step.Position.String()},
 		summary: fmt.Sprintf("%s (line %d) is not met", op.step.Action.Preview(), op.step.Position.Line),
 	}
-	checkpoint := t.ops[t.at+slices.IndexFunc(t.ops[t.at:], isCheckpoint)]
+	next := slices.IndexFunc(t.ops[t.at:], func(op scriptOp) bool { return isCheckpoint(op) && op.cast != controlOnly })
 	// The oracle says nothing of a state that further steps are yet to change.
-	if checkpoint.stage != op.stage {
+	if next < 0 || t.ops[t.at+next].stage != op.stage {
 		return t.describe(s, nil)
 	}
-	differences := t.compare(checkpoint)
+	differences := t.compare(t.ops[t.at+next])
 	if len(differences) > 0 {
 		s.causes, s.summary = []string{differences[0].Cause}, s.summary+": "+differences[0].Text
 	} else {
@@ -80,8 +87,6 @@ func (t *trial) unmet() *symptom {
 	return t.describe(s, listDifferences(differences))
 }
 
-func isCheckpoint(a scriptOp) bool { return a.span != nil }
-
 // failed is the symptom of a run that the runner has failed.
 func (t *trial) failed(failure *verdict.Failure) *symptom {
 	op := t.ops[t.at]
@@ -89,6 +94,12 @@ func (t *trial) failed(failure *verdict.Failure) *symptom {
 		return t.unmet()
 	}
 	s := &symptom{causes: []string{fmt.Sprint(failure.File, ":", failure.Line)}, summary: failure.Message}
+	// A controller that exits does so at one line of the scenario, whatever the reason.
+	if report := firstPanic(t.result.Logs, t.armed, anyPanic); report != nil && report.where != "" {
+		s.causes, s.summary, s.panicked = []string{report.String()}, s.summary+": "+report.String(), true
+	} else if strings.Contains(failure.Message, " exited ") {
+		s.causes[0] += " " + t.plan.family() + " " + t.plan.target
+	}
 	return t.describe(s, failure.Details)
 }
 
@@ -111,23 +122,41 @@ func (t *trial) describe(s *symptom, ending []string) *symptom {
 	s.run = t.gather(s, ending)
 	entries := s.run.History
 	story := narrate(entries, t.planted)
+	s.judged = t.ops[t.at].judge != nil
+	if f, ok := t.plan.fault.(blaming); ok && f.blame(s) != "" {
+		s.causes = []string{f.blame(s)}
+	}
 	if gaveUp(entries, t.plan) {
 		s.causes, story = append(s.causes, notRetried), append(story, "it wrote nothing after that failure")
 	}
 	redactor := t.scenario.Redactor(entries)
 	s.secrets = redactor.Secrets()
 	s.summary, s.story = redactor.String(s.summary), redactor.Strings(append(story, ending...))
+	s.causes, s.explanation = redactor.Strings(s.causes), redactor.String(t.plan.tell()+" "+t.wrong(s))
 	s.at, s.from, s.lasted, s.waited = t.at, t.from, time.Since(t.armed), maps.Clone(t.waited)
 	s.waited[t.at] = min(max(0, t.lastProgress.Sub(t.began)), stuckAfter)
-	s.writesPeriodically = len(t.scenario.periodic) > 0 || !s.looping && len(t.idleSince(t.lastProgress)) > 0
+	s.writesPeriodically = len(t.scenario.periodic) > 0 || t.scenario.restless.Load() || !s.looping && len(t.idleSince(t.lastProgress)) > 0
 	return s
+}
+
+// wrong says, in a sentence, what is wrong.
+func (t *trial) wrong(s *symptom) string {
+	switch {
+	case s.looping:
+		return "From then on the objects never stop changing."
+	case len(s.differences) == 0:
+		return "The scenario then fails: " + s.summary + "."
+	case s.differences[0].Irreversible:
+		return "As a result " + s.summary + "."
+	}
+	return "The run then stays in a wrong state: " + s.summary + "."
 }
 
 // gaveUp reports whether the client's last write is one that the plan made fail.
 func gaveUp(entries []history.Entry, p *plan) bool {
 	for _, entry := range slices.Backward(entries) {
 		if request := entry.Request; isWrite(entry) && clientOf(request.Party) == p.client {
-			return request.Fault == p.fault.kind() && p.has(failsWrite)
+			return request.Fault != "" && !request.Accepted() && p.has(failsRequest) && !p.has(restartsClient)
 		}
 	}
 	return false

@@ -17,6 +17,11 @@ import (
 // trace is a baseline as planning sees it.
 type trace struct {
 	stages []stageTrace
+	// startup is what happened before the first step.
+	startup stageTrace
+	// leases holds the name of the Lease that each client renews in the run's namespace.
+	leases    map[string]string
+	namespace string
 	// watched holds what each client watches.
 	watched map[string][]schema.GroupResource
 	// seen holds the objects that a watch of each client chose, at some time in the run.
@@ -34,13 +39,15 @@ func (r *trace) watchers() []string { return slices.Sorted(maps.Keys(r.watched))
 type stageTrace struct {
 	writes  []write
 	changes []change
+	// reads are the other requests, execs among them.
+	reads []write
 	// faulted holds the clients that the scenario itself keeps down, frozen or on an old view at some time in it.
 	faulted map[string]bool
 	// victims are the pods that run at its end.
 	victims []victim
 }
 
-// write is a request for a change, whatever came of it.
+// write is a request, mostly for a change, whatever came of it.
 type write struct {
 	*history.Request
 	seq    int
@@ -48,6 +55,8 @@ type write struct {
 	glob   string
 	// effective is set if it changed something of substance.
 	effective bool
+	// changed is the change that it made, or nil.
+	changed *history.Change
 }
 
 // change is a change, with the client that asked for it, if one did.
@@ -72,6 +81,7 @@ func (s *exploredScenario) read(b *baseline) *trace {
 	end := b.snapshots[len(b.snapshots)-1]
 	groups := map[string][]string{}
 	r := &trace{
+		leases: map[string]string{}, namespace: b.Namespace,
 		watched: map[string][]schema.GroupResource{},
 		seen:    map[string]map[history.Key]bool{},
 		glob:    func(resource schema.GroupResource, name string) string { return s.oracle.Glob(end, resource, name) },
@@ -86,6 +96,9 @@ func (s *exploredScenario) read(b *baseline) *trace {
 	scopes := map[scope]bool{}
 	for _, entry := range b.History {
 		request := entry.Request
+		if request != nil && request.Resource == "leases" && request.Verb == "create" && request.Accepted() && request.Namespace == b.Namespace {
+			r.leases[r.client(request)] = strings.ReplaceAll(request.Name, b.Namespace, "${{ ns }}")
+		}
 		if request == nil || apiproxy.IsChatter(request.Group, request.Resource) {
 			continue
 		}
@@ -101,6 +114,7 @@ func (s *exploredScenario) read(b *baseline) *trace {
 	for _, resources := range r.watched {
 		slices.SortFunc(resources, func(a, b schema.GroupResource) int { return strings.Compare(a.String(), b.String()) })
 	}
+	r.startup = r.readStage(b.History[:b.bounds[0]], b.idle)
 	for i := range s.stages {
 		stage := r.readStage(b.History[b.bounds[i]:b.bounds[i+1]], b.idle)
 		stage.faulted = s.faulted(b.History[:b.bounds[i+1]], b.bounds[i])
@@ -108,6 +122,20 @@ func (s *exploredScenario) read(b *baseline) *trace {
 		r.stages = append(r.stages, stage)
 	}
 	return r
+}
+
+// fullest returns the first stage at whose checkpoint there are the most objects.
+func (r *trace) fullest(s *exploredScenario) (fullest int) {
+	count, most := 0, -1
+	for stage, recorded := range r.stages {
+		for _, c := range recorded.changes {
+			count += map[history.ChangeType]int{history.Created: 1, history.Deleted: -1}[c.Type]
+		}
+		if s.stages[stage].checkpoint > 0 && count > most {
+			fullest, most = stage, count
+		}
+	}
+	return fullest
 }
 
 // scope is a watch, with the name and the labels that it asks for, if any.
@@ -180,7 +208,7 @@ func (r *trace) readStage(entries []history.Entry, idle map[int64]bool) (stage s
 	}
 	for _, entry := range entries {
 		request := entry.Request
-		if request == nil || !request.IsWrite() || apiproxy.IsChatter(request.Group, request.Resource) {
+		if request == nil || apiproxy.IsChatter(request.Group, request.Resource) {
 			continue
 		}
 		name := request.Name
@@ -188,12 +216,16 @@ func (r *trace) readStage(entries []history.Entry, idle map[int64]bool) (stage s
 			name = request.GenerateName + "*"
 		}
 		w := write{Request: request, seq: entry.Seq, client: r.client(request), glob: r.glob(resourceOf(request), name)}
+		if !request.IsWrite() {
+			stage.reads = append(stage.reads, w)
+			continue
+		}
 		if request.Accepted() && !request.DryRun {
 			w.effective = request.Verb == "deletecollection"
 			for _, i := range byObject[objectName{resourceOf(request), request.Name}] {
 				c := &stage.changes[i]
 				if c.client == "" && causes(request, c.Change) && !entries[c.seq-entries[0].Seq].At.Before(entry.At.Add(-request.Took)) {
-					c.client, c.verb, w.effective = w.client, w.Verb, !c.idle
+					c.client, c.verb, w.effective, w.changed = w.client, w.Verb, !c.idle && !isLock(c.Change), c.Change
 					break
 				}
 			}
@@ -208,6 +240,11 @@ func (r *trace) readStage(entries []history.Entry, idle map[int64]bool) (stage s
 func causes(request *history.Request, c *history.Change) bool {
 	return request.Revision == c.Revision || request.Verb == "delete" || request.Subresource == "eviction" ||
 		c.Type == history.Deleted && request.Verb != "create" && request.Subresource == "" && isTerminating(c)
+}
+
+// isLock is true of a ConfigMap or an Endpoints that serves as a Lease does today.
+func isLock(c *history.Change) bool {
+	return strings.Contains(string(c.Object), `"control-plane.alpha.kubernetes.io/leader":`)
 }
 
 func isTerminating(c *history.Change) bool {

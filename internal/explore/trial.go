@@ -1,15 +1,17 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/runner"
+	"github.com/seatrial/seatrial/internal/scenario"
 )
 
 const (
@@ -24,28 +26,41 @@ const (
 // errJudged ends a run that has shown all that it is going to.
 var errJudged = errors.New("the trial is over")
 
-// trial is one run of a script.
+// trial is one run of a script, or the part of a run that is one plan's.
 type trial struct {
 	*driver
 	scenario *exploredScenario
 	plan     *plan
-	ops      []scriptOp
+	ops      script
+	// course, if set, is the run to go on with.
+	course *course
+	// successor, if set, may give a plan that is to go on with the run once this one is done.
+	successor func(*course) *plan
 	// onStuck, if set, is told when the run seems stuck. The context ends if it goes on after all.
 	onStuck func(context.Context, *symptom)
-	// delays is how long a control stays at each op, by index, before it is judged there.
-	delays map[int]time.Duration
+	// lingers is how long a control stays at its last op before it is judged there.
+	lingers time.Duration
 
 	// at is the op under way, and began its time.
 	at    int
 	began time.Time
-	armed time.Time
+	// armed is the time of the first planted step, and first its entry. Latest is the entry of the latest.
+	armed         time.Time
+	first, latest int
+	plantings     []*planting
+	// restarted is the course's.
+	restarted bool
 	// from is the last checkpoint that was passed, or -1, and before the state then.
 	from   int
 	before *outcome.Snapshot
+	// rested is the state at the latest rest, and objected says whether the controller had raised a warning by then.
+	rested   *outcome.Snapshot
+	objected bool
 	// waited is how long the cluster stayed busy at each checkpoint, by index.
 	waited map[int]time.Duration
-	// cancelStuck ends the context that onStuck was given.
+	// cancelStuck ends the context that onStuck was given, and wasStuck says that there has been one.
 	cancelStuck context.CancelFunc
+	wasStuck    bool
 	// ignored holds the causes of the run's differences from the baselines that no fault is to blame for.
 	ignored []string
 	// compared is how many entries the history had at the latest comparison with the baselines.
@@ -60,55 +75,136 @@ type trialResult struct {
 	fired, ignored bool
 	// symptom is nil unless something went wrong that may be the controller's doing.
 	symptom *symptom
+	// judged is set if the trial has shown what it could, though its run was not taken to the scenario's end.
+	judged bool
+	// next is the plan that is to go on with course, which is then still open.
+	next   *plan
+	course *course
 }
 
-func (t *trial) perform(ctx context.Context, p *plan) trialResult {
-	t.scenario, t.plan = p.scenario, p
-	setting, err := p.setting()
-	// A control has no upgrade, and so runs the current version throughout.
-	upgrades := p.has(changesVersion) && slices.ContainsFunc(t.ops, func(op scriptOp) bool { return op.planted })
-	if err == nil && !upgrades {
-		setting.StartAt = p.scenario.Scenario.StartAt
-	}
-	t.driver = p.scenario.open(ctx, cmp.Or(setting, p.scenario.Scenario), p.scenario.options, p.scenario.periodic)
-	if err != nil {
-		t.end(err)
+// begin opens the run, or takes over the course's, and returns the first op to do.
+func (t *trial) begin(ctx context.Context, p *plan) (start int) {
+	t.scenario, t.plan, t.from, t.waited = p.scenario, p, -1, map[int]time.Duration{}
+	if t.course == nil {
+		t.driver = p.scenario.open(ctx, p.setting(t.ops), p.scenario.options, p.scenario.periodic)
+	} else {
+		t.driver, t.restarted = t.course.driver, t.course.restarted()
+		t.tie(ctx)
+		t.disturbed, t.planted = false, map[int]*planting{}
+		t.from = slices.IndexFunc(t.ops, func(op scriptOp) bool { return isCheckpoint(op) && op.span.To == t.course.checkpoint })
 	}
 	t.catchUp()
-	t.from, t.before, t.waited = -1, t.Snapshot(), map[int]time.Duration{}
-	var found *symptom
-	for i, op := range t.ops {
-		t.at, t.began = i, time.Now()
-		passed := t.until(func(now time.Time) bool { return now.Sub(t.began) >= t.delays[i] })
-		switch {
-		case !passed:
-		case isCheckpoint(op) && upgrades && t.restsBeforeUpgrade(op):
-			// An upgrade that is still armed waits for a request which the older version does not make.
-			passed = !t.inForce
-		case isCheckpoint(op):
-			passed, found = t.awaitCheckpoint(ctx, op)
-		case op.planted:
-			passed = t.plant(p, op.step)
-		default:
-			passed = t.do(op.step, func(now time.Time) { t.watchStep(ctx, op, now) })
-		}
-		if !passed {
-			break
-		}
-		if t.clearStuck(); op.planted {
-			t.armed = t.began
-		}
+	t.before = t.Snapshot()
+	return t.from + 1
+}
+
+func (t *trial) perform(ctx context.Context, p *plan) (end trialResult) {
+	for t.at = t.begin(ctx, p); t.step(ctx, &end) && t.at < len(t.ops)-1; t.at++ {
+		t.clearStuck()
 	}
-	felt := !p.has(hitsPods) || t.run.HasFired(plantedName)
-	if found != nil {
+	if end.symptom == nil {
+		t.clearStuck()
+	}
+	end.fired, end.ignored = t.fired(), t.ignored != nil
+	if end.next != nil {
+		return end
+	}
+	if end.symptom != nil || end.judged {
 		t.end(errJudged)
 	}
-	result := t.finish()
-	t.result = &result
-	if result.Verdict == verdict.Fail {
-		found = t.failed(result.Failure)
+	end.Result = t.finish()
+	t.result = &end.Result
+	if op := t.ops[t.at]; op.planted && end.Failure != nil && (end.Failure.Invalid && p.has(byUser) || strings.HasSuffix(end.Failure.Message, " was rejected")) {
+		// To refuse what a user asks for is one of the right answers.
+		end.fired, end.judged, t.objected = true, true, true
+	} else if end.Verdict == verdict.Fail && t.gaveUpStarting() {
+		end.judged = true
+		p.scenario.leaveOut("the controller exited while it was still starting, as it may", p.String())
+	} else if end.Verdict == verdict.Fail {
+		end.symptom = t.failed(end.Failure)
 	}
-	return trialResult{Result: result, fired: t.fired && felt, ignored: t.ignored != nil, symptom: found}
+	return end
+}
+
+// step does the op under way, and reports whether the trial goes on.
+func (t *trial) step(ctx context.Context, end *trialResult) (goesOn bool) {
+	op := t.ops[t.at]
+	t.began = time.Now()
+	switch {
+	case op.cast == controlOnly:
+		return true
+	case t.at == len(t.ops)-1 && !t.until(func(now time.Time) bool { return now.Sub(t.began) >= t.lingers }):
+		return false
+	case op.rest:
+		goesOn, end.symptom = t.awaitRest(op)
+		end.judged = goesOn && t.at == len(t.ops)-1
+		return goesOn
+	case isCheckpoint(op) && t.plan.has(changesVersion) && t.hasPlanted(0) && t.restsBeforeUpgrade(op):
+		// An upgrade that is still armed waits for a request which the older version does not make.
+		return len(t.inForce()) == 0
+	case isCheckpoint(op):
+		return t.judgeCheckpoint(ctx, op, end)
+	case op.planted:
+		goesOn = t.doPlanted(op)
+		// A moment that has not come leaves the plan nothing to do.
+		end.judged = goesOn && op.step.Verb == "await" && !t.hasFired(op.step.Action.Preview().(*scenario.Await).Name)
+		return goesOn && !end.judged
+	}
+	return t.do(op.step, func(now time.Time) { t.watchStep(ctx, op, now) })
+}
+
+func (t *trial) doPlanted(op scriptOp) (passed bool) {
+	if t.catchUp(); t.armed.IsZero() {
+		t.armed, t.first = t.began, t.next
+	}
+	t.latest = t.next
+	p := &planting{step: op.step, scripted: t.ops.heals(op.step.Name)}
+	if op.step.Traits().IsFault() {
+		t.plantings = append(t.plantings, p)
+	}
+	passed = t.plant(p)
+	t.disturbed = t.disturbed || passed && (op.step.Traits().Effect == scenario.Writes || t.plan.has(hitsPods) && op.step.Name == plantedName)
+	return passed
+}
+
+// hasPlanted reports whether the script has a planted step from an index on.
+func (t *trial) hasPlanted(from int) bool {
+	return slices.ContainsFunc(t.ops[from:], func(op scriptOp) bool { return op.planted })
+}
+
+// poll asks the run about the faults whose effect the history does not show.
+func (t *trial) poll() {
+	for _, p := range t.plantings {
+		if !p.fired && p.isSilent() && t.run.HasFired(p.step.Name) {
+			p.fired, t.disturbed = true, true
+		}
+	}
+}
+
+// fired reports whether all of the plan has taken effect.
+func (t *trial) fired() bool {
+	t.poll()
+	return t.disturbed && !slices.ContainsFunc(t.plantings, func(p *planting) bool { return !p.fired })
+}
+
+func (t *trial) hasFired(name string) bool {
+	return slices.ContainsFunc(t.plantings, func(p *planting) bool { return p.fired && p.step.Name == name })
+}
+
+// inForce gives the plan's faults that are, and that it is for the trial to end.
+func (t *trial) inForce() []*planting {
+	return slices.DeleteFunc(slices.Clone(t.plantings), func(p *planting) bool { return p.open == 0 || p.scripted || p.step.Name == "" })
+}
+
+// holding is true while a planted fault is what keeps the controller from its work.
+func (t *trial) holding() bool {
+	return slices.ContainsFunc(t.inForce(), func(p *planting) bool { return p.fired })
+}
+
+// since gives the history from the plan's first step on.
+func (t *trial) since() []history.Entry {
+	entries, _ := t.run.Since(t.first)
+	return entries
 }
 
 // stuck reports whether the op under way has made no progress, or has gone round
@@ -119,105 +215,24 @@ func (t *trial) stuck(now time.Time, usual time.Duration) bool {
 }
 
 func (t *trial) reportStuck(ctx context.Context, diagnose func() *symptom) {
-	if t.onStuck != nil && t.cancelStuck == nil && t.fired {
+	if t.onStuck != nil && t.cancelStuck == nil && t.disturbed {
 		ctx, t.cancelStuck = context.WithCancel(ctx)
+		t.wasStuck = true
 		t.onStuck(ctx, diagnose())
 	}
 }
 
 func (t *trial) clearStuck() {
-	if t.cancelStuck != nil {
+	if t.cancelStuck != nil && t.run.Err() == nil {
 		t.cancelStuck()
 		t.cancelStuck = nil
 	}
 }
 
 func (t *trial) watchStep(ctx context.Context, op scriptOp, now time.Time) {
-	if op.own >= 0 && waits(op.step) && op.step.Verb != "sleep" && t.stuck(now, t.scenario.took[op.own]) && !t.holding() {
-		t.reportStuck(ctx, t.unmet)
-	}
-}
-
-// holding is true while the planted fault is what keeps the controller from its work.
-func (t *trial) holding() bool { return t.inForce && t.fired }
-
-// compare sets the run as it is beside the baselines at a checkpoint.
-func (t *trial) compare(checkpoint scriptOp) []outcome.Difference {
-	t.compared = t.next
-	span := *checkpoint.span
-	if span.Upgrade != nil {
-		span.Upgrade = &outcome.Upgrade{After: span.Upgrade.After, Inherited: cmp.Or(t.inherited, t.before)}
-	}
-	return slices.DeleteFunc(t.scenario.oracle.Compare(span, t.before, t.Snapshot()), func(d outcome.Difference) bool {
-		return slices.Contains(t.ignored, d.Cause)
-	})
-}
-
-// restsBeforeUpgrade waits at a checkpoint until an older version has come to rest, in a
-// state of which the baselines say nothing. It is false once that has been upgraded.
-func (t *trial) restsBeforeUpgrade(op scriptOp) bool {
-	t.until(func(now time.Time) bool {
-		return t.fired || t.quietFor(now) >= baselineQuiet+t.scenario.resync || t.stuck(now, t.scenario.busy[op.stage])
-	})
-	if !t.fired {
-		t.passCheckpoint()
-	}
-	return !t.fired
-}
-
-func (t *trial) passCheckpoint() {
-	t.waited[t.at] = max(0, t.lastProgress.Sub(t.began))
-	t.from, t.before = t.at, t.Snapshot()
-}
-
-// awaitCheckpoint waits at a checkpoint until the run has come to the expected state and stays there.
-func (t *trial) awaitCheckpoint(ctx context.Context, op scriptOp) (passed bool, found *symptom) {
-	needed := quiet
-	if t.at == len(t.ops)-1 {
-		needed = lastQuiet + t.scenario.resync
-	}
-	usual := t.scenario.busy[op.stage]
-	var differences []outcome.Difference
-	var compared time.Time
-	patientSince := t.began
-	t.until(func(now time.Time) bool {
-		stuck := t.stuck(now, usual)
-		calm := t.quietFor(now) >= needed && len(t.awaited) == 0
-		if !calm && !stuck {
-			return false
+	if op.own >= 0 && waits(op.step) && op.step.Verb != "sleep" && t.stuck(now, t.scenario.took[op.own]) {
+		if t.poll(); !t.holding() {
+			t.reportStuck(ctx, t.unmet)
 		}
-		// Another run may have shown a difference to be chance meanwhile.
-		if t.quietFor(now) <= now.Sub(compared) && calm || now.Sub(compared) > time.Second {
-			differences, compared = t.compare(op), now
-		}
-		looping := t.looping(now, 4*loopGap)
-		switch {
-		case t.inForce && t.plan.has(hitsPods):
-			patientSince = now
-		case t.inForce:
-			if t.fired || len(differences) == 0 || stuck {
-				t.doAdded(t.scenario, added{Heal: plantedName})
-				patientSince = time.Now()
-			}
-		case len(differences) == 0 && !looping:
-			clear(t.awaited)
-			passed = true
-		case !stuck:
-		case !t.fired:
-			t.scenario.oracle.Ignore(differences)
-			for _, d := range differences {
-				t.ignored = append(t.ignored, d.Cause)
-			}
-			passed = true
-		case now.Sub(patientSince) > t.scenario.patience+usual || !looping && differences[0].Irreversible:
-			found = t.diverged(differences, looping)
-		default:
-			t.reportStuck(ctx, func() *symptom { return t.diverged(differences, looping) })
-		}
-		return passed || found != nil
-	})
-	if passed {
-		t.passCheckpoint()
 	}
-	return passed, found
 }

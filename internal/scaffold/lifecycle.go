@@ -225,7 +225,7 @@ func (l *lifecycle) explain(ready sighting) {
 		l.Name = "creation without readiness"
 		l.say(fmt.Sprintf("Stub pods cannot bring up %s, since they run no application: %s.", l.Ref, complaints),
 			"So they are kept unready, and this scenario does not show that it works: only what the operator does until the application starts.",
-			supply, "Then remove `pods` from "+scenarioName+", and expect it to be ready.")
+			supply, "Then remove `pods` from "+ScenarioName+", and expect it to be ready.")
 	case outcome == hollow:
 		l.say(fmt.Sprintf("Stub pods cannot bring up %s, since they run no application: %s.", l.Ref, complaints), "So this scenario fails until the application runs.", supply)
 	case outcome == dead:

@@ -69,7 +69,7 @@ func Derive(root, dir string, options Options) (setup []byte, notes []string, er
 
 // Write scaffolds the project at root into dir, only by reading it. If either file exists, it writes nothing.
 func Write(root, dir string, options Options) (*Draft, error) {
-	for _, name := range []string{SetupName, scenarioName} {
+	for _, name := range []string{SetupName, ScenarioName} {
 		path := filepath.Join(dir, name)
 		if _, err := os.Lstat(path); err == nil {
 			return nil, fmt.Errorf("%s exists, and init overwrites nothing; remove it, or choose another directory with --dir", path)
@@ -97,11 +97,11 @@ func Write(root, dir string, options Options) (*Draft, error) {
 const (
 	DefaultDir   = "scenarios"
 	SetupName    = "setup.yaml"
-	scenarioName = "lifecycle.yaml"
+	ScenarioName = "lifecycle.yaml"
 )
 
 func newDraft(root, dir string, options Options) (d *Draft, err error) {
-	d = &Draft{Setup: filepath.Join(dir, SetupName), Scenario: filepath.Join(dir, scenarioName)}
+	d = &Draft{Setup: filepath.Join(dir, SetupName), Scenario: filepath.Join(dir, ScenarioName)}
 	if d.project, err = survey(root, options); err != nil {
 		return nil, err
 	}

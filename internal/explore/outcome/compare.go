@@ -23,6 +23,12 @@ type Span struct {
 	PodsFailed bool
 	// Upgrade is set if the fault was one, in the span or before.
 	Upgrade *Upgrade
+	// Gone is a checkpoint, To at the latest, just before which the user deleted a resource that was in the middle of an operation; or 0.
+	Gone int
+	// Tampered is an object that somebody has changed or deleted behind the controller's back, or nil.
+	Tampered *Tampered
+	// Undone is the state while the resource had another value, which has been set back; or nil.
+	Undone *Snapshot
 }
 
 // comparison is one call of Compare.
@@ -32,40 +38,75 @@ type comparison struct {
 	before, after state
 	wanted        []state
 	found         []Difference
+	excused       []Excuse
 }
 
 // Compare gives the differences of a run from the baselines, the most telling first.
 // Before and after are its snapshots at the two ends of the span.
 func (oracle *Oracle) Compare(span Span, before, after *Snapshot) []Difference {
+	return oracle.compare(span, before, after).found
+}
+
+// Excuses gives what Compare sees and lets pass.
+func (oracle *Oracle) Excuses(span Span, before, after *Snapshot) []Excuse {
+	return oracle.compare(span, before, after).excused
+}
+
+func (oracle *Oracle) compare(span Span, before, after *Snapshot) *comparison {
+	return oracle.judge(span, before, after, func(c *comparison) {
+		switch {
+		case span.PodsFailed:
+			c.recovery()
+		case span.Tampered != nil:
+			c.repair()
+		case span.Undone != nil:
+			c.residue()
+		default:
+			c.sameness()
+		}
+	})
+}
+
+func (oracle *Oracle) judge(span Span, before, after *Snapshot, by func(*comparison)) *comparison {
 	oracle.mu.RLock()
 	defer oracle.mu.RUnlock()
 	c := &comparison{Oracle: oracle, Span: span, before: oracle.sort(before), after: oracle.sort(after), wanted: oracle.checkpoints[span.To]}
-	if span.PodsFailed {
-		c.recovery()
-	} else {
-		c.sameness()
-	}
+	by(c)
 	slices.SortStableFunc(c.found, func(a, b Difference) int { return cmp.Compare(a.severity, b.severity) })
-	return c.found
+	return c
 }
+
+// classes are those that the run or a baseline has.
+func (c *comparison) classes() []class { return classesOf(append(slices.Clone(c.wanted), c.after)...) }
 
 // sameness asks for the baselines' very state.
 func (c *comparison) sameness() {
-	for _, class := range classesOf(append(slices.Clone(c.wanted), c.after)...) {
+	for _, class := range c.classes() {
+		if c.outlivesItsOwner(class) {
+			c.excuse(class, "", Retained)
+			continue
+		}
 		c.recreation(class)
 		if c.number(class) {
-			c.fields(class)
+			c.fields(class, func(string, []string) bool { return true })
 		}
 	}
 	c.compareLinks()
+	c.pods()
 }
 
 // report makes a difference's id of its cause, unless it has one.
 func (c *comparison) report(d Difference) {
-	d.id = cmp.Or(d.id, d.Cause)
-	if seen := c.seenWithoutFault[d.id]; seen == 0 || seen == 1 && !d.InField() {
+	if d.id, d.checkpoint = cmp.Or(d.id, d.Cause), c.To; c.chance[d.id] {
+		c.excused = append(c.excused, Excuse{What: d.id, Why: SeenClean})
+	} else {
 		c.found = append(c.found, d)
 	}
+}
+
+// excuse takes "" for the object as a whole.
+func (c *comparison) excuse(of class, at string, why Reason) {
+	c.excused = append(c.excused, Excuse{What: strings.TrimSpace(of.String() + " " + at), Why: why})
 }
 
 // number checks how many objects a class has, and reports whether they can be set beside the baselines'.
@@ -74,9 +115,13 @@ func (c *comparison) number(of class) bool {
 	got := size(c.after)
 	least, most := spread(c.wanted, size)
 	if got >= least && got <= most {
+		if least != most {
+			c.excuse(of, "", Random)
+		}
 		return got > 0 && least == most
 	}
 	if got > most && c.isRelic(of) {
+		c.excuse(of, "", Inherited)
 		return false
 	}
 	d := Difference{severity: surplus, Cause: "surplus " + of.String()}
@@ -85,6 +130,7 @@ func (c *comparison) number(of class) bool {
 	}
 	// What was only ever made for a state that the controller did not see may rightly be missing.
 	if got < least && c.Skipped > 0 && size(c.checkpoints[c.Skipped][0]) > size(c.checkpoints[c.From][0]) {
+		c.excuse(of, "", Unseen)
 		return false
 	}
 	d.id = fmt.Sprint(d.Cause, " at ", c.To)
@@ -143,26 +189,45 @@ func (c *comparison) countSteps(of class, least, most int) []Step {
 	return []Step{{Check: fmt.Sprintf("%s <= %d", size, most)}}
 }
 
-// fields compares the objects of a class of which every run has as many.
-func (c *comparison) fields(of class) {
+// fields compares the objects of a class of which every run has as many, in the fields that matter.
+func (c *comparison) fields(of class, matters func(at string, got []string) bool) {
 	known := partsOf(pathsOf(of, c.wanted...))
 	paths := pathsOf(of, c.wanted[0], c.after)
 	for _, at := range slices.Sorted(maps.Keys(paths)) {
-		want, got := valuesOf(c.wanted[0].classes[of], at), valuesOf(c.after.classes[of], at)
-		if slices.Equal(want, got) || incidental(of.resource.Group, at) || c.recordsUnseen(of, at) || c.leftAsItWas(of, at) {
+		model := c.wanted[0].classes[of]
+		if run, has := c.stragglers[fieldAt{classField{of, at}, c.To}]; has && run == 0 {
+			model = c.wanted[1].classes[of]
+		}
+		want, got := valuesOf(model, at), valuesOf(c.after.classes[of], at)
+		if slices.Equal(want, got) || !matters(at, got) {
 			continue
 		}
-		random := c.random[classField{of, at}]
+		why, random := incidental(of.resource.Group, at), c.random[classField{of, at}]
 		least, _ := spread(c.wanted, func(s state) int { return len(valuesOf(s.classes[of], at)) })
 		switch {
-		case len(got) == 0 && (least == 0 || allBlank(c.wanted[0].classes[of], at)):
-		case len(got) > 0 && random:
+		case why == Assigned:
+			// A pod has dozens of these, some with random names.
+			at = paths[at][0].name
+		case why != "":
+		case c.recordsUnseen(of, at):
+			why = Unseen
+		case c.leftAsItWas(of, at):
+			why = Inherited
+		case len(got) > 0 && random != "":
+			why = random
+		case len(got) == 0 && least == 0:
+			why = Random
+		case len(want) == 0 && c.randomKeys[classField{of, knownPart(paths[at], known)}]:
+			at, why = knownPart(paths[at], known), Random
+		case len(got) == 0 && allBlank(model, at), len(want) == 0 && allBlank(c.after.classes[of], at):
+			why = Blank
 		case len(want) == 0 && strings.HasPrefix(at, "status") && got[0] == strconv.Quote(timeToken):
-			// It only tells when something last happened.
-		case len(want) == 0 && (allBlank(c.after.classes[of], at) || c.randomKeys[classField{of, knownPart(paths[at], known)}]):
+			why = Diagnostic
 		default:
-			c.reportField(of, paths[at], without(want, got), without(got, want), random)
+			c.reportField(of, paths[at], without(want, got), without(got, want), random != "")
+			continue
 		}
+		c.excuse(of, at, why)
 	}
 }
 
@@ -219,7 +284,13 @@ func (c *comparison) reportField(of class, p path, want, got string, random bool
 		}
 		return value
 	}
-	d := Difference{severity: altered, Cause: of.String() + " " + at, Text: fmt.Sprintf("%s %s: want %s, got %s", of, at, show(want), show(got))}
+	d := Difference{severity: altered, id: of.String() + " " + at, Cause: of.String() + " " + at, Text: fmt.Sprintf("%s %s: want %s, got %s", of, at, show(want), show(got))}
+	// To lose a field and to keep one are seldom one mistake.
+	if got == "" {
+		d.Cause += " is missing"
+	} else if want == "" {
+		d.Cause += " is left over"
+	}
 	if at == "metadata.deletionTimestamp" && want == "" {
 		d.Text = of.String() + " is stuck terminating"
 	}

@@ -12,14 +12,40 @@ type Difference struct {
 	// Irreversible marks harm that waiting cannot undo.
 	Irreversible bool
 
-	// id is what Ignore goes by.
-	id       string
-	severity severity
+	// id is what NoteWithoutFault goes by.
+	id         string
+	checkpoint int
+	severity   severity
 }
 
 // InField is true of a difference in a field. A field may be left to chance and yet
 // have so few values, as which member leads has, that the baselines agree on it.
-func (d Difference) InField() bool { return d.severity >= altered }
+func (d Difference) InField() bool { return d.severity == altered || d.severity == unlinked }
+
+// Excuse is a difference that was seen and let pass.
+type Excuse struct {
+	// What is an object's class, and perhaps a field.
+	What string
+	Why  Reason
+}
+
+// Reason completes "It was left out, since ...".
+type Reason string
+
+// The reasons for an Excuse.
+const (
+	Random       Reason = "it differs between the runs without a fault"
+	Periodic     Reason = "it never stops changing"
+	SeenClean    Reason = "it also came about in runs in which no fault had fired"
+	Assigned     Reason = "the cluster fills it in"
+	Diagnostic   Reason = "it tells how or when the controller came to the state"
+	Blank        Reason = "it is empty or false in one run and missing in the other"
+	Unseen       Reason = "it belongs to a state that the controller never saw"
+	Inherited    Reason = "the older version left it so"
+	Retained     Reason = "a controller may keep it on purpose"
+	ExactCopy    Reason = "it was replaced by an exact copy"
+	OfOneProcess Reason = "it may be the mark of the process that wrote it"
+)
 
 // severity orders differences, the most telling first.
 type severity int
@@ -30,6 +56,8 @@ const (
 	surplus
 	altered
 	unlinked
+	// derivative is for what built-in controllers make, which mostly follows from another difference.
+	derivative
 )
 
 // Step is a step of a scenario, in the form in which it is written.
@@ -39,6 +67,9 @@ type Step struct {
 	Check     string    `json:"check,omitempty"`
 	Requests  string    `json:"requests,omitempty"`
 	Mark      string    `json:"mark,omitempty"`
+	Log       string    `json:"log,omitempty"`
+	Matches   string    `json:"matches,omitempty"`
+	Missing   bool      `json:"missing,omitempty"`
 	Namespace string    `json:"namespace,omitempty"`
 	As        string    `json:"as,omitempty"`
 	Count     *int      `json:"count,omitempty"`

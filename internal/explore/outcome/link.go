@@ -34,7 +34,7 @@ func learnLinks(states []state) (links []link) {
 		for _, at := range slices.Sorted(maps.Keys(o.fields)) {
 			here := classField{c, at}
 			values, ok := randomValues(states, here)
-			if !ok || incidental(c.resource.Group, at) {
+			if !ok || incidental(c.resource.Group, at) != "" {
 				continue
 			}
 			if holders[values] == nil {
@@ -79,13 +79,14 @@ func (s state) field(at classField) (_ field, has bool) {
 
 func (c *comparison) compareLinks() {
 	for _, link := range c.links[c.To] {
-		if c.Restarted && !link.survivesRestart {
-			continue
-		}
 		l := link.ends
 		left, hasLeft := c.after.field(l[0])
 		right, hasRight := c.after.field(l[1])
 		if !hasLeft || !hasRight || left.text == right.text {
+			continue
+		}
+		if c.Restarted && !link.survivesRestart {
+			c.excuse(l[1].class, l[1].path, OfOneProcess)
 			continue
 		}
 		text := fmt.Sprintf("%s %s differs from %s %s", l[0].class, l[0].path, l[1].class, l[1].path)

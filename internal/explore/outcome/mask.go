@@ -14,12 +14,16 @@ var (
 	diagnostic = regexp.MustCompile(`(?i)conditions\[[^\]]*\]\.(reason|message|last\w*Time)$|^status\.(.*\.)?\w*(attempts|retries|retrycount|restarts|restartcount|reconciles|reconcilecount|failures|lasterror\w*|errorcount|failurecount)\b`)
 )
 
-// incidental is true of a field that may differ between two runs that are both right.
-func incidental(group, path string) bool {
-	return isBuiltIn(group) && assigned.MatchString(path) ||
-		// It counts how many of the versions of a Certificate's spec cert-manager happened to see.
-		group == known.CertManager && path == "status.revision" ||
-		strings.HasPrefix(path, "status") && diagnostic.MatchString(path)
+// incidental gives the reason why a field may differ between two runs that are both right, or "".
+func incidental(group, path string) Reason {
+	switch {
+	// A revision counts how many of the versions of a Certificate's spec cert-manager happened to see.
+	case isBuiltIn(group) && assigned.MatchString(path), group == known.CertManager && path == "status.revision":
+		return Assigned
+	case strings.HasPrefix(path, "status") && diagnostic.MatchString(path):
+		return Diagnostic
+	}
+	return ""
 }
 
 func isBuiltIn(group string) bool {

@@ -71,7 +71,10 @@ func newObject(change *history.Change, namespace string, masks check.Masks) (*ob
 			delete(o.fields, at)
 		case o.isSecret(at):
 			if plain, err := base64.StdEncoding.DecodeString(value.text); err == nil {
-				value.text = string(plain)
+				// A time is no secret, and need not stay the same.
+				if value.text = string(plain); moment.MatchString(value.text) && !uid.MatchString(value.text) {
+					value.value = encode(moment.ReplaceAllLiteralString(value.text, timeToken))
+				}
 				o.fields[at] = value
 			}
 		}
@@ -92,7 +95,7 @@ func isDerived(key history.Key, owner *metav1.OwnerReference) bool {
 	switch {
 	case !isBuiltIn(key.Group):
 		return false
-	case key.Kind == "Endpoints" || key.Kind == "PersistentVolume":
+	case key.Kind == "Endpoints" || key.Kind == "PersistentVolume" || key.Kind == "ControllerRevision" && owner == nil:
 		return true
 	case owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "ControllerRevision", "EndpointSlice", "Job"}, key.Kind):
 		return false

@@ -17,12 +17,31 @@ type Oracle struct {
 	checkpoints [][]state
 	links       [][]link
 
-	mu sync.RWMutex
 	// random holds the fields whose values differ between clean runs, and randomKeys
 	// the maps and lists whose keys do.
-	random, randomKeys map[classField]bool
-	// seenWithoutFault counts, by id, the differences that have shown without a fault.
+	random     map[classField]Reason
+	randomKeys map[classField]bool
+	// stragglers holds, for a field at a checkpoint, the one baseline in which it stayed as it was.
+	stragglers map[fieldAt]int
+
+	mu sync.RWMutex
+	// seenWithoutFault counts, by id, the differences that have shown without a fault, and chance holds those that did so too often.
 	seenWithoutFault map[string]int
+	chance           map[string]bool
+	// agreed counts, by checkpoint, the later runs that came to it without a fault and without a difference.
+	agreed map[int]int
+}
+
+type fieldAt struct {
+	classField
+	checkpoint int
+}
+
+func newOracle(words vocabulary) *Oracle {
+	return &Oracle{
+		words: words, written: map[class]bool{}, random: map[classField]Reason{}, randomKeys: map[classField]bool{}, stragglers: map[fieldAt]int{},
+		seenWithoutFault: map[string]int{}, chance: map[string]bool{}, agreed: map[int]int{},
+	}
 }
 
 // classField is a field of a class.
@@ -45,7 +64,7 @@ func Learn(baselines [][]*Snapshot, periodic map[Field]bool) *Oracle {
 	for _, snapshots := range baselines {
 		ends = append(ends, snapshots[len(snapshots)-1])
 	}
-	oracle := &Oracle{words: learnVocabulary(ends), written: map[class]bool{}, random: map[classField]bool{}, randomKeys: map[classField]bool{}, seenWithoutFault: map[string]int{}}
+	oracle := newOracle(learnVocabulary(ends))
 	for _, snapshot := range slices.Concat(baselines...) {
 		for _, o := range snapshot.objects {
 			if c := oracle.words.classOf(o); o.derived && c.fixed() && snapshot.historyOf(o).writer != "" {
@@ -61,7 +80,7 @@ func Learn(baselines [][]*Snapshot, periodic map[Field]bool) *Oracle {
 		oracle.checkpoints, oracle.links = append(oracle.checkpoints, states), append(oracle.links, learnLinks(states))
 		// The run is not in a steady state before its first step.
 		if checkpoint > 0 {
-			oracle.learnRandom(states, periodic)
+			oracle.learnRandom(checkpoint, periodic)
 		}
 	}
 	return oracle
@@ -79,7 +98,8 @@ func (oracle *Oracle) sort(snapshot *Snapshot) state {
 
 // learnRandom holds for every checkpoint what it sees at one, since a field with
 // few values may well be alike in all the baselines at another.
-func (oracle *Oracle) learnRandom(states []state, periodic map[Field]bool) {
+func (oracle *Oracle) learnRandom(checkpoint int, periodic map[Field]bool) {
+	states := oracle.checkpoints[checkpoint]
 	for _, c := range classesOf(states...) {
 		having := slices.DeleteFunc(slices.Clone(states), func(s state) bool { return len(s.classes[c]) == 0 })
 		// holders counts the baselines that have each field, map and element.
@@ -92,8 +112,15 @@ func (oracle *Oracle) learnRandom(states []state, periodic map[Field]bool) {
 		for at, p := range pathsOf(c, having...) {
 			first := slices.Compact(valuesOf(having[0].classes[c], at))
 			differs := func(s state) bool { return !slices.Equal(first, slices.Compact(valuesOf(s.classes[c], at))) }
-			if periodic[Field{c.kind, at}] || slices.ContainsFunc(having, differs) {
-				oracle.random[classField{c, at}] = true
+			here := classField{c, at}
+			if periodic[Field{c.kind, at}] {
+				oracle.random[here] = Periodic
+			} else if slices.ContainsFunc(having, differs) {
+				if run := oracle.straggler(here, checkpoint); run >= 0 {
+					oracle.stragglers[fieldAt{here, checkpoint}] = run
+				} else {
+					oracle.random[here] = Random
+				}
 			}
 			for i := range p {
 				if holders[p[:i+1].String()] < len(having) {
@@ -105,8 +132,39 @@ func (oracle *Oracle) learnRandom(states []state, periodic map[Field]bool) {
 	}
 }
 
-// UnstableCounts names the objects of which the baselines do not have the same number.
-func (oracle *Oracle) UnstableCounts() (texts []string) {
+// straggler returns the one baseline in which a field of a spec has kept its value from the checkpoint before, while all the
+// others have moved on to one value, or else -1. That is no matter of chance: a race in the controller has struck without a fault.
+func (oracle *Oracle) straggler(f classField, checkpoint int) int {
+	states := oracle.checkpoints[checkpoint]
+	if !strings.HasPrefix(f.path, "spec.") || len(states) < 3 || incidental(f.class.resource.Group, f.path) != "" {
+		return -1
+	}
+	runs := map[string][]int{}
+	for run, s := range states {
+		value := strings.Join(valuesOf(s.classes[f.class], f.path), " ")
+		runs[value] = append(runs[value], run)
+	}
+	for value, having := range runs {
+		before := valuesOf(oracle.checkpoints[checkpoint-1][having[0]].classes[f.class], f.path)
+		if len(runs) == 2 && len(having) == 1 && len(before) > 0 && strings.Join(before, " ") == value {
+			return having[0]
+		}
+	}
+	return -1
+}
+
+// Disagreements says where the baselines differ in a way that may be a race.
+func (oracle *Oracle) Disagreements() []string {
+	var behind []string
+	for f := range oracle.stragglers {
+		behind = append(behind, fmt.Sprintf("in one of them %s %s stayed as it was", f.class, f.path))
+	}
+	slices.Sort(behind)
+	return append(oracle.unstableCounts(), slices.Compact(behind)...)
+}
+
+// unstableCounts names the objects of which the baselines do not have the same number.
+func (oracle *Oracle) unstableCounts() (texts []string) {
 	for _, states := range oracle.checkpoints[1:] {
 		for _, c := range classesOf(states...) {
 			least, most := spread(states, func(s state) int { return len(s.classes[c]) })
@@ -118,14 +176,23 @@ func (oracle *Oracle) UnstableCounts() (texts []string) {
 	return texts
 }
 
-// Ignore notes differences that showed without a fault. A field's counts as random from
-// then on. An object's must show twice, since it may be a rare case of the very
-// bug that a fault makes common.
-func (oracle *Oracle) Ignore(differences []Difference) {
+// NoteAgreement counts a run that has come to a checkpoint without a fault, and in the baselines' state.
+func (oracle *Oracle) NoteAgreement(checkpoint int) {
+	oracle.mu.Lock()
+	defer oracle.mu.Unlock()
+	oracle.agreed[checkpoint]++
+}
+
+// NoteWithoutFault counts differences that showed without a fault. One is left to chance only once it has shown
+// twice, and in a quarter of such runs: a rarer one may be the very bug that a fault makes certain.
+func (oracle *Oracle) NoteWithoutFault(differences []Difference) {
 	oracle.mu.Lock()
 	defer oracle.mu.Unlock()
 	for _, d := range differences {
 		oracle.seenWithoutFault[d.id]++
+		if seen := oracle.seenWithoutFault[d.id]; seen >= 2 && 3*seen >= len(oracle.checkpoints[0])+oracle.agreed[d.checkpoint] {
+			oracle.chance[d.id] = true
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ type run struct {
 	states []*check.State
 }
 
-var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps", "Certificate": "cert-manager.io"}
+var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps", "Certificate": "cert-manager.io", "PodDisruptionBudget": "policy"}
 
 func resourceOf(kind string) string { return strings.ToLower(kind) + "s" }
 
@@ -168,6 +168,8 @@ var harmless = []comparison{
 		faulty: "Widget/a {status: {leader: a-1, phase: Up}}\nPod/a-1 " + readyPod + "\n--\n-Pod/a-1\nPod/a-2 " + readyPod + "\nWidget/a {status: {leader: a-2, phase: Up}}\nConfigMap/record {}",
 		span:   afterPodsFailed,
 	},
+	{name: "a time in a Secret", clean: "Secret/a {data: {at: MjAyNi0wMS0wMVQwMDowMDowMFo=}}", faulty: "Secret/a {data: {at: MjAyNi0wMS0wMVQwMDowMDowOVo=}}"},
+	{name: "a rule that an old view had no use for", clean: "PodDisruptionBudget/a {}\n--", faulty: "PodDisruptionBudget/a {}\n--\n-PodDisruptionBudget/a\nPodDisruptionBudget/a {}", span: outcome.Span{From: 1, To: 2, Stale: true}},
 	{name: "the same run", clean: "Widget/a {spec: {size: 1}}", faulty: "Widget/a {spec: {size: 1}}"},
 	{name: "a time that all the baselines agree on", clean: "Widget/a {status: {at: '$T'}}", faulty: "Widget/a {status: {at: '$T'}}"},
 	{name: "the real network's addresses", clean: "ConfigMap/a {data: {pod: 10.244.128.1, service: 10.96.3.4}}", faulty: "ConfigMap/a {data: {pod: 10.244.128.9, service: 10.96.7.8}}"},
@@ -209,7 +211,17 @@ var harmless = []comparison{
 	},
 }
 
+func ofASet(image, ready string) string {
+	return "{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: a, controller: true}]}, spec: {containers: [{name: c, image: " + image +
+		"}]}, status: {phase: Running, conditions: [{type: Ready, status: '" + ready + "'}]}}"
+}
+
 var harmful = []comparison{
+	{name: "a set's pod that is not ready", clean: "Pod/a " + ofASet("v1", "True"), faulty: "Pod/a " + ofASet("v1", "False"), want: []string{"ready pods: want 1, got 0"}},
+	{
+		name: "a set's pod that was not restarted", clean: "Pod/a " + ofASet("v1", "True") + "\n--\nPod/a " + ofASet("v2", "True"),
+		faulty: "Pod/a " + ofASet("v1", "True") + "\n--", want: []string{"a pod still runs v1"},
+	},
 	{name: "a pod that stays unready", clean: "Pod/a " + readyPod + "\n--", faulty: "Pod/a " + readyPod + "\n--\nPod/a " + unreadyPod, span: afterPodsFailed, want: []string{"ready pods: want 1, got 0"}},
 	{
 		name: "a condition that stays false", clean: "Widget/a " + readyPod + "\n--", faulty: "Widget/a " + readyPod + "\n--\nWidget/a " + unreadyPod,
@@ -343,13 +355,76 @@ func TestDeletingASuccessorOnAStaleViewIsCounted(t *testing.T) {
 	}
 }
 
-func TestAFieldIsIgnoredAtOnceAndAnObjectTheSecondTime(t *testing.T) {
-	c := comparison{clean: "Widget/a {status: {p: 1, q: 1}}", faulty: "Widget/a {status: {p: 2, q: 2}}\nPod/a {}"}
-	_, faulty, oracle, differences := c.compare(t)
-	for _, want := range [][]string{{"pod/a is left over", "widget/a status.q: want 1, got 2"}, {"widget/a status.q: want 1, got 2"}} {
-		oracle.Ignore(differences[:2])
-		if got := texts(oracle.Compare(c.span, faulty.snapshots[0], faulty.snapshots[1])); !slices.Equal(got, want) {
-			t.Errorf("got %q, want %q", got, want)
+func TestADifferenceIsLeftToChanceOnlyIfItIsCommonWithoutAFault(t *testing.T) {
+	for _, c := range []struct {
+		agreed, seen int
+		stays        bool
+	}{{0, 1, true}, {0, 2, false}, {20, 2, true}, {20, 8, false}} {
+		runs := comparison{clean: "Widget/a {status: {p: 1, q: 1}}", faulty: "Widget/a {status: {p: 2, q: 2}}"}
+		_, faulty, oracle, differences := runs.compare(t)
+		for range c.agreed {
+			oracle.NoteAgreement(1)
+		}
+		for range c.seen {
+			oracle.NoteWithoutFault(differences[:1])
+		}
+		want, excuses := texts(differences), []outcome.Excuse(nil)
+		if !c.stays {
+			want, excuses = want[1:], []outcome.Excuse{{What: "widget/a status.p", Why: outcome.SeenClean}}
+		}
+		if got := texts(oracle.Compare(runs.span, faulty.snapshots[0], faulty.snapshots[1])); !slices.Equal(got, want) ||
+			!slices.Equal(oracle.Excuses(runs.span, faulty.snapshots[0], faulty.snapshots[1]), excuses) {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestWhatIsLetPassIsToldWithItsReason(t *testing.T) {
+	c := comparison{
+		clean:  "Widget/a {status: {id: $R, retries: 0}}\nDeployment/a {status: {replicas: 1}}",
+		faulty: "Widget/a {status: {id: $R, retries: 2, paused: false}}\nDeployment/a {status: {replicas: 2}}",
+	}
+	_, faulty, oracle, _ := c.compare(t)
+	want := []outcome.Excuse{
+		{What: "deployment/a status", Why: outcome.Assigned}, {What: "widget/a status.id", Why: outcome.Random},
+		{What: "widget/a status.paused", Why: outcome.Blank}, {What: "widget/a status.retries", Why: outcome.Diagnostic},
+	}
+	if got := oracle.Excuses(c.span, faulty.snapshots[0], faulty.snapshots[1]); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOneBaselineThatARaceHasLeftBehindDoesNotHideTheField(t *testing.T) {
+	const grown, behind = "Widget/a {spec: {size: 1}}\n--\nWidget/a {spec: {size: 2}}", "Widget/a {spec: {size: 1}}\n--"
+	for odd := range 3 {
+		var baselines [][]*outcome.Snapshot
+		for number := range 3 {
+			baselines = append(baselines, play(t, number, map[bool]string{true: behind, false: grown}[number == odd]).snapshots)
+		}
+		oracle := outcome.Learn(baselines, nil)
+		for script, want := range map[string][]string{grown: nil, behind: {"widget/a spec.size: want 2, got 1"}} {
+			snapshots := play(t, 3, script).snapshots
+			if got := texts(oracle.Compare(outcome.Span{From: 1, To: 2}, snapshots[1], snapshots[2])); !slices.Equal(got, want) {
+				t.Errorf("baseline %d: got %q, want %q", odd, got, want)
+			}
+		}
+		if got := oracle.Disagreements(); !slices.Equal(got, []string{"in one of them widget/a spec.size stayed as it was"}) {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestAHeartbeatBesideAnIDIsCosmetic(t *testing.T) {
+	const id, other = "00000000-0000-0000-0000-000000000001", "00000000-0000-0000-0000-000000000002"
+	tracker := outcome.NewTracker("ns", nil)
+	var last *history.Change
+	for i, c := range []struct {
+		holder   string
+		cosmetic bool
+	}{{id, false}, {id, true}, {other, false}} {
+		last = write(t, "ns", "ConfigMap/lock", fmt.Sprintf("{data: {leader: '%s at 2026-01-01T00:00:0%dZ'}}", c.holder, i), last, id)
+		if edits, err := tracker.Observe(history.Entry{Change: last}); err != nil || edits[0].Cosmetic != c.cosmetic {
+			t.Errorf("write %d: got %+v, %v", i, edits, err)
 		}
 	}
 }
@@ -357,7 +432,7 @@ func TestAFieldIsIgnoredAtOnceAndAnObjectTheSecondTime(t *testing.T) {
 func TestBaselinesThatDifferInNumberSetARangeAndSaySo(t *testing.T) {
 	one, two := "Pod/a-$R {}", "Pod/a-$R {}\nPod/a-x$R {}"
 	oracle := outcome.Learn([][]*outcome.Snapshot{play(t, 0, one).snapshots, play(t, 1, two).snapshots, play(t, 2, one).snapshots}, nil)
-	if got := oracle.UnstableCounts(); !slices.Equal(got, []string{"they have 1 to 2 of pod/a-*"}) {
+	if got := oracle.Disagreements(); !slices.Equal(got, []string{"they have 1 to 2 of pod/a-*"}) {
 		t.Errorf("got %q", got)
 	}
 	for script, want := range map[string][]string{two: nil, two + "\nPod/a-y$R {}": {"pod/a-*: want 1 to 2, got 3"}} {

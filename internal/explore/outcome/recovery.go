@@ -10,13 +10,16 @@ import (
 
 const podReady = "status.conditions[type=Ready].status"
 
+// TooFewReady is the Cause of a difference in the number of ready pods.
+const TooFewReady = "ready pods"
+
 var condition = regexp.MustCompile(`^status\.conditions\[[^\]]*\]\.status$`)
 
 // recovery takes the place of the other comparisons once a pod or its machine has failed. Another member
 // may then rightly lead, and a member may have been replaced, under another name, so
 // all that is asked is that the system is as whole and as healthy as in the baselines.
 func (c *comparison) recovery() {
-	c.readyPods()
+	c.readyPods(missing)
 	for _, of := range classesOf(c.wanted...) {
 		ofKind := func(s state) int {
 			return s.count(func(o *object) bool { return o.resource == of.resource })
@@ -27,25 +30,27 @@ func (c *comparison) recovery() {
 		if of.resource.Group == "" && of.kind == "Secret" {
 			c.recreation(of)
 		}
-		if is := c.after.only(of); is != nil && c.wanted[0].only(of) != nil {
-			c.health(of, is)
-		}
+		c.health(of)
 	}
 }
 
 // health compares the fields that say whether an object is well.
-func (c *comparison) health(of class, is *object) {
+func (c *comparison) health(of class) {
+	is := c.after.only(of)
+	if is == nil || c.wanted[0].only(of) == nil {
+		return
+	}
 	paths := pathsOf(of, c.wanted[0], c.after)
 	for _, at := range slices.Sorted(maps.Keys(paths)) {
 		want, got := c.wanted[0].only(of).fields[at].value, is.fields[at].value
 		sumsUp := condition.MatchString(at) && want == strconv.Quote("True") || at == "status.phase" || at == "status.state"
-		if want != got && !c.random[classField{of, at}] && (sumsUp && !isBuiltIn(of.resource.Group) || at == "metadata.deletionTimestamp" && want == "") {
+		if want != got && c.random[classField{of, at}] == "" && (sumsUp && !isBuiltIn(of.resource.Group) || at == "metadata.deletionTimestamp" && want == "") {
 			c.reportField(of, paths[at], want, got, false)
 		}
 	}
 }
 
-func (c *comparison) readyPods() {
+func (c *comparison) readyPods(severity severity) {
 	ready := func(s state) int {
 		return s.count(func(o *object) bool {
 			return o.Group == "" && o.Kind == "Pod" && o.otherNamespace == "" && o.fields[podReady].text == "True"
@@ -54,7 +59,7 @@ func (c *comparison) readyPods() {
 	if least, _ := spread(c.wanted, ready); ready(c.after) < least {
 		const isReady = "p.?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')"
 		c.report(Difference{
-			severity: missing, Cause: "ready pods", id: fmt.Sprint("ready pods at ", c.To),
+			severity: severity, Cause: TooFewReady, id: fmt.Sprint("ready pods at ", c.To),
 			Text:  fmt.Sprintf("ready pods: want %d, got %d", least, ready(c.after)),
 			After: []Step{{Check: fmt.Sprintf("objects('pod').filter(p, %s).size() >= %d", isReady, least)}},
 		})

@@ -35,14 +35,18 @@ func (c *comparison) recreation(of class) {
 		c.deletedAgain(of, is)
 	case !sameObject(was, is):
 		byController := c.after.historyOf(is).deletes > c.before.historyOf(is).deletes
-		if (!is.derived || byController) && (c.Stale || !isExactCopy(was, is)) {
+		switch {
+		case is.derived && !byController:
+		case (!c.Stale || isRule(is)) && isExactCopy(was, is):
+			c.excuse(of, "", ExactCopy)
+		default:
 			c.reportLoss(of, "was deleted and made again", path{{name: "metadata"}, {name: "uid"}})
 		}
 	case is.owned:
 		// A generated value has nothing to go by but its own past.
 		for _, at := range slices.Sorted(maps.Keys(is.fields)) {
 			sameValue := func(was, is *object) bool { return was.fields[at].text == is.fields[at].text }
-			if is.isSecret(at) && c.random[classField{of, at}] && kept(sameValue) && !sameValue(was, is) {
+			if is.isSecret(at) && c.random[classField{of, at}] != "" && kept(sameValue) && !sameValue(was, is) {
 				c.reportLoss(of, "had "+at+" generated again", is.fields[at].path)
 			}
 		}
@@ -53,6 +57,11 @@ func (c *comparison) recreation(of class) {
 func isExactCopy(was, is *object) bool {
 	stateless := isBuiltIn(is.Group) && !slices.Contains([]string{"PersistentVolumeClaim", "Pod", "Job", "StatefulSet", "Namespace"}, is.Kind)
 	return stateless && !slices.ContainsFunc(edits(was, is), func(e Edit) bool { return e.Path != "metadata.uid" && !strings.HasPrefix(e.Path, "status") })
+}
+
+// isRule is true of an object that serves nobody and holds nothing, so that a controller may drop it for as long as an old view says so.
+func isRule(o *object) bool {
+	return slices.Contains([]string{"policy", "autoscaling"}, o.Group) || o.Kind == "NetworkPolicy"
 }
 
 var notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)

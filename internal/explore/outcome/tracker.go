@@ -36,6 +36,11 @@ type nameHistory struct {
 
 func (s *Snapshot) historyOf(o *object) nameHistory { return s.histories[name{o.resource, o.Name}] }
 
+// HasPods reports whether the run has any.
+func (s *Snapshot) HasPods() bool {
+	return state{Snapshot: s}.count(func(o *object) bool { return o.Group == "" && o.Kind == "Pod" && o.otherNamespace == "" }) > 0
+}
+
 // Tracker follows one run's history. It is not safe for concurrent use.
 type Tracker struct {
 	now   Snapshot
@@ -97,7 +102,7 @@ func (t *Tracker) Observe(entry history.Entry) ([]Edit, error) {
 func edits(before, after *object) (edits []Edit) {
 	for at, now := range after.fields {
 		if was, had := before.fields[at]; !had || was.text != now.text {
-			edits = append(edits, Edit{Field: Field{after.Kind, at}, Cosmetic: had && was.value == now.value && !strings.Contains(now.value, uidToken)})
+			edits = append(edits, Edit{Field: Field{after.Kind, at}, Cosmetic: had && was.value == now.value && slices.Equal(uid.FindAllString(was.text, -1), uid.FindAllString(now.text, -1))})
 		}
 	}
 	for at := range before.fields {

@@ -1,0 +1,76 @@
+package outcome_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/seatrial/seatrial/internal/explore/outcome"
+)
+
+func learnt(t *testing.T, script string) *outcome.Oracle {
+	return outcome.Learn([][]*outcome.Snapshot{play(t, 0, script).snapshots, play(t, 1, script).snapshots, play(t, 2, script).snapshots}, nil)
+}
+
+func last(t *testing.T, script string) *outcome.Snapshot {
+	snapshots := play(t, 3, script).snapshots
+	return snapshots[len(snapshots)-1]
+}
+
+const usual = "Widget/a {status: {phase: Up}}\nConfigMap/a {data: {mode: slow}, metadata: {annotations: {edits: '1'}}}\n"
+
+func TestOnlyWhatAValueBroughtAboutMustGoWithIt(t *testing.T) {
+	const changed = usual + "ConfigMap/a {data: {mode: fast}, metadata: {annotations: {edits: '2'}}}\nDeployment/extra {}\nPersistentVolumeClaim/more {}\n"
+	const restored = "ConfigMap/a {data: {mode: slow}, metadata: {annotations: {edits: '3', at: '$T'}}}\n"
+	for back, want := range map[string][]string{
+		restored + "-Deployment/extra": nil,
+		restored:                       {"deployment/extra is left over"},
+		"-Deployment/extra\nConfigMap/a {data: {mode: fast}, metadata: {annotations: {edits: '3'}}}": {`configmap/a data.mode: want "slow", got "fast"`},
+		restored + "-Deployment/extra\nWidget/a {status: {phase: Failed, last: fast}}":               {`widget/a status.phase: want "Up", got "Failed"`},
+	} {
+		now := last(t, changed+back)
+		if got := texts(learnt(t, usual).Compare(outcome.Span{From: 1, To: 1, Undone: last(t, changed)}, now, now)); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", back, got, want)
+		}
+	}
+}
+
+func TestAnEditMustDoWhatACreationDoes(t *testing.T) {
+	const fast = "ConfigMap/a {data: {mode: fast}, metadata: {annotations: {edits: '1'}}}\n"
+	effect := learnt(t, usual).EffectOf(1, []*outcome.Snapshot{last(t, usual+fast+"Deployment/extra {}")})
+	for edited, want := range map[string][]string{
+		"ConfigMap/a {data: {mode: fast}, metadata: {annotations: {edits: '2'}}}\nDeployment/extra {}": nil,
+		"Deployment/extra {}": {`configmap/a data.mode: want "fast", got "slow"`},
+		fast:                  {"deployment/*: want 1, got 0"},
+	} {
+		if got := texts(effect.Missed(last(t, usual+edited))); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", edited, got, want)
+		}
+	}
+	const resource = "widgets.example.com/a"
+	if effect.IsNone(resource) || !learnt(t, usual).EffectOf(1, []*outcome.Snapshot{last(t, usual+"Widget/a {spec: {x: 1}, status: {phase: Up}}")}).IsNone(resource) {
+		t.Error("an effect is what changes beyond the resource's own spec")
+	}
+}
+
+func TestWhatWasTamperedWithMustBeRepairedAndTheRestMayMove(t *testing.T) {
+	span := outcome.Span{From: 1, To: 1, Tampered: &outcome.Tampered{Resource: "configmaps", Name: "a"}}
+	for after, want := range map[string][]string{
+		"-ConfigMap/a\nConfigMap/a {data: {mode: slow}}\nWidget/a {status: {phase: Up, repairs: 1}}": nil,
+		"-ConfigMap/a":                      {"configmap/a is missing"},
+		"ConfigMap/a {data: {mode: other}}": {`configmap/a data.mode: want "slow", got "other"`},
+	} {
+		if got := texts(learnt(t, usual).Compare(span, last(t, usual), last(t, usual+after))); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", after, got, want)
+		}
+	}
+}
+
+func TestADeletionInMidOperationMayLeaveOnlyWhatAnyDeletionDoes(t *testing.T) {
+	oracle := learnt(t, "Widget/a {}\nConfigMap/a {}\nSecret/kept {}\nPersistentVolumeClaim/a-0 {}\n--\n-Widget/a\n-ConfigMap/a")
+	for left, want := range map[string][]string{"PersistentVolumeClaim/a-1 {}": nil, "ConfigMap/a {}": {"configmap/a is left over"}} {
+		snapshots := play(t, 3, left).snapshots
+		if got := texts(oracle.Compare(outcome.Span{To: 2, Gone: 2}, snapshots[0], snapshots[1])); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", left, got, want)
+		}
+	}
+}
