@@ -18,3 +18,6 @@ controllers:
       - --apps-undo-timeout=20s
     metrics: 127.0.0.1:${{ port('http') }}
     rbac: [../controllers/config/rbac/role.yaml]
+explore:
+  # A StatefulSet keeps the size that it was made with. The operator grows the claims themselves.
+  masks: ["StatefulSet:spec.volumeClaimTemplates*.storage"]

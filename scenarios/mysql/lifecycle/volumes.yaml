@@ -10,6 +10,13 @@ steps:
   - {patch: mysqlcluster/db, merge: {spec: {storage: 20Gi, replicas: 5}}}
   - {expect: pvc, count: 5, match: {status: {capacity: {storage: 20Gi}}}}
   - {patch: mysqlcluster/db, merge: {spec: {storage: 10Gi}}, rejected: storage cannot be lowered}
+  # A claim that the StatefulSet replaces begins at the size in its template.
+  - stop: controller/operator
+  - {delete: pvc/data-db-4, wait: false}
+  - {delete: pod/db-4, grace: 0}
+  - {expect: pvc/data-db-4, match: {status: {capacity: {storage: 10Gi}}}}
+  - start: controller/operator
+  - {expect: pvc/data-db-4, match: {status: {capacity: {storage: 20Gi}}}}
   # So an earlier release left the claims. With no pods, the StatefulSet does not let go of them by itself.
   - {expect: statefulset/db, as: set}
   - {expect: pvc/data-db-0, as: claim}
