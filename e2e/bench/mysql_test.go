@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 
 	v1 "github.com/seatrial/seatrial/controllers/api/v1"
 	"github.com/seatrial/seatrial/e2e/internal/cli"
@@ -34,9 +35,10 @@ type failoverTimes struct {
 	// start ends when the cluster is ready for clients, detection when its primary
 	// is found to have failed, and repair with the first write on the next one.
 	start, detection, repair time.Duration
-	// These make up the operator's repair. choice ends when the successor is
-	// recorded, opening when it is labelled, and login when a client has written to it.
-	choice, opening, login time.Duration
+	// These make up the operator's repair. Until the successor is labelled, it is either
+	// writing to the API server, or reading and changing the servers: fencing them until the
+	// choice is recorded, and promoting after that. Then the Service moves, and a client writes.
+	api, fencing, promotion, routing, login time.Duration
 }
 
 // BenchmarkMySQLFailover compares the operator with a script of SQL on three bare
@@ -55,8 +57,11 @@ func BenchmarkMySQLFailover(b *testing.B) {
 	ours, script, frozen := medians(operated), medians(bare), medians(silent)
 	b.ReportMetric(ours.repair.Seconds()/script.repair.Seconds(), "x-script")
 	b.ReportMetric(ours.repair.Seconds(), "repair-s")
-	b.ReportMetric(ours.choice.Seconds(), "repair-choice-s")
-	b.ReportMetric(ours.opening.Seconds(), "repair-opening-s")
+	b.ReportMetric(script.repair.Seconds(), "script-s")
+	b.ReportMetric(ours.api.Seconds(), "repair-api-s")
+	b.ReportMetric(ours.fencing.Seconds(), "repair-fencing-s")
+	b.ReportMetric(ours.promotion.Seconds(), "repair-promotion-s")
+	b.ReportMetric(ours.routing.Seconds(), "repair-routing-s")
 	b.ReportMetric(ours.login.Seconds(), "repair-login-s")
 	b.ReportMetric(ours.detection.Seconds(), "killed-detection-s")
 	b.ReportMetric(frozen.detection.Seconds(), "silent-detection-s")
@@ -66,12 +71,15 @@ func BenchmarkMySQLFailover(b *testing.B) {
 }
 
 func medians(runs []failoverTimes) failoverTimes {
-	var start, detection, repair, choice, opening, login []time.Duration
+	var start, detection, repair, api, fencing, promotion, routing, login []time.Duration
 	for _, run := range runs {
 		start, detection, repair = append(start, run.start), append(detection, run.detection), append(repair, run.repair)
-		choice, opening, login = append(choice, run.choice), append(opening, run.opening), append(login, run.login)
+		api, fencing, promotion = append(api, run.api), append(fencing, run.fencing), append(promotion, run.promotion)
+		routing, login = append(routing, run.routing), append(login, run.login)
 	}
-	return failoverTimes{median(start), median(detection), median(repair), median(choice), median(opening), median(login)}
+	return failoverTimes{
+		median(start), median(detection), median(repair), median(api), median(fencing), median(promotion), median(routing), median(login),
+	}
 }
 
 func operatedFailover(b *testing.B, fault string) failoverTimes {
@@ -108,9 +116,27 @@ func operatedFailover(b *testing.B, fault string) failoverTimes {
 		o := e.Operation
 		return o != nil && !o.Read && o.Outcome == history.Acknowledged && o.Server == history.PodParty(recovery.To)
 	})
+	routed := first("endpoint of the new primary", func(e history.Entry) bool {
+		var slice discoveryv1.EndpointSlice
+		return e.Change != nil && e.Change.Kind == "EndpointSlice" && e.Change.Decode(&slice) == nil &&
+			slice.Labels[discoveryv1.LabelServiceName] == "db-primary" && len(slice.Endpoints) == 1 && slice.Endpoints[0].TargetRef.Name == recovery.To
+	})
 	detected := recovery.Detected.Time
+	before, after := timePatching(entries, detected, chosen), timePatching(entries, chosen, labelled)
 	return failoverTimes{
 		start: healthy.Sub(created), detection: detected.Sub(struck), repair: written.Sub(detected),
-		choice: chosen.Sub(detected), opening: labelled.Sub(chosen), login: written.Sub(labelled),
+		api: before + after, fencing: chosen.Sub(detected) - before, promotion: labelled.Sub(chosen) - after,
+		routing: routed.Sub(labelled), login: written.Sub(routed),
 	}
+}
+
+// timePatching returns how much of a span the operator spent on patches of the cluster and its pods.
+func timePatching(entries []history.Entry, from, to time.Time) (total time.Duration) {
+	for _, e := range entries {
+		if r := e.Request; r != nil && r.Verb == "patch" && (r.Resource == "pods" || r.Resource == "mysqlclusters") {
+			end := e.At.Sub(from)
+			total += max(0, min(end, to.Sub(from))-max(end-r.Took, 0))
+		}
+	}
+	return total
 }
