@@ -168,7 +168,7 @@ func (t *trial) ignore(op scriptOp, differences []outcome.Difference) {
 		t.ignored = append(t.ignored, d.Cause)
 	}
 	if len(differences) > 0 && op.judge == nil {
-		t.scenario.leaveOut(string(outcome.SeenClean), differences[0].Text)
+		t.scenario.leaveOut(string(outcome.SeenClean), differences[0].Cause)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
@@ -78,10 +79,11 @@ func Explore(ctx context.Context, b *batch.Batch, jobs []batch.Job, options Opti
 	}
 
 	findings, unrepeated := e.conclude()
+	judged := slices.DeleteFunc(slices.Clone(earlier.Unrepeated), func(f report.Finding) bool { return strings.HasSuffix(f.Summary, interrupted) })
 	e.forgetUnfinishedLines()
 	e.report.Exploration = &report.Exploration{
 		Planned: e.progress.Planned, Ran: e.progress.Ran, Fired: e.progress.Fired, Left: e.left, Done: e.done,
-		Findings: findings, Unrepeated: slices.Concat(earlier.Unrepeated, unrepeated), LeftOut: slices.Clone(earlier.LeftOut),
+		Findings: findings, Unrepeated: append(judged, unrepeated...), LeftOut: slices.Clone(earlier.LeftOut),
 	}
 	e.noteOmissions(e.report.Exploration)
 	if e.unjudged > e.progress.Ran/2 {

@@ -44,7 +44,7 @@ func (specPlanner) plans(s *exploredScenario, _ *trace) (plans []*plan) {
 				for _, value := range drawn[:min(len(drawn), mostValues)] {
 					plans = append(plans, &plan{
 						scenario: s, fault: specFault{Value: value, ref: ref, apply: index}, client: s.Scenario.Controllers[0].Name,
-						stage: stage, atRest: true, target: object.GetKind() + " " + value.String(), priority: min(high+priority(value.Rank), low),
+						stage: stage, atRest: true, target: s.secrets.Hide(object.GetKind() + " " + value.String()), priority: min(high+priority(value.Rank), low),
 					})
 				}
 			}

@@ -12,6 +12,9 @@ import (
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 )
 
+// interrupted ends the summary of a symptom whose plan has not been judged.
+const interrupted = " (interrupted before it was confirmed)"
+
 // mostAttempts bounds the trials of one plan, each of which has taught that something is not the fault's doing.
 const mostAttempts = 3
 
@@ -137,7 +140,7 @@ func (r *planRun) judge(ctx context.Context) (showed bool) {
 		switch {
 		case found == nil || result == confirmed:
 		case ctx.Err() != nil:
-			r.keepUnconfirmed(r.plan, found, " (interrupted before it was confirmed)")
+			r.keepUnconfirmed(r.plan, found, interrupted)
 		case result == unconfirmed && len(found.differences) > 0 && !slices.ContainsFunc(found.differences, func(d outcome.Difference) bool { return len(d.After) > 0 }):
 			r.keepUnconfirmed(r.plan, found, " (no step of a scenario can say this, so it could not be replayed)")
 		case result == unconfirmed:
