@@ -21,17 +21,24 @@ func (t *trial) judgeCheckpoint(ctx context.Context, op scriptOp, end *trialResu
 	}
 	isLast, isDone := t.at == len(t.ops)-1, !t.armed.IsZero() && !t.hasPlanted(t.at)
 	pristine := isDone && t.isPristine(op.span.To)
-	if pristine && t.handOver(op, end) {
-		t.noteExcuses(op)
-		return false
-	}
+	// The next plan may end before a later check that sees more than objects do.
+	mayLeave := pristine && (isLast || t.scenario.seesOnlyObjects())
 	// A new process in the baselines' state has nothing left of the fault, so the rest would only be another baseline.
-	forgotten := pristine && (t.plan.has(restartsClient) || !t.disturbed) && t.scenario.seesOnlyObjects()
+	forgotten := mayLeave && (t.plan.has(restartsClient) || !t.disturbed)
 	// What a controller has rightly never seen, the later checkpoints would miss too.
 	departed := isDone && !pristine && op.span.Skipped > 0
-	if ends := forgotten || departed || isLast; ends {
+	if mayLeave && !isLast && t.scenario.resync == 0 && t.handOver(op, end) {
+		return false
+	}
+	if forgotten || departed || isLast {
 		if passed, end.symptom = t.awaitCheckpoint(ctx, op, lastQuiet+t.scenario.resync); !passed {
 			return false
+		}
+		if mayLeave && t.isPristine(op.span.To) && t.handOver(op, end) {
+			return false
+		}
+		if departed && !isLast {
+			t.scenario.leaveOut(string(outcome.Unseen), "the steps that follow "+t.plan.String())
 		}
 		end.judged = !isLast || op.stage < len(t.scenario.stages)-1 || t.plan.has(byUser)
 	}
@@ -52,6 +59,7 @@ func (t *trial) handOver(op scriptOp, end *trialResult) (taken bool) {
 	if end.next = t.successor(c); end.next != nil {
 		// If it is too late for that, the next plan finds the run ended.
 		t.release()
+		t.noteExcuses(op)
 		end.course, end.judged = c, true
 	}
 	return end.next != nil
@@ -118,7 +126,7 @@ func (t *trial) awaitCheckpoint(ctx context.Context, op scriptOp, needed time.Du
 		t.poll()
 		looping, inForce := t.looping(now, 4*loopGap), t.inForce()
 		switch {
-		case len(inForce) > 0 && t.plan.has(hitsPods):
+		case t.plan.has(hitsPods) && slices.ContainsFunc(inForce, func(p *planting) bool { return p.step.Name == plantedName }):
 			patientSince = now
 		case len(inForce) > 0:
 			t.heal(inForce, len(differences) == 0 || stuck)
@@ -180,6 +188,9 @@ func (t *trial) awaitRest(op scriptOp) (passed bool, found *symptom) {
 		return t.stuck(now, s.busy[op.stage]) || calm && (op.span.To == 0 || s.oracle.IsWell(op.span.To, t.Snapshot()))
 	})
 	t.waited[t.at], t.rested, t.objected = max(0, t.lastProgress.Sub(t.began)), t.Snapshot(), t.hasObjection()
+	if t.atRest != nil && passed {
+		t.atRest()
+	}
 	if found = t.panicked(); passed && found == nil && t.disturbed && t.looping(time.Now(), 2*stuckAfter) {
 		found = t.diverged(nil, true)
 	}

@@ -39,6 +39,7 @@ func (t *trial) gather(s *symptom, details []string) evidence {
 func (e evidence) as(replay verdict.Run) runner.Result {
 	shown := runner.Result(e)
 	replay.Started, replay.Seconds, replay.Failure, replay.Traffic = shown.Started, shown.Seconds, shown.Failure, shown.Traffic
+	replay.Verdict = verdict.Fail
 	shown.Run = replay
 	return shown
 }

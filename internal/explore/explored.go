@@ -46,6 +46,8 @@ type exploredScenario struct {
 	restless atomic.Bool
 	// watchers holds the clients that open watches.
 	watchers map[string]bool
+	// spell gives a resource as `when` takes it.
+	spell func(schema.GroupResource) string
 	// usual holds the writes that the baselines make.
 	usual map[usualWrite]bool
 

@@ -67,6 +67,11 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 			if op.planted && !ops.mentions(op.step.Name) {
 				op.step.Name = ""
 			}
+			if op.planted && p.family() == spec {
+				var amendErr error
+				op.step, amendErr = s.Scenario.Amend(op.step, map[string]string{"mayBeRejected": "true"})
+				err = cmp.Or(err, amendErr)
+			}
 			put(op.cast, op.step)
 		case i <= found.at || i < len(ops)-1:
 			if op.endsFault && duration > 0 {

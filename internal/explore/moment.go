@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
 )
@@ -42,14 +44,20 @@ func (a aim) nth(n int) outcome.Selector {
 
 func (a aim) moment() moment { return moment{client: a.client, when: a.nth(a.attempts)} }
 
+// aimAt chooses every request of the same verb and resource.
+func aimAt(w write, spell func(schema.GroupResource) string) aim {
+	a := aim{write: w, when: outcome.Selector{Verb: w.Verb, Resource: path.Join(spell(resourceOf(w.Request)), w.Subresource)}}
+	a.target = strings.TrimSpace(a.when.Verb + " " + a.when.Resource + " " + w.glob)
+	if w.Verb == "deletecollection" {
+		a.when.Verb = "delete"
+	}
+	return a
+}
+
 // aimsAt gives an aim for each of the chosen requests, which are among all.
 func (r *trace) aimsAt(chosen, all []write) (aims []aim) {
 	for i, w := range chosen {
-		a := aim{write: w, when: outcome.Selector{Verb: w.Verb, Resource: path.Join(r.spell(resourceOf(w.Request)), w.Subresource)}}
-		a.target = strings.TrimSpace(a.when.Verb + " " + a.when.Resource + " " + w.glob)
-		if w.Verb == "deletecollection" {
-			a.when.Verb = "delete"
-		}
+		a := aimAt(w, r.spell)
 		// A slow start may reach into the first stage.
 		if slices.ContainsFunc(slices.Concat(all, r.startup.writes, r.startup.reads), func(other write) bool { return w.sameOperation(other) && other.glob != w.glob }) {
 			a.when.Name = w.glob

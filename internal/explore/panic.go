@@ -95,6 +95,9 @@ func (t *trial) gaveUpStarting() bool {
 		return false
 	}
 	party := entries[exit].Process.Party
+	if t.plan.launch().MayExit || t.scenario.controller(clientOf(party)).MayExit {
+		return false
+	}
 	for _, entry := range slices.Backward(entries[:exit]) {
 		if entry.Request != nil && entry.Request.Party == party && entry.Request.Verb == "watch" {
 			return false

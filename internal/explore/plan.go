@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -71,9 +72,11 @@ func (p *plan) in(shard *report.Shard) bool {
 	return binary.BigEndian.Uint64(sum[:])%uint64(shard.Count) == uint64(shard.Index)
 }
 
+var lineNumber = regexp.MustCompile(`\(line \d+\)`)
+
 // key tells a plan from every other, in this exploration and in one that resumes it.
 func (p *plan) key() string {
-	sum := sha256.Sum256(fmt.Append(nil, p.scenario.Name, p.id(), p.selector(), p))
+	sum := sha256.Sum256(fmt.Append(nil, p.scenario.Name, p.id().variant, p.stage, p.selector(), lineNumber.ReplaceAllString(p.String(), "")))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -62,7 +62,7 @@ func (s *exploredScenario) plans(baselines []*baseline) []*plan {
 	for i, b := range baselines {
 		traces[i] = s.read(b)
 	}
-	s.usual, s.watchers = usualWrites(traces), map[string]bool{}
+	s.usual, s.watchers, s.spell = usualWrites(traces), map[string]bool{}, traces[0].spell
 	for _, client := range traces[0].watchers() {
 		s.watchers[client] = true
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/scenario"
-	"github.com/seatrial/seatrial/internal/scenario/manifest"
 )
 
 // hastePlanner has the user not wait: in the middle of a stage the resource is edited, deleted, or deleted and
@@ -43,50 +42,6 @@ func (hastePlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
 		}
 	}
 	return plans
-}
-
-// deletedBy returns the scenario's own object whose deletion is all that a stage does, or nil.
-func (s *exploredScenario) deletedBy(stage int) *scenario.Ref {
-	steps := slices.DeleteFunc(slices.Clone(s.stepsOf(stage)), func(step scenario.Step) bool { return !disturbs(step) })
-	if len(steps) == 0 || !s.canInterrupt(stage) {
-		return nil
-	}
-	if deletion, isDelete := steps[len(steps)-1].Action.Preview().(*scenario.Delete); isDelete && s.applied(deletion.Ref) != nil {
-		return &deletion.Ref
-	}
-	return nil
-}
-
-// nextDeletion returns the first later stage that deletes a resource, if nothing on the way to it outlasts that; or -1.
-func (s *exploredScenario) nextDeletion(stage int) (int, scenario.Ref) {
-	for later := stage + 1; later < len(s.stages) && s.deletedBy(stage) == nil; later++ {
-		ref := s.deletedBy(later)
-		if ref == nil {
-			continue
-		}
-		outlasts := func(step scenario.Step) bool {
-			target, has := refOf(step)
-			return leavesSomething(step) || disturbs(step) && !has && appliedBy(step) == nil || has && s.applied(target) != nil && target.Name != ref.Name
-		}
-		appliesOthers := func(step scenario.Step) bool {
-			return slices.ContainsFunc(appliedBy(step), func(o manifest.Object) bool { return !s.names(*ref, o) })
-		}
-		all := s.Scenario.Steps
-		if slices.ContainsFunc(all[s.stages[stage].from:s.stages[later].to], outlasts) || slices.ContainsFunc(all[s.stages[stage].to:s.stages[later].to], appliesOthers) ||
-			!slices.ContainsFunc(all[:s.stages[stage].to], func(step scenario.Step) bool { return s.isApplyOf(step, *ref) }) {
-			break
-		}
-		return later, *ref
-	}
-	return -1, scenario.Ref{}
-}
-
-func (s *exploredScenario) isApplyOf(step scenario.Step, ref scenario.Ref) bool {
-	return slices.ContainsFunc(appliedBy(step), func(o manifest.Object) bool { return s.names(ref, o) })
-}
-
-func (s *exploredScenario) applies(stage int, ref scenario.Ref) bool {
-	return slices.ContainsFunc(s.stepsOf(stage), func(step scenario.Step) bool { return s.isApplyOf(step, ref) })
 }
 
 // isFinalized reports whether a deletion in a stage had to wait for a finalizer.

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/seatrial/seatrial/internal/apiproxy"
-	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/history"
 )
 
@@ -83,7 +81,7 @@ type pairing struct {
 
 // pairsOf adds to a plan a crash after, and a failure of, each write of the recovery from it.
 func pairsOf(p *plan, novel []write) (pairs []*plan) {
-	if _, isSpec := p.fault.(specFault); p.second != nil || p.has(costly) || p.launch().Replicas > 0 || isSpec {
+	if p.second != nil || p.has(costly) || p.launch().Replicas > 0 || p.family() == spec {
 		return nil
 	}
 	first := p.fault
@@ -96,11 +94,9 @@ func pairsOf(p *plan, novel []write) (pairs []*plan) {
 		if _, isPod := history.Party(w.client).Pod(); isPod || !p.scenario.controller(w.client).Restart {
 			continue
 		}
-		when := outcome.Selector{Verb: strings.TrimSuffix(w.Verb, "collection"), Resource: resourceOf(w.Request).String(), Name: w.glob}
-		if w.Subresource != "" {
-			when.Resource += "/" + w.Subresource
-		}
-		target := strings.TrimSpace(fmt.Sprint(w.Verb, " ", strings.TrimSuffix(w.Resource+"/"+w.Subresource, "/"), " ", w.glob))
+		a := aimAt(w, p.scenario.spell)
+		when, target := a.when, a.target
+		when.Name = w.glob
 		for _, f := range []requestFault{crashAfter(when), {name: apiproxy.Error, apiFault: apiproxy.Error, when: when}} {
 			next := p.sibling(first, medium)
 			if next.second = (secondFault{requestFault: f, client: w.client, target: target}); w.Verb != "update" && w.Verb != "patch" {

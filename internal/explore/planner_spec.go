@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,8 @@ type specPlanner struct{}
 
 const (
 	spec = "spec"
+	// objected is a reason to leave a value out.
+	objected = "the controller objected to it, or was not well with it, so its effect is not judged"
 	// mostValues bounds the plans of one resource. Its likelier values come first.
 	mostValues = 200
 )
@@ -32,25 +35,35 @@ func (specPlanner) plans(s *exploredScenario, _ *trace) (plans []*plan) {
 		for index := s.stages[stage].from; index < s.stages[stage].to; index++ {
 			for _, object := range appliedBy(s.Scenario.Steps[index]) {
 				crd := s.defines(object.GroupVersionKind().GroupKind())
-				if crd == nil || object.GetName() == "" || seen[crd.Name] || !s.isAsApplied(stage, object) {
+				if crd == nil || object.GetName() == "" || s.hasOwnNamespace(object) || seen[crd.Name] || !s.isAsApplied(stage, object) {
 					continue
 				}
 				seen[crd.Name] = true
 				ref := crd.Name + "/" + object.GetName()
-				drawn := values.Draw(crd, object.Unstructured)
+				// A value that is made of a Secret's would show in the plan's name.
+				drawn := slices.DeleteFunc(values.Draw(crd, object.Unstructured), func(v values.Value) bool { return s.secrets.Hide(v.To) != v.To })
 				if len(drawn) > mostValues {
 					s.leaveOut("a search has its bounds", fmt.Sprintf("%d of the %d values drawn for %s", len(drawn)-mostValues, len(drawn), object.GetKind()))
 				}
 				for _, value := range drawn[:min(len(drawn), mostValues)] {
 					plans = append(plans, &plan{
 						scenario: s, fault: specFault{Value: value, ref: ref, apply: index}, client: s.Scenario.Controllers[0].Name,
-						stage: stage, atRest: true, target: s.secrets.Hide(object.GetKind() + " " + value.String()), priority: min(high+priority(value.Rank), low),
+						stage: stage, atRest: true, target: object.GetKind() + " " + value.String(), priority: min(high+priority(value.Rank), low),
 					})
 				}
 			}
 		}
 	}
 	return plans
+}
+
+// hasOwnNamespace is true of an object that goes to a namespace which the scenario makes, and not to the run's.
+func (s *exploredScenario) hasOwnNamespace(object manifest.Object) bool {
+	elsewhere := object.GetNamespace() != "" && s.applied(scenario.Ref{Kind: "namespace", Name: object.GetNamespace()}) != nil
+	if elsewhere {
+		s.leaveOut("it is not in the run's own namespace", "the spec of "+object.GetKind())
+	}
+	return elsewhere
 }
 
 // isAsApplied reports whether a stage ends at a checkpoint with an object as it has applied it.
@@ -124,11 +137,16 @@ func (f specFault) write(w *scriptWriter) {
 
 func isInTemplate(d outcome.Difference) bool { return strings.Contains(d.Cause, " spec.template.") }
 
-// blame takes pods that stay broken after any bad value to have one reason.
+var strayKey = regexp.MustCompile(`metadata\.(labels|annotations)\..* is left over$`)
+
+// blame takes pods that stay broken after any bad value to have one reason, and so keys that stay.
 func (f specFault) blame(found *symptom) string {
 	if slices.ContainsFunc(found.differences, func(d outcome.Difference) bool { return d.Cause == outcome.TooFewReady }) &&
 		!slices.ContainsFunc(found.differences, isInTemplate) {
 		return "pods stay broken after a bad value"
+	}
+	if len(found.differences) > 0 && strayKey.MatchString(found.differences[0].Cause) {
+		return "labels and annotations are never removed"
 	}
 	return ""
 }
@@ -139,7 +157,7 @@ func (f specFault) follow(p *plan, t *trial) []*plan {
 		return nil
 	}
 	if t.objected || !p.scenario.oracle.IsWell(at, t.rested) {
-		p.scenario.leaveOut("the controller objected to it, or was not well with it, so its effect is not judged", p.target)
+		p.scenario.leaveOut(objected, p.target)
 		return nil
 	}
 	rank := low

@@ -10,6 +10,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/seatrial/seatrial/internal/apiproxy"
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -97,6 +98,7 @@ func (f *changeFault) withValue(s *exploredScenario, action scenario.Action) sce
 func (f *changeFault) judge(t *trial) []outcome.Difference {
 	// A controller that says it cannot has not ignored the change.
 	if t.disturbed && t.hasObjection() {
+		t.scenario.leaveOut(objected, t.plan.target)
 		return nil
 	}
 	if !f.ignored {
@@ -121,6 +123,18 @@ func (f specFault) breaksItsPromise(effect outcome.Effect) bool {
 	return f.ShowsIn != "" && effect.IsAStamp(f.ref)
 }
 
+// cameUp reports whether the API server has taken the controller's writes, and the resource is as the scenario's waits want it.
+func (f *changeFault) cameUp(t *trial) bool {
+	s, stage := t.scenario, t.scenario.stages[t.plan.stage]
+	for index := f.specFault.apply; index < stage.to; index++ {
+		step := s.Scenario.Steps[index]
+		if wait, isWait := step.Action.Preview().(*scenario.Wait); isWait && !wait.Absent && !wait.Changed && s.applied(wait.Ref) != nil && !s.transient[index] && !t.run.Holds(step) {
+			return false
+		}
+	}
+	return len(apiproxy.StillRefused(t.run.History())) == 0
+}
+
 // prepare creates the resource with the value, and sets that beside the earlier trial.
 func (f *changeFault) prepare(ctx context.Context, p *plan) (needsTrial bool) {
 	s := p.scenario
@@ -133,8 +147,11 @@ func (f *changeFault) prepare(ctx context.Context, p *plan) (needsTrial bool) {
 		}
 		ops = ops.control()
 		ops[len(ops)-1].rest = true
-		t := &trial{ops: ops}
-		if t.perform(ctx, p); t.rested == nil || !s.oracle.IsWell(at, t.rested) || !s.oracle.EffectOf(at, []*outcome.Snapshot{t.rested}).IsWhole() {
+		t, cameUp := &trial{ops: ops}, false
+		t.atRest = func() { cameUp = f.cameUp(t) }
+		if t.perform(ctx, p); ctx.Err() != nil {
+			return false
+		} else if !cameUp || !s.oracle.IsWell(at, t.rested) || !s.oracle.EffectOf(at, []*outcome.Snapshot{t.rested}).IsWhole() {
 			s.leaveOut("the resource did not come up when it was created so, so its effect is not judged", p.target)
 			return false
 		}

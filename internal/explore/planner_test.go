@@ -57,6 +57,7 @@ func plannedFrom(t *testing.T, script string, steps ...string) (*exploredScenari
 		baselines = append(baselines, b)
 	}
 	s.learn(baselines)
+	s.plans(baselines)
 	return s, s.read(baselines[0])
 }
 

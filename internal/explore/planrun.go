@@ -35,6 +35,8 @@ type planRun struct {
 	alone bool
 	// last is how the latest trial came out.
 	last trialResult
+	// unjudged is set if it told nothing, so that a resumed search is to try it again.
+	unjudged bool
 	// wasSlow is set if that trial seemed stuck, and then went on.
 	wasSlow bool
 }
@@ -62,7 +64,7 @@ func (e *explorer) work(ctx context.Context, p *plan, release func()) {
 		r := e.newPlanRun(end.next, park)
 		r.course = end.course
 		r.run(ctx)
-		if end = r.last; ctx.Err() == nil {
+		if end = r.last; ctx.Err() == nil && !r.unjudged {
 			e.finished(r.plan, end.fired)
 		}
 	}
@@ -93,7 +95,7 @@ func (r *planRun) run(ctx context.Context) {
 	}
 	earlier := r.course.earlier
 	r.course, r.alone = nil, true
-	if r.judge(ctx) || r.last.ignored || r.wasSlow {
+	if r.judge(ctx) || r.last.ignored || r.wasSlow || !r.last.fired {
 		return
 	}
 	// What an earlier fault left in the controller's memory may have shown only now.
@@ -124,7 +126,8 @@ func (r *planRun) goOn(ctx context.Context) (found *symptom, conclusive bool) {
 	if found = cmp.Or(found, r.last.symptom); found != nil {
 		conclusive = r.last.fired && r.joinFinding(r.groupOf(r.plan, found), r.plan, found)
 	} else {
-		conclusive = r.last.judged || r.last.Verdict == verdict.Pass
+		// A request that does not come may show that an earlier fault has wedged the controller.
+		conclusive = r.last.next != nil || r.last.fired && (r.last.judged || r.last.Verdict == verdict.Pass)
 	}
 	if conclusive {
 		r.follow(r.plan, t, r.last)
@@ -221,6 +224,7 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 		r.omit[ops[found.at].own] = true
 		return found, notTheFault
 	case !t.disturbed:
+		r.unjudged = true
 		r.warn(r.plan, "failed before its fault had fired: "+found.summary)
 		return nil, unconfirmed
 	case ctx.Err() != nil || triaged && last.symptom.at == found.at:
@@ -237,6 +241,7 @@ func (r *planRun) noteInconclusive(end trialResult) {
 	// The second stage of a span may be about something that the controller has yet to make.
 	premature := r.plan.spans && end.fired
 	if end.Verdict != verdict.Pass && !end.judged && !premature && !end.Interrupted {
+		r.unjudged = true
 		r.warn(r.plan, fmt.Sprintf("could not be judged: %s", r.plan.scenario.Redactor(end.History).String(end.Failure.Message)))
 	}
 }

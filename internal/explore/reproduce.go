@@ -189,7 +189,7 @@ func save(out *report.Directory, job batch.Job, name string, text []byte, result
 
 func (e *explorer) newFinding(p *plan, found *symptom) report.Finding {
 	return report.Finding{
-		Scenario: p.scenario.Scenario.File, Line: p.scenario.opening(p.stage).Position.Line,
+		Scenario: p.scenario.Scenario.File, Explored: p.scenario.Name, Line: p.scenario.opening(p.stage).Position.Line,
 		Fault: e.title(p), Summary: found.summary, Explanation: found.explanation, Causes: found.causes, Story: found.story,
 	}
 }

@@ -12,7 +12,7 @@ import (
 func (e *explorer) enqueue(plans ...*plan) {
 	for _, p := range plans {
 		key := p.key()
-		if _, done := e.done[key]; done || e.planned[key] != nil || !e.options.wants(p) || !p.scenario.canInject(p) {
+		if _, done := e.done[key]; done || e.planned[key] != nil || !e.options.wants(p) {
 			continue
 		}
 		e.queue.add(p)
@@ -154,7 +154,7 @@ func (e *explorer) resume(earlier *report.Exploration) {
 	for _, finding := range earlier.Findings {
 		g := &group{causes: finding.Causes, turn: make(slots, 1), finding: &finding}
 		for _, s := range e.scenarios {
-			if s.Scenario.File == finding.Scenario {
+			if s.Name == finding.Explored {
 				g.scenario = s
 			}
 		}

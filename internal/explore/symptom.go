@@ -96,7 +96,7 @@ func (t *trial) failed(failure *verdict.Failure) *symptom {
 	s := &symptom{causes: []string{fmt.Sprint(failure.File, ":", failure.Line)}, summary: failure.Message}
 	// A controller that exits does so at one line of the scenario, whatever the reason.
 	if report := firstPanic(t.result.Logs, t.armed, anyPanic); report != nil && report.where != "" {
-		s.causes, s.summary, s.panicked = []string{report.String()}, s.summary+": "+report.String(), true
+		s.causes, s.summary, s.panicked = []string{report.String()}, report.String()+", and exited", true
 	} else if strings.Contains(failure.Message, " exited ") {
 		s.causes[0] += " " + t.plan.family() + " " + t.plan.target
 	}

@@ -38,6 +38,8 @@ type trial struct {
 	successor func(*course) *plan
 	// onStuck, if set, is told when the run seems stuck. The context ends if it goes on after all.
 	onStuck func(context.Context, *symptom)
+	// atRest, if set, is called at the end of each rest.
+	atRest func()
 	// lingers is how long a control stays at its last op before it is judged there.
 	lingers time.Duration
 
@@ -114,9 +116,10 @@ func (t *trial) perform(ctx context.Context, p *plan) (end trialResult) {
 	}
 	end.Result = t.finish()
 	t.result = &end.Result
-	if op := t.ops[t.at]; op.planted && end.Failure != nil && (end.Failure.Invalid && p.has(byUser) || strings.HasSuffix(end.Failure.Message, " was rejected")) {
+	if op := t.ops[t.at]; op.planted && end.Failure != nil && strings.HasSuffix(end.Failure.Message, " was rejected") {
 		// To refuse what a user asks for is one of the right answers.
 		end.fired, end.judged, t.objected = true, true, true
+		p.scenario.leaveOut("the API server or a webhook rejected it", p.target)
 	} else if end.Verdict == verdict.Fail && t.gaveUpStarting() {
 		end.judged = true
 		p.scenario.leaveOut("the controller exited while it was still starting, as it may", p.String())

@@ -95,6 +95,8 @@ type Finding struct {
 	// Scenario is the file that was explored, and Line that of the step which the fault hit.
 	Scenario string `json:"scenario,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	// Explored is the name of the run, of which a file may have several.
+	Explored string `json:"explored,omitempty"`
 	// Story tells, a line at a time, the writes around the fault and how the end state differs.
 	Story []string `json:"story,omitempty"`
 	// Alike are the other faults that broke the scenario in the same way.

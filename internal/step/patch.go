@@ -31,6 +31,10 @@ func runPatch(ctx context.Context, env *Env, s *Step, patch *scenario.Patch) err
 			if err == nil {
 				written = append(written, result)
 			}
+			if patch.MayBeRejected && !isUnreachable(err) && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)) {
+				env.Owner.Warn(s.Position, fmt.Sprintf("%s was rejected, %s: %v", patch, showsNothing, err))
+				return nil
+			}
 			// A missing object is named in the answer, and a missing subresource is not.
 			var status apierrors.APIStatus
 			unserved = apierrors.IsNotFound(err) && errors.As(err, &status) && (status.Status().Details == nil || status.Status().Details.Name == "" || apierrors.IsUnexpectedServerError(err))

@@ -8,6 +8,17 @@ import (
 // wellKnown gives the choices for a field that has the name and the shape of one in a pod's spec, or nil. A value
 // that is drawn leaf by leaf would hardly ever be valid there, and it is known where each must show.
 func (f *field) wellKnown() []choice {
+	choices := f.byNameAndShape()
+	// A field such as backupResources is for pods that may not be there.
+	if name := strings.ToLower(f.name); name != "resources" && strings.HasSuffix(name, "resources") || name != "nodeselector" && strings.HasSuffix(name, "nodeselector") {
+		for i := range choices {
+			choices[i].shows, choices[i].showsIn = "", ""
+		}
+	}
+	return choices
+}
+
+func (f *field) byNameAndShape() []choice {
 	const (
 		toleration = `{"key":"seatrial.dev/explored","operator":"Exists"}`
 		variable   = `{"name":"SEATRIAL_EXPLORED","value":"yes"}`

@@ -22,3 +22,11 @@ steps:
   - apply: ../source.yaml
   - {log: controller/copier, matches: copied a}
   - {log: controller/copier, matches: copied a, missing: true}
+---
+apiVersion: seatrial.dev/v1
+kind: Scenario
+name: patch-that-may-be-rejected-changes-nothing
+steps:
+  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}, immutable: true, data: {k: old}}
+  - {patch: configmap/a, merge: {data: {k: new}}, mayBeRejected: true}
+  - {expect: configmap/a, match: {data: {k: new}}, within: 10ms}
