@@ -6,7 +6,7 @@ import (
 	"github.com/seatrial/seatrial/controllers/internal/mysqld"
 )
 
-// A lap lasts until the replicas have applied what the primary had at its start. So its
+// A lap lasts until the replicas have caught up with what the primary had at its start. So its
 // length is their lag, which is how long clients would wait if a member left now.
 type lap struct {
 	goal  *mysqld.Status
@@ -21,9 +21,12 @@ const shortLap = time.Second
 // awaitsBacklog reports whether a member that is to leave had better stay while the other replicas catch
 // up. It does not wait for those that have ceased to gain on the primary: the change may be their cure.
 func (d *decision) awaitsBacklog(leaving int) bool {
+	// To acknowledge in a replica's place it is enough to have received. Only a switchover waits for appliers.
+	switchover := leaving == d.record.primary
 	behind := func(goal *mysqld.Status) []int {
 		return d.replicas(func(i int) bool {
-			return i != leaving && d.good(i) && !d.members[i].server.Executed.Contains(goal.Executed)
+			server := d.members[i].server
+			return i != leaving && d.good(i) && (!server.Holds().Contains(goal.Executed) || switchover && !server.Executed.Contains(goal.Executed))
 		})
 	}
 	now, before, current := d.primary().server, d.earlier(d.record.primary), d.seen.memory.lap
@@ -45,8 +48,10 @@ func (d *decision) awaitsBacklog(leaving int) bool {
 	}
 	late := behind(d.memory.lap.goal)
 	d.report.message += "; waiting for " + d.names(late) + " to catch up"
-	for _, i := range late {
-		d.hasten(i)
+	if switchover {
+		for _, i := range late {
+			d.hasten(i)
+		}
 	}
 	return true
 }

@@ -279,13 +279,15 @@ func TestAStepThatIsInNoHurryWaitsForReplicasAsLongAsTheyGainOnThePrimary(t *tes
 	}
 }
 
-func TestNoClientsLockHoldsUpARestart(t *testing.T) {
-	r := healthy(t, 3)
-	r.servers[1].locked, r.next.members[2].outdated = true, true
-	r.servers[0].write()
-	r.settle()
-	if !slices.Equal(r.last.replace, []int{2}) {
-		r.failf("%v are replaced", r.last.replace)
+func TestAClientsLockHoldsUpNoRestartAndIsEndedOnlyForThePrimarys(t *testing.T) {
+	for _, outdated := range []int{0, 2} {
+		r := healthy(t, 3)
+		r.servers[1].locked, r.next.members[outdated].outdated = true, true
+		r.servers[0].write()
+		r.settle()
+		if !slices.Equal(r.last.replace, []int{outdated}) || r.servers[1].locked != (outdated != 0) {
+			r.failf("%v are replaced, and the lock is held: %t", r.last.replace, r.servers[1].locked)
+		}
 	}
 }
 
