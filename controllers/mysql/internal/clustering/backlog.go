@@ -3,55 +3,51 @@ package clustering
 import (
 	"time"
 
-	"github.com/seatrial/seatrial/controllers/internal/mysqld"
+	"github.com/seatrial/seatrial/controllers/internal/gtid"
 )
 
-// A lap lasts until the replicas have caught up with what the primary had at its start. So its
-// length is their lag, which is how long clients would wait if a member left now.
-type lap struct {
-	goal  *mysqld.Status
-	began time.Time
-	// previous is the length of the lap before, if there was one.
-	previous time.Duration
+// A backlog is how many transactions the slowest replica lacked at some time.
+type backlog struct {
+	size uint64
+	at   time.Time
 }
 
-// shortLap is a lag that is not worth waiting out.
-const shortLap = time.Second
-
-// awaitsBacklog reports whether a member that is to leave had better stay while the other replicas catch
-// up. It does not wait for those that have ceased to gain on the primary: the change may be their cure.
+// awaitsBacklog reports whether a member that is to leave had better stay while the other replicas catch up, since
+// clients would wait for them. It gives up on those that do not gain on the primary: the change may be their cure.
 func (d *decision) awaitsBacklog(leaving int) bool {
 	// To acknowledge in a replica's place it is enough to have received. Only a switchover waits for appliers.
-	switchover := leaving == d.record.primary
-	behind := func(goal *mysqld.Status) []int {
-		return d.replicas(func(i int) bool {
-			server := d.members[i].server
-			return i != leaving && d.good(i) && (!server.Holds().Contains(goal.Executed) || switchover && !server.Executed.Contains(goal.Executed))
-		})
+	done := func(i int) gtid.Set {
+		if leaving == d.record.primary {
+			return d.members[i].server.Executed
+		}
+		return d.members[i].server.Holds()
 	}
-	now, before, current := d.primary().server, d.earlier(d.record.primary), d.seen.memory.lap
-	took := d.seen.now.Sub(current.began)
-	switch {
-	case len(behind(now)) == 0:
+	// Under load no replica has the primary's latest, so the goal is what it had at the previous look.
+	goal := d.earlier(d.record.primary)
+	if goal == nil || d.seen.memory.backlog.at.IsZero() {
+		goal = d.primary().server
+	}
+	late := d.replicas(func(i int) bool { return i != leaving && d.good(i) && !done(i).Contains(goal.Executed) })
+	if len(late) == 0 {
 		return false
-	case current.goal == nil || before == nil:
-		d.memory.lap = lap{goal: now, began: d.seen.now}
+	}
+
+	now, executed := backlog{at: d.seen.now}, d.primary().server.Executed.Count()
+	for _, i := range late {
+		now.size = max(now.size, executed-min(done(i).Count(), executed))
+	}
+	switch then := d.seen.memory.backlog; {
+	case then.at.IsZero():
+		// A moment's wait is not worth a write of the status.
+		d.memory.backlog = now
 		return true
-	case len(behind(current.goal)) > 0:
-		if d.memory.lap = current; took < shortLap && current.previous == 0 {
-			return true
-		}
-	case took < shortLap || current.goal == before || current.previous > 0 && took >= current.previous:
-		return false
+	case now.at.Sub(then.at) < d.seen.failureTimeout:
+		d.memory.backlog = then
+	case now.size < then.size:
+		d.memory.backlog = now
 	default:
-		d.memory.lap = lap{goal: now, began: d.seen.now, previous: took}
+		return false
 	}
-	late := behind(d.memory.lap.goal)
 	d.report.message += "; waiting for " + d.names(late) + " to catch up"
-	if switchover {
-		for _, i := range late {
-			d.hasten(i)
-		}
-	}
 	return true
 }

@@ -17,7 +17,7 @@ import (
 func decide(o observation) plan {
 	d := &decision{seen: o, members: o.members, plan: plan{record: o.record, memory: o.memory}}
 	d.memory.earlier, d.memory.primary = o.members, o.record.primary
-	d.memory.goals, d.memory.unaided, d.memory.lap = [maxMembers]*mysqld.Status{}, nil, lap{}
+	d.memory.goals, d.memory.unaided, d.memory.backlog = [maxMembers]*mysqld.Status{}, nil, backlog{}
 	d.memory.starvedSince, d.memory.absentSince = time.Time{}, time.Time{}
 	d.memory.awaitedSince, d.memory.fullSince = time.Time{}, time.Time{}
 	for _, m := range o.members {

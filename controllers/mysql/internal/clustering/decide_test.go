@@ -261,8 +261,8 @@ func TestAStepThatIsInNoHurryWaitsForReplicasAsLongAsTheyGainOnThePrimary(t *tes
 					if r.pass(); len(r.last.replace) > 0 || r.last.record.handover.kind != "" {
 						break
 					}
-					if passes == 100 {
-						r.failf("it waits for good")
+					if passes == 100 || !gains && passes == int(testFailureTimeout/time.Second) {
+						r.failf("it waits in vain")
 					}
 					named = named || strings.HasSuffix(r.last.report.message, fmt.Sprintf("waiting for db-%d to catch up", late.ordinal))
 					write(2)

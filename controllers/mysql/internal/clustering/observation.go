@@ -96,8 +96,8 @@ type memory struct {
 	goals [maxMembers]*mysqld.Status
 	// unaided is a reading of the primary since which no member that is next to go has acknowledged.
 	unaided *mysqld.Status
-	// lap is set while a restart or a switchover that is in no hurry waits for replicas.
-	lap lap
+	// backlog is set while a restart or a switchover that is in no hurry waits for replicas.
+	backlog backlog
 	// starvedSince is when a primary that answers began to lack its quorum.
 	starvedSince time.Time
 	// absentSince is when one that nobody has tried to reach was first missed.
