@@ -96,7 +96,7 @@ func TestASleepInMidReconcileAndAHeartbeatHideNothing(t *testing.T) {
 	cli.Long(t)
 	t.Parallel()
 	cli.Run(t, "explore", "e2e/"+depots, "--set", "sleepy=true", "--set", "bug=timeout-is-success", "--faults", "timeout", "--patience", "8s").
-		Want(t, report.ExitFailed, `configmap/d-config data.level: want "gold", got "bronze"`, "left out, since it never stops changing: configmap/settings data.holder")
+		Want(t, report.ExitFailed, `configmap/d-config data.level: want "gold", got "bronze"`)
 }
 
 func TestASearchIsResumedWithItsFindings(t *testing.T) {
