@@ -94,9 +94,7 @@ func (t *trial) noteExcuses(op scriptOp) {
 	switch {
 	case op.judge != nil:
 	case t.disturbed:
-		for _, excuse := range t.scenario.oracle.Excuses(t.spanOf(op), t.before, t.Snapshot()) {
-			t.scenario.leaveOut(string(excuse.Why), excuse.What)
-		}
+		t.scenario.leaveOutAll(t.scenario.oracle.Excuses(t.spanOf(op), t.before, t.Snapshot()))
 	case t.ignored == nil && t.course == nil:
 		t.scenario.oracle.NoteAgreement(op.span.To)
 	}

@@ -60,6 +60,12 @@ type omission struct{ why, what string }
 
 func (s *exploredScenario) leaveOut(why, what string) { s.leftOut.Store(omission{why, what}, nil) }
 
+func (s *exploredScenario) leaveOutAll(excuses []outcome.Excuse) {
+	for _, excuse := range excuses {
+		s.leaveOut(string(excuse.Why), excuse.What)
+	}
+}
+
 // steadyAfter is how long a run is quiet before its state after a stage counts as steady.
 func (s *exploredScenario) steadyAfter(stage int) time.Duration {
 	return baselineQuiet + max(s.resync, s.lulls[stage])

@@ -117,7 +117,11 @@ func (f specFault) write(w *scriptWriter) {
 	w.plant(f.patch(f.Undo))
 	w.judgeAgain(func(t *trial) []outcome.Difference {
 		at, oracle := t.ops[t.at].span.To, t.scenario.oracle
-		differences := oracle.Compare(outcome.Span{From: at, To: at, Undone: cmp.Or(t.rested, t.before)}, t.before, t.Snapshot())
+		span := outcome.Span{From: at, To: at, Undone: cmp.Or(t.rested, t.before)}
+		differences := oracle.Compare(span, t.before, t.Snapshot())
+		if len(differences) == 0 {
+			t.scenario.leaveOutAll(oracle.Excuses(span, t.before, t.Snapshot()))
+		}
 		var why string
 		switch {
 		case len(differences) == 0 || t.rested == nil || t.quietFor(time.Now()) < t.scenario.restQuiet():

@@ -98,7 +98,12 @@ func (c *comparison) residue() {
 			c.excuse(of, "", Retained)
 		} else if c.number(of) {
 			c.fields(of, func(at string, got []string) bool {
-				return isOutput(at) && !hasToken(strings.Join(got, "")) && slices.Equal(got, valuesOf(undone.classes[of], at))
+				// An annotation that has changed both ways counts the changes, or tells of the last.
+				if !isOutput(at) || hasToken(strings.Join(got, "")) || strings.Contains(at, "annotations.") && !slices.Equal(got, valuesOf(undone.classes[of], at)) {
+					c.excuse(of, at, Diagnostic)
+					return false
+				}
+				return true
 			})
 		}
 	}

@@ -22,8 +22,9 @@ func TestOnlyWhatAValueBroughtAboutMustGoWithIt(t *testing.T) {
 	const changed = usual + "ConfigMap/a {data: {mode: fast}, metadata: {annotations: {edits: '2'}}}\nDeployment/extra {}\nPersistentVolumeClaim/more {}\n"
 	const restored = "ConfigMap/a {data: {mode: slow}, metadata: {annotations: {edits: '3', at: '$T'}}}\n"
 	for back, want := range map[string][]string{
-		restored + "-Deployment/extra": nil,
-		restored:                       {"deployment/extra is left over"},
+		restored + "-Deployment/extra":                                              nil,
+		restored + "-Deployment/extra\nConfigMap/a {data: {mode: slow, late: yet}}": {`configmap/a data.late: want nothing, got "yet"`},
+		restored: {"deployment/extra is left over"},
 		"-Deployment/extra\nConfigMap/a {data: {mode: fast}, metadata: {annotations: {edits: '3'}}}": {`configmap/a data.mode: want "slow", got "fast"`},
 		restored + "-Deployment/extra\nWidget/a {status: {phase: Failed, last: fast}}":               {`widget/a status.phase: want "Up", got "Failed"`},
 	} {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -166,6 +167,12 @@ func (f *field) set(c choice) (_ Value, ok bool) {
 	}
 	enabled := true
 	for at := f; at.parent != nil; at = at.parent {
+		// An edit is merged into a map's default, which a creation would otherwise lack.
+		if at.value == "" && at.schema.Default != nil && at.schema.Type == "object" {
+			if merged, err := jsonpatch.MergePatch(at.schema.Default.Raw, []byte(v.Do)); err == nil {
+				v.Do = string(merged)
+			}
+		}
 		members := map[string]json.RawMessage{at.name: json.RawMessage(v.Do)}
 		v.Undo = encode(map[string]json.RawMessage{at.name: json.RawMessage(v.Undo)})
 		if at.parent.value == "" {

@@ -91,3 +91,10 @@ func TestAnEffectIsPromisedOnlyWhereThePartIsInUse(t *testing.T) {
 		t.Errorf("got %q", promised)
 	}
 }
+
+func TestAValueInAMapWithADefaultKeepsTheRestOfThat(t *testing.T) {
+	_, drawn := draw(t, "limits: {type: object, default: {soft: 1, hard: 5}, properties: {soft: {type: integer}, hard: {type: integer}}}", "spec: {}")
+	if want := `{"spec":{"limits":{"hard":6,"soft":1}}}`; len(drawn) != 2 || drawn[0].Do != want {
+		t.Errorf("got %+v", drawn)
+	}
+}
