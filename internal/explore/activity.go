@@ -34,6 +34,8 @@ type activity struct {
 	lastProgress time.Time
 	// lastChange is that of the last change to more than periodic fields, and changingSince when those began to come without a loopGap.
 	lastChange, changingSince time.Time
+	// lastRequest is the time of the last request but for leases and events.
+	lastRequest time.Time
 	// idle holds the changes of no substance.
 	idle []idleChange
 	// sent holds when the write of each revision was sent.
@@ -149,6 +151,7 @@ func (a *activity) requested(entry history.Entry) {
 	if apiproxy.IsChatter(request.Group, request.Resource) {
 		return
 	}
+	a.lastRequest = entry.At
 	// A write that changes nothing is answered with the revision of the one before.
 	if _, known := a.sent[request.Revision]; !known {
 		a.sent[request.Revision] = entry.At.Add(-request.Took)

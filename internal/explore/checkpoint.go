@@ -182,7 +182,8 @@ func (t *trial) ignore(op scriptOp, differences []outcome.Difference) {
 func (t *trial) awaitRest(op scriptOp) (passed bool, found *symptom) {
 	s := t.scenario
 	passed = t.until(func(now time.Time) bool {
-		calm := t.quietFor(now) >= s.restQuiet() && len(t.awaited) == 0
+		// With no state to wait for, silence may also be that of a controller which has yet to begin, or is only reading.
+		calm := t.quietFor(now) >= s.restQuiet() && len(t.awaited) == 0 && now.Sub(t.lastRequest) >= lastQuiet && t.hasReacted()
 		return t.stuck(now, s.busy[op.stage]) || calm && (op.span.To == 0 || s.oracle.IsWell(op.span.To, t.Snapshot()))
 	})
 	t.waited[t.at], t.rested, t.objected = max(0, t.lastProgress.Sub(t.began)), t.Snapshot(), t.hasObjection()
@@ -205,6 +206,18 @@ func (t *trial) restsBeforeUpgrade(op scriptOp) bool {
 		t.passCheckpoint()
 	}
 	return !t.disturbed
+}
+
+// hasReacted reports whether a controller has changed something since the plan's latest step.
+func (t *trial) hasReacted() bool {
+	entries, _ := t.run.Since(t.latest)
+	changed := map[int64]bool{}
+	for _, entry := range entries {
+		if entry.Change != nil {
+			changed[entry.Change.Revision] = true
+		}
+	}
+	return slices.ContainsFunc(entries, func(entry history.Entry) bool { return isWrite(entry) && changed[entry.Request.Revision] })
 }
 
 // hasObjection reports whether a controller has raised a warning about a custom resource since the plan's latest step.

@@ -72,7 +72,10 @@ func (f *changeFault) write(w *scriptWriter) {
 	}
 	w.checkpoint(w.stage, faultyOnly)
 	w.current++
-	w.plant(f.specFault.patch(f.specFault.Do))
+	if w.plant(f.specFault.patch(f.specFault.Do)); f.ignored {
+		// Any difference would satisfy the judge, even a status that is yet to catch up.
+		w.rest()
+	}
 	w.judgeAgain(f.judge)
 	w.end()
 }
