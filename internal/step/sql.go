@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/database"
@@ -26,7 +27,8 @@ func runSQL(ctx context.Context, env *Env, s *Step, action *scenario.SQL) error 
 		if pods, err = sqlOnEach(ctx, env, s, action, done); !errors.As(err, &notYet{}) {
 			return err == nil, err
 		}
-		if last == nil || ctx.Err() == nil {
+		// A socket's deadline may strike just before the context's, and says nothing of the database either.
+		if deadline, has := ctx.Deadline(); last == nil || ctx.Err() == nil && (!has || time.Now().Before(deadline)) {
 			last = err
 		}
 		return false, nil
