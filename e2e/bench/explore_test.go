@@ -46,7 +46,7 @@ func exploreWidgets(b *testing.B, isolated bool, seeds int, options explore.Opti
 	defer pool.Close()
 
 	// Both sides get the same number of jobs, so that neither waits while a core is idle.
-	all := &batch.Batch{Pool: pool, Out: out, Terminal: terminal, Jobs: 4 * runtime.GOMAXPROCS(0)}
+	all := &batch.Batch{Pool: pool, Out: out, Terminal: terminal, Jobs: 8 * runtime.GOMAXPROCS(0)}
 	result := explore.Explore(b.Context(), all, batch.Plan{Repeat: seeds}.Jobs(scenarios), options)
 	if result.ExitStatus() != report.ExitPassed {
 		b.Fatalf("%+v\n%+v", result, result.Exploration)
