@@ -114,7 +114,10 @@ func (e *explorer) follow(p *plan, t *trial, end trialResult) {
 		next = append(next, f.follow(p, t)...)
 	}
 	e.update(func() {
-		e.queue.note(p, len(novel) > 0 || t.wasStuck)
+		// Which trials have ended by now is chance, and a budget of so many plans is to mean the same ones each time.
+		if e.options.Budget.Plans == 0 {
+			e.queue.note(p, len(novel) > 0 || t.wasStuck)
+		}
 		e.enqueue(next...)
 	})
 }
