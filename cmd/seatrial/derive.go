@@ -38,11 +38,7 @@ func projectScenario(cmd *cobra.Command, flags *runFlags) ([]string, error) {
 	}
 	run, outcome := verdict.Run{}, "The scenario could not be tried.\n"
 	if draft.CanTry() {
-		if run, err = try(cmd, draft, flags.network); err != nil {
-			outcome = fmt.Sprintf("The scenario could not be tried: %v\n", err)
-		} else {
-			outcome = report.RunText(run, "")
-		}
+		run, outcome = tryAndTell(cmd, draft, flags.network)
 	}
 	printTrial(cmd.ErrOrStderr(), draft, outcome)
 	if run.Verdict != verdict.Pass {

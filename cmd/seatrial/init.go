@@ -49,11 +49,7 @@ verdict. Once the files are written the exit status is 0, whatever the verdict.`
 			}
 			outcome := "The scenario has not been tried.\n"
 			if !noTrial && draft.CanTry() {
-				if run, err := try(cmd, draft, ""); err != nil {
-					outcome = fmt.Sprintf("The scenario could not be tried: %v\n", err)
-				} else {
-					outcome = report.RunText(run, "")
-				}
+				_, outcome = tryAndTell(cmd, draft, "")
 			}
 			printDraft(cmd.OutOrStdout(), draft, outcome)
 			return inconclusive(cmd.Context().Err())
@@ -66,6 +62,15 @@ verdict. Once the files are written the exit status is 0, whatever the verdict.`
 
 func scaffoldOptions(cmd *cobra.Command) scaffold.Options {
 	return scaffold.Options{NoPodFiles: sandbox.Check() != nil, Tools: tools.Options{Progress: cmd.ErrOrStderr()}}
+}
+
+// tryAndTell gives the run of a draft's scenario, and how it fared in words.
+func tryAndTell(cmd *cobra.Command, draft *scaffold.Draft, networkFlag string) (run verdict.Run, outcome string) {
+	run, err := try(cmd, draft, networkFlag)
+	if err != nil {
+		return run, fmt.Sprintf("The scenario could not be tried: %v\n", err)
+	}
+	return run, report.RunText(run, "")
 }
 
 func try(cmd *cobra.Command, draft *scaffold.Draft, networkFlag string) (verdict.Run, error) {

@@ -72,7 +72,7 @@ func (t *trial) passCheckpoint() {
 
 func (t *trial) spanOf(checkpoint scriptOp) outcome.Span {
 	span := *checkpoint.span
-	span.Restarted = span.Restarted || t.restarted
+	span.Restarted = span.Restarted || t.course.restarted()
 	if span.Upgrade != nil {
 		span.Upgrade = &outcome.Upgrade{After: span.Upgrade.After, Inherited: cmp.Or(t.inherited, t.before)}
 	}
@@ -134,7 +134,7 @@ func (t *trial) awaitCheckpoint(ctx context.Context, op scriptOp, needed time.Du
 			found = t.panicked()
 			passed = found == nil
 		case !stuck:
-		case t.panicked() != nil:
+		case t.recovered() != nil:
 			// The differences follow from that.
 			found = t.panicked()
 		case !t.disturbed:
@@ -167,13 +167,11 @@ func (t *trial) ignore(op scriptOp, differences []outcome.Difference) {
 		t.end(errInDoubt)
 		return
 	}
-	if op.judge == nil {
-		t.scenario.oracle.NoteWithoutFault(differences)
-	}
 	for _, d := range differences {
 		t.ignored = append(t.ignored, d.Cause)
 	}
 	if len(differences) > 0 && op.judge == nil {
+		t.scenario.oracle.NoteWithoutFault(differences)
 		t.scenario.leaveOut(string(outcome.SeenClean), differences[0].Cause)
 	}
 }

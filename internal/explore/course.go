@@ -1,6 +1,8 @@
 package explore
 
 import (
+	"slices"
+
 	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/scenario"
 )
@@ -35,7 +37,7 @@ func (p *plan) terms() terms {
 // The limits of traffic are set for one fault.
 func (p *plan) shares() bool {
 	_, prepares := p.fault.(preparing)
-	return !prepares && !p.has(costly|changesVersion) && !p.launch().Deferred && p.launch().Replicas == 0 && !p.scenario.hasTraffic()
+	return !prepares && !p.has(costly) && !p.launch().Deferred && p.launch().Replicas == 0 && !p.scenario.hasTraffic()
 }
 
 // distance is how many stages the run would go through before the plan begins. It is negative if the plan cannot go on with it.
@@ -52,18 +54,13 @@ func (c *course) distance(p *plan) int {
 	return distance
 }
 
-// restarted reports whether an earlier plan has put a new process in the controller's place.
+// restarted reports whether an earlier plan has put a new process in the controller's place. A nil course has had none.
 func (c *course) restarted() bool {
-	for _, p := range c.earlier {
-		if p.has(restartsClient) {
-			return true
-		}
-	}
-	return false
+	return c != nil && slices.ContainsFunc(c.earlier, func(p *plan) bool { return p.has(restartsClient) })
 }
 
 // isPristine reports whether the run has just the baselines' objects, whatever the plan allowed.
 func (t *trial) isPristine(checkpoint int) bool {
 	now := t.Snapshot()
-	return len(t.scenario.oracle.Compare(outcome.Span{From: checkpoint, To: checkpoint, Restarted: t.restarted || t.plan.has(restartsClient)}, now, now)) == 0
+	return len(t.scenario.oracle.Compare(outcome.Span{From: checkpoint, To: checkpoint, Restarted: t.course.restarted() || t.plan.has(restartsClient)}, now, now)) == 0
 }

@@ -66,12 +66,17 @@ func (c *crashReport) String() string {
 	return text
 }
 
-// panicked is the symptom of a controller that has recovered from a panic since the plan began, or nil.
-func (t *trial) panicked() *symptom {
+// recovered returns a panic from which a controller has recovered since the plan began, or nil.
+func (t *trial) recovered() *crashReport {
 	if !t.disturbed || t.scenario.panics {
 		return nil
 	}
-	report := firstPanic(t.run.Logs(), t.armed, recoveredPanic)
+	return firstPanic(t.run.Logs(), t.armed, recoveredPanic)
+}
+
+// panicked is the symptom of that, or nil.
+func (t *trial) panicked() *symptom {
+	report := t.recovered()
 	if report == nil {
 		return nil
 	}

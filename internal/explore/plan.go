@@ -76,7 +76,7 @@ var lineNumber = regexp.MustCompile(`\(line \d+\)`)
 
 // key tells a plan from every other, in this exploration and in one that resumes it.
 func (p *plan) key() string {
-	sum := sha256.Sum256(fmt.Append(nil, p.scenario.Name, p.id().variant, p.stage, p.selector(), lineNumber.ReplaceAllString(p.String(), "")))
+	sum := sha256.Sum256(fmt.Append(nil, p.scenario.Name, p.variant, p.stage, p.selector(), lineNumber.ReplaceAllString(p.String(), "")))
 	return hex.EncodeToString(sum[:8])
 }
 
@@ -213,10 +213,7 @@ func (p *plan) stagesDuration() time.Duration {
 
 // injectStep is the step for an API fault.
 func (p *plan) injectStep(apiFault string, when outcome.Selector) added {
-	step := added{Inject: apiFault, MayNotFire: true, Name: plantedName}
-	if p.scenario.needsClient(p.client) {
-		step.Controller = p.client
-	}
+	step := added{Inject: apiFault, Controller: p.scenario.controllerKey(p.client), MayNotFire: true, Name: plantedName}
 	if when != (outcome.Selector{}) {
 		step.When = &when
 	}
@@ -226,6 +223,14 @@ func (p *plan) injectStep(apiFault string, when outcome.Selector) added {
 // needsClient is false if `controller` can be left out.
 func (s *exploredScenario) needsClient(client string) bool {
 	return len(s.Scenario.Controllers) != 1 || s.Scenario.Controllers[0].Name != client
+}
+
+// controllerKey is a step's `controller` for a client: empty where it can be left out.
+func (s *exploredScenario) controllerKey(client string) string {
+	if s.needsClient(client) {
+		return client
+	}
+	return ""
 }
 
 // opening is a stage's first disturbance, or else its first step.

@@ -125,8 +125,6 @@ func (secondFault) duration(*plan) time.Duration { return 0 }
 
 func (f secondFault) write(w *scriptWriter) {
 	step := f.step(w)
-	if step.Name, step.Controller = "second-fault", ""; w.scenario.needsClient(f.client) {
-		step.Controller = f.client
-	}
+	step.Name, step.Controller = "second-fault", w.scenario.controllerKey(f.client)
 	w.plant(step)
 }

@@ -94,9 +94,7 @@ func (f upgradeFault) tell(p *plan) string {
 func (f upgradeFault) write(w *scriptWriter) {
 	step := added{Verb: upgrade, Target: scenario.Current, Name: plantedName}
 	if !f.atRest() {
-		if step.When, step.MayNotFire = &f.when, true; w.scenario.needsClient(w.client) {
-			step.Controller = w.client
-		}
+		step.When, step.MayNotFire, step.Controller = &f.when, true, w.scenario.controllerKey(w.client)
 	}
 	if w.plant(step); f.atRest() {
 		w.judgeAgain(nil)

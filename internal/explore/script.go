@@ -47,13 +47,14 @@ type script []scriptOp
 func (ops script) control() (control script) {
 	from := 0
 	for _, op := range ops {
-		if op.span != nil && op.cast != faultyOnly {
+		if op.cast == faultyOnly {
+			continue
+		}
+		if op.span != nil {
 			op.span, from = &outcome.Span{From: from, To: op.span.To}, op.span.To
 		}
-		if op.cast != faultyOnly {
-			op.cast = both
-			control = append(control, op)
-		}
+		op.cast = both
+		control = append(control, op)
 	}
 	return control
 }
@@ -230,10 +231,8 @@ func (w *scriptWriter) plant(steps ...added) {
 // interrupt begins the current stage, and holds the controller just before one of its writes until a step heals that name.
 func (w *scriptWriter) interrupt(at moment, name string) {
 	const untilHealed = "10m"
-	hold := added{Inject: apiproxy.Delay, By: untilHealed, Step: outcome.Step{When: &at.when}, Name: name, MayNotFire: true}
-	if w.scenario.needsClient(at.client) {
-		hold.Controller = at.client
-	}
+	hold := w.injectStep(apiproxy.Delay, at.when)
+	hold.Controller, hold.By, hold.Name = w.scenario.controllerKey(at.client), untilHealed, name
 	w.plant(hold)
 	w.writes()
 	within := (2*w.scenario.busy[w.current] + stuckAfter + w.scenario.resync).Round(time.Second)

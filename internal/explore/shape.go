@@ -16,6 +16,10 @@ func (s *exploredScenario) stepsOf(stage int) []scenario.Step {
 	return s.Scenario.Steps[s.stages[stage].from:s.stages[stage].to]
 }
 
+func (s *exploredScenario) disturbancesOf(stage int) []scenario.Step {
+	return slices.DeleteFunc(slices.Clone(s.stepsOf(stage)), func(step scenario.Step) bool { return !disturbs(step) })
+}
+
 // canSpan reports whether the next stage's steps could run while the controller
 // knows nothing of this one's: no finalizer of the controller's holds anything
 // up, and they do not depend on what this one waits for.
@@ -45,7 +49,7 @@ func (s *exploredScenario) canHurry(stage int) bool {
 
 // canInterrupt is true of a stage whose disturbances are writes, all of which can be made before the controller has answered the first.
 func (s *exploredScenario) canInterrupt(stage int) bool {
-	steps := slices.DeleteFunc(slices.Clone(s.stepsOf(stage)), func(step scenario.Step) bool { return !disturbs(step) })
+	steps := s.disturbancesOf(stage)
 	return len(steps) > 0 && s.stages[stage].checkpoint > 0 && !slices.ContainsFunc(steps, func(step scenario.Step) bool {
 		switch action := step.Action.Preview().(type) {
 		case *scenario.Apply, *scenario.Patch:
@@ -110,8 +114,8 @@ func (s *exploredScenario) names(ref scenario.Ref, object manifest.Object) bool 
 
 // deletedBy returns the scenario's own object whose deletion is all that a stage does, or nil.
 func (s *exploredScenario) deletedBy(stage int) *scenario.Ref {
-	steps := slices.DeleteFunc(slices.Clone(s.stepsOf(stage)), func(step scenario.Step) bool { return !disturbs(step) })
-	if len(steps) == 0 || !s.canInterrupt(stage) {
+	steps := s.disturbancesOf(stage)
+	if !s.canInterrupt(stage) {
 		return nil
 	}
 	if deletion, isDelete := steps[len(steps)-1].Action.Preview().(*scenario.Delete); isDelete && s.applied(deletion.Ref) != nil {

@@ -50,8 +50,6 @@ type trial struct {
 	armed         time.Time
 	first, latest int
 	plantings     []*planting
-	// restarted is the course's.
-	restarted bool
 	// from is the last checkpoint that was passed, or -1, and before the state then.
 	from   int
 	before *outcome.Snapshot
@@ -90,7 +88,7 @@ func (t *trial) begin(ctx context.Context, p *plan) (start int) {
 	if t.course == nil {
 		t.driver = p.scenario.open(ctx, p.setting(t.ops), p.scenario.options, p.scenario.periodic)
 	} else {
-		t.driver, t.restarted = t.course.driver, t.course.restarted()
+		t.driver = t.course.driver
 		t.tie(ctx)
 		t.disturbed, t.planted = false, map[int]*planting{}
 		t.from = slices.IndexFunc(t.ops, func(op scriptOp) bool { return isCheckpoint(op) && op.span.To == t.course.checkpoint })
