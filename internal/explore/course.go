@@ -40,6 +40,14 @@ func (p *plan) shares() bool {
 	return !prepares && !p.has(costly) && !p.launch().Deferred && p.launch().Replicas == 0 && !p.scenario.hasTraffic()
 }
 
+// distanceFromStart counts the stages that a new run would pass for nothing.
+func (p *plan) distanceFromStart() int {
+	if !p.shares() {
+		return 0
+	}
+	return p.firstStage()
+}
+
 // distance is how many stages the run would go through before the plan begins. It is negative if the plan cannot go on with it.
 func (c *course) distance(p *plan) int {
 	last := c.earlier[len(c.earlier)-1]

@@ -29,6 +29,8 @@ type explorer struct {
 	scenarios []*exploredScenario
 	// slots bounds the plans that are at work, parking those that only wait, and reproductions the symptoms being run again.
 	slots, parking, reproductions slots
+	// spare bounds the further plans that begin while cores are idle. It is nil if there are to be none.
+	spare slots
 	// serial keeps runs from overlapping beyond the slots.
 	serial bool
 	// replayOnce is set if runs cost too much for a finding to be replayed more often.
@@ -149,6 +151,9 @@ func (e *explorer) size() {
 	jobs := e.AtOnce(heavy)
 	e.serial = heavy || jobs == 1
 	e.slots, e.parking, e.reproductions = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))
+	if e.Jobs == 0 && !heavy {
+		e.spare = make(slots, min(3*jobs, mostSpare))
+	}
 }
 
 // needOwnPlanes reports whether a fault that was asked for gives its run a control plane of its own.

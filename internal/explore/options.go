@@ -49,7 +49,7 @@ func (o Options) Validate() error {
 func (o Options) wants(p *plan) bool {
 	switch {
 	case len(o.Faults) == 0:
-		return slices.Contains(DefaultFamilies(), p.family())
+		return !isOnRequest(p.family())
 	case slices.Equal(o.Faults, []string{pair}):
 		// The second fault is chosen by what a first one does.
 		return slices.Contains([]string{pair, crash, apiproxy.Error}, p.family())

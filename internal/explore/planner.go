@@ -50,10 +50,10 @@ func Families() (families []string) {
 }
 
 // DefaultFamilies are those that are tried unless others are named.
-func DefaultFamilies() []string {
-	return slices.DeleteFunc(Families(), func(family string) bool {
-		return family == upgrade || slices.Contains(machinePlanner{}.families(), family)
-	})
+func DefaultFamilies() []string { return slices.DeleteFunc(Families(), isOnRequest) }
+
+func isOnRequest(family string) bool {
+	return family == upgrade || slices.Contains(machinePlanner{}.families(), family)
 }
 
 // plans derives every plan from the baselines. It has learned from them already.

@@ -42,6 +42,7 @@ func (specPlanner) plans(s *exploredScenario, _ *trace) (plans []*plan) {
 				ref := crd.Name + "/" + object.GetName()
 				// A value that is made of a Secret's would show in the plan's name.
 				drawn := slices.DeleteFunc(values.Draw(crd, object.Unstructured), func(v values.Value) bool { return s.secrets.Hide(v.To) != v.To })
+				drawn = slices.DeleteFunc(drawn, func(v values.Value) bool { return s.masks.Cover(object.GetKind(), v.Field) })
 				if len(drawn) > mostValues {
 					s.leaveOut("a search has its bounds", fmt.Sprintf("%d of the %d values drawn for %s", len(drawn)-mostValues, len(drawn), object.GetKind()))
 				}
@@ -122,20 +123,14 @@ func (f specFault) write(w *scriptWriter) {
 		if len(differences) == 0 {
 			t.scenario.leaveOutAll(oracle.Excuses(span, t.before, t.Snapshot()))
 		}
-		var why string
 		switch {
 		case len(differences) == 0 || t.rested == nil || t.quietFor(time.Now()) < t.scenario.restQuiet():
-			return differences
 		// A controller may refuse to go back from a value that works, as to fewer members, so long as it says so.
 		case oracle.IsWell(at, t.rested) && (t.hasObjection() || outcome.IsRefusal(differences)):
-			why = "the controller refused to undo it"
-		case !slices.ContainsFunc(differences, isInTemplate) && t.Snapshot().AwaitsForcedRollback():
-			why = "Kubernetes itself does not replace a StatefulSet's broken pod once the template is set back"
-		default:
-			return differences
+			t.scenario.leaveOut("the controller refused to undo it", t.plan.target)
+			return nil
 		}
-		t.scenario.leaveOut(why, t.plan.target)
-		return nil
+		return differences
 	})
 }
 

@@ -65,8 +65,6 @@ type upgradeFault struct {
 	when outcome.Selector
 }
 
-func (f upgradeFault) atRest() bool { return f.when == outcome.Selector{} }
-
 func (upgradeFault) kind() string { return upgrade }
 
 func (upgradeFault) family() string { return upgrade }
@@ -76,7 +74,7 @@ func (upgradeFault) effects() effects { return changesVersion | costly | startsC
 func (f upgradeFault) selector() outcome.Selector { return f.when }
 
 func (f upgradeFault) describe(p *plan) string {
-	if f.atRest() {
+	if p.atRest {
 		return "upgrade from " + f.from + ", after " + p.scenario.place(p.stage)
 	}
 	return "upgrade from " + p.countedTarget() + ", " + p.atStages()
@@ -85,7 +83,7 @@ func (f upgradeFault) describe(p *plan) string {
 func (upgradeFault) duration(*plan) time.Duration { return 0 }
 
 func (f upgradeFault) tell(p *plan) string {
-	if f.atRest() {
+	if p.atRest {
 		return p.during() + " the version " + f.from + " was upgraded"
 	}
 	return p.during() + " the version " + f.from + " was upgraded just after its request to " + strings.TrimPrefix(p.target, f.from+" after ")
@@ -93,10 +91,10 @@ func (f upgradeFault) tell(p *plan) string {
 
 func (f upgradeFault) write(w *scriptWriter) {
 	step := added{Verb: upgrade, Target: scenario.Current, Name: plantedName}
-	if !f.atRest() {
+	if !w.atRest {
 		step.When, step.MayNotFire, step.Controller = &f.when, true, w.scenario.controllerKey(w.client)
 	}
-	if w.plant(step); f.atRest() {
+	if w.plant(step); w.atRest {
 		w.judgeAgain(nil)
 	}
 }

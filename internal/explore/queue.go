@@ -74,25 +74,25 @@ func (q *queue) best(cost func(*plan) float64) (best int, least float64) {
 	return best, least
 }
 
-// take returns nil if the queue is empty.
-func (q *queue) take() *plan {
-	best, _ := q.best(q.wait)
-	return q.remove(best)
-}
+// take returns the plan for a new run, or nil. Unless the order is strict, one that a run under way could serve is left to such a run for a while.
+func (q *queue) take(strict bool) *plan { return q.takeNear(strict, (*plan).distanceFromStart) }
 
-// takeFor returns a plan that can go on with a run, or nil. Unless the order is strict, that
-// may be one whose turn has not quite come, since it costs so much less now.
-func (q *queue) takeFor(c *course, strict bool) *plan {
+// takeFor returns a plan that can go on with a run, or nil.
+func (q *queue) takeFor(c *course, strict bool) *plan { return q.takeNear(strict, c.distance) }
+
+// takeNear goes by how many stages a run must pass before a plan begins. Unless the order
+// is strict, it may give one whose turn has not quite come, since that costs so much less now.
+func (q *queue) takeNear(strict bool, distance func(*plan) int) *plan {
 	first, least := q.best(q.wait)
 	if strict {
-		if first < 0 || c.distance(q.waiting[first]) < 0 {
+		if first < 0 || distance(q.waiting[first]) < 0 {
 			return nil
 		}
 		return q.remove(first)
 	}
 	const slack = 4
 	best, _ := q.best(func(p *plan) float64 {
-		if distance := c.distance(p); distance >= 0 && q.wait(p) <= slack*(least+1) {
+		if distance := distance(p); distance >= 0 && q.wait(p) <= slack*(least+1) {
 			return (q.wait(p) + 1) * float64(1+slack*distance)
 		}
 		return -1

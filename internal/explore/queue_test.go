@@ -10,7 +10,7 @@ import (
 // inTurn gives plans in the order in which a queue gives them out.
 func inTurn(plans []*plan) (ordered []*plan) {
 	q := queueOf(plans)
-	for p := q.take(); p != nil; p = q.take() {
+	for p := q.take(true); p != nil; p = q.take(true) {
 		ordered = append(ordered, p)
 	}
 	return ordered
@@ -54,11 +54,11 @@ func TestARequestAtWhichAFaultLedToNewBehaviourComesFirst(t *testing.T) {
 	crashing, fails := requestFault{name: crash}, requestFault{name: "error"}
 	for _, lively := range []string{"p", "q"} {
 		q := queueOf([]*plan{at(fails, "first"), at(fails, "p"), at(fails, "q")})
-		q.take()
+		q.take(true)
 		for _, target := range []string{"p", "q"} {
 			q.note(at(crashing, target), target == lively)
 		}
-		if next := q.take(); next.target != lively {
+		if next := q.take(true); next.target != lively {
 			t.Errorf("%s comes before %s", next.target, lively)
 		}
 	}

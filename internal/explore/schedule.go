@@ -45,7 +45,7 @@ func (e *explorer) run(ctx context.Context) {
 	e.update(func() { e.starting = starting })
 	defer e.working.Wait()
 	for {
-		release, ok := e.slots.await(starting)
+		release, ok := e.admit(starting)
 		if !ok {
 			return
 		}
@@ -74,7 +74,7 @@ func (e *explorer) next() (p *plan, more bool) {
 	if !e.mayStart() {
 		return nil, false
 	}
-	if p = e.queue.take(); p != nil {
+	if p = e.queue.take(e.options.Budget.Plans > 0); p != nil {
 		e.started++
 		e.workers++
 	}

@@ -17,6 +17,16 @@ func (s slots) await(ctx context.Context) (release func(), ok bool) {
 	}
 }
 
+// try is await for a slot that is free now.
+func (s slots) try() (release func(), ok bool) {
+	select {
+	case s <- struct{}{}:
+		return func() { <-s }, true
+	default:
+		return nil, false
+	}
+}
+
 func (s slots) take() (release func()) {
 	release, _ = s.await(context.Background())
 	return release

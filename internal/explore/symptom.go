@@ -63,7 +63,11 @@ func (t *trial) diverged(differences []outcome.Difference, looping bool) *sympto
 		return t.describe(&symptom{causes: []string{"loop"}, summary: "the run does not settle", looping: true}, check.Restless(entries, from, len(entries)))
 	}
 	s := &symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}
-	return t.describe(s, listDifferences(differences))
+	ending := listDifferences(differences)
+	if t.Snapshot().AwaitsForcedRollback() {
+		ending = append(ending, "a StatefulSet has a newer template, but does not replace a pod that is not ready: the controller must delete that pod, or set podManagementPolicy to Parallel")
+	}
+	return t.describe(s, ending)
 }
 
 // unmet is the symptom of a run that is stuck at one of the scenario's own steps.

@@ -26,6 +26,9 @@ const (
 	provisioner  = "harness.seatrial.dev/directory"
 )
 
+// OtherClass is a StorageClass that works as the default one does.
+const OtherClass = "standard-other"
+
 // capacity is what every machine reports, and has for each run.
 func capacity() corev1.ResourceList {
 	return corev1.ResourceList{
@@ -36,7 +39,7 @@ func capacity() corev1.ResourceList {
 	}
 }
 
-// register creates the Node objects and the default StorageClass.
+// register creates the Node objects and the StorageClasses.
 func (n *Node) register(ctx context.Context) error {
 	version, err := n.client.Discovery().ServerVersion()
 	if err != nil {
@@ -52,21 +55,23 @@ func (n *Node) register(ctx context.Context) error {
 			return nil
 		})
 	}
-	group.Go(func() error {
-		_, err := n.client.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
-			ObjectMeta: metav1.ObjectMeta{
-				Name:        defaultClass,
-				Labels:      map[string]string{history.HarnessLabel: "true"},
-				Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"},
-			},
-			Provisioner:          provisioner,
-			AllowVolumeExpansion: ptr.To(true),
-		}, metav1.CreateOptions{})
-		if err != nil {
-			return fmt.Errorf("create the default StorageClass: %w", err)
-		}
-		return nil
-	})
+	for _, name := range []string{defaultClass, OtherClass} {
+		group.Go(func() error {
+			_, err := n.client.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
+				ObjectMeta: metav1.ObjectMeta{
+					Name:        name,
+					Labels:      map[string]string{history.HarnessLabel: "true"},
+					Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": strconv.FormatBool(name == defaultClass)},
+				},
+				Provisioner:          provisioner,
+				AllowVolumeExpansion: ptr.To(true),
+			}, metav1.CreateOptions{})
+			if err != nil {
+				return fmt.Errorf("create storageclass/%s: %w", name, err)
+			}
+			return nil
+		})
+	}
 	return group.Wait()
 }
 

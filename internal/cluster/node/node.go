@@ -41,7 +41,7 @@ type Node struct {
 	attached int
 }
 
-// Start registers the machines and the default StorageClass, and serves the kubelet API.
+// Start registers the machines and the StorageClasses, and serves the kubelet API.
 func Start(ctx context.Context, options Options) (*Node, error) {
 	config := rest.CopyConfig(options.Plane.Config())
 	config.UserAgent = "kubelet"

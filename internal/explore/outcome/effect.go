@@ -57,7 +57,12 @@ func (e Effect) Missed(after *Snapshot) []Difference {
 				continue
 			}
 			c.fields(of, func(at string, got []string) bool {
-				return isOutput(at) && !c.after.classes[of][0].isSecret(at) && slices.Equal(got, valuesOf(usual.classes[of], at))
+				// No claim can change its class, so all that a controller can do is to give later members the new one.
+				acted := isOutput(at)
+				if strings.HasSuffix(at, "spec.storageClassName") {
+					acted = !of.isClaim() && !strings.HasPrefix(at, "status")
+				}
+				return acted && !c.after.classes[of][0].isSecret(at) && slices.Equal(got, valuesOf(usual.classes[of], at))
 			})
 		}
 	}).found

@@ -2,6 +2,7 @@ package outcome_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
@@ -50,6 +51,22 @@ func TestAnEditMustDoWhatACreationDoes(t *testing.T) {
 	const resource = "widgets.example.com/a"
 	if effect.IsNone(resource) || !learnt(t, usual).EffectOf(1, []*outcome.Snapshot{last(t, usual+"Widget/a {spec: {x: 1}, status: {phase: Up}}")}).IsNone(resource) {
 		t.Error("an effect is what changes beyond the resource's own spec")
+	}
+}
+
+func TestANewStorageClassMustReachTheTemplateAndNotTheClaims(t *testing.T) {
+	set := func(class string) string {
+		return "StatefulSet/a {spec: {volumeClaimTemplates: [{spec: {storageClassName: " + class + "}}]}}\n"
+	}
+	claim := func(class string) string {
+		return "PersistentVolumeClaim/a-0 {spec: {storageClassName: " + class + "}}\n"
+	}
+	effect := learnt(t, set("slow")+claim("slow")).EffectOf(1, []*outcome.Snapshot{last(t, set("fast")+claim("fast"))})
+	if got := texts(effect.Missed(last(t, set("fast")+claim("slow")))); got != nil {
+		t.Errorf("with the new class in the template: %q", got)
+	}
+	if got := texts(effect.Missed(last(t, set("slow")+claim("slow")))); len(got) != 1 || !strings.HasPrefix(got[0], "statefulset/a spec.volumeClaimTemplates") {
+		t.Errorf("with the old one: %q", got)
 	}
 }
 

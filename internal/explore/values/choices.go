@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/seatrial/seatrial/internal/cluster/node"
 )
 
 // choice is a value for a field, wherever that is.
@@ -130,6 +132,8 @@ func (f *field) texts() (choices []choice) {
 		add("whenever", choice{bad: true, rank: 1})
 	case interval.MatchString(name):
 		add("90s", choice{rank: 1})
+	case strings.HasSuffix(name, "storageclassname") || strings.HasSuffix(name, "storageclass"):
+		add(node.OtherClass, choice{oneWay: true})
 	case reference.MatchString(f.path()):
 		add("missing", choice{bad: true, oneWay: f.holdsStorage(), rank: 1})
 	case now != "":

@@ -46,6 +46,7 @@ var cases = []struct {
 	{"name: {type: string, pattern: '^[0-9]+$'}, paused: {type: boolean}, zone: {type: string, description: It is immutable.}", "spec: {}", nil},
 	{"labels: {type: object, additionalProperties: " + text + "}", "spec: {labels: {p: a, q: b}}", []string{`spec.labels = {"seatrial.dev/explored":"yes"}`, `spec.labels = {"p":null}`, "spec.labels removed"}},
 	{"exporter: {type: object, required: [image], properties: {enabled: {type: boolean}, image: " + text + "}}", "spec: {}", []string{"spec.exporter.enabled = true", `spec.exporter.image = "other"`}},
+	{"storageClassName: " + text, "spec: {}", []string{`spec.storageClassName = "standard-other"`}},
 	{"override: {type: object, properties: {deep: " + text + "}}", "spec: {}", nil},
 }
 

@@ -73,9 +73,9 @@ func Serve(client *x509.Certificate, find func(namespace, name string) (Pod, boo
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /containerLogs/{namespace}/{pod}/{container}", s.withPod(serveLogs))
-	mux.Handle("/exec/{namespace}/{pod}/{container}", s.withPod(serveExec))
-	mux.Handle("/attach/{namespace}/{pod}/{container}", s.withPod(serveAttach))
-	mux.Handle("/portForward/{namespace}/{pod}", s.withPod(servePortForward))
+	mux.Handle("/exec/{namespace}/{pod}/{container}", s.withPod(session(serveExec)))
+	mux.Handle("/attach/{namespace}/{pod}/{container}", s.withPod(session(serveAttach)))
+	mux.Handle("/portForward/{namespace}/{pod}", s.withPod(session(servePortForward)))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "the simulated kubelet serves only logs, exec, attach and port-forward", http.StatusNotImplemented)
 	})
@@ -126,7 +126,9 @@ func (s *Server) enter() bool {
 	return !s.closed
 }
 
-func (s *Server) withPod(serve func(http.ResponseWriter, *http.Request, Pod)) http.HandlerFunc {
+type podHandler func(http.ResponseWriter, *http.Request, Pod)
+
+func (s *Server) withPod(serve podHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if !s.enter() {
 			panic(http.ErrAbortHandler)

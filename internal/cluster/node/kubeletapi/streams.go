@@ -35,10 +35,15 @@ func serveExec(w http.ResponseWriter, r *http.Request, pod Pod) {
 		return
 	}
 	defer closeWithPod(r, pod)()
-	unlessStranded(r.Context(), func() {
-		remotecommand.ServeExec(lingering{w}, r, executor{container}, r.PathValue("pod"), "", r.PathValue("container"), r.URL.Query()["command"],
-			options, idleTimeout, remotecommand.DefaultStreamCreationTimeout, remotecommand.SupportedStreamingProtocols)
-	})
+	remotecommand.ServeExec(lingering{w}, r, executor{container}, r.PathValue("pod"), "", r.PathValue("container"), r.URL.Query()["command"],
+		options, idleTimeout, remotecommand.DefaultStreamCreationTimeout, remotecommand.SupportedStreamingProtocols)
+}
+
+// session is for a request whose connection is upgraded.
+func session(serve podHandler) podHandler {
+	return func(w http.ResponseWriter, r *http.Request, pod Pod) {
+		unlessStranded(r.Context(), func() { serve(w, r, pod) })
+	}
 }
 
 // strandedAfter is ample for a session to end once its request has.
