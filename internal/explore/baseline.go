@@ -172,6 +172,7 @@ func (s *exploredScenario) learn(baselines []*baseline) {
 		}
 	}
 	s.oracle, s.transient = outcome.Learn(snapshots, s.periodic), baselines[0].transient
+	s.learnAlike(snapshots[0])
 	disagreements := s.oracle.Disagreements()
 	for i, step := range s.Scenario.Steps {
 		if slices.ContainsFunc(baselines, func(b *baseline) bool { return b.transient[i] != s.transient[i] }) {

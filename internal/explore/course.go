@@ -51,15 +51,52 @@ func (p *plan) distanceFromStart() int {
 // distance is how many stages the run would go through before the plan begins. It is negative if the plan cannot go on with it.
 func (c *course) distance(p *plan) int {
 	last := c.earlier[len(c.earlier)-1]
-	if len(c.earlier) >= mostPerRun || p.terms() != last.terms() || !p.shares() || p.firstStage() == 0 {
+	if len(c.earlier) >= mostPerRun || p.terms() != last.terms() || !p.shares() || p.firstStage() == 0 || p.has(breaksWatch) && c.backsOff() {
 		return -1
 	}
-	distance := p.scenario.stages[p.firstStage()-1].checkpoint - c.checkpoint
+	distance := p.entry() - c.standsAt(p)
 	// What a user has written may belong to another field manager now, which a later `apply` would feel.
 	if last.has(byUser) && (!p.has(byUser) || !p.atRest || distance > 0) {
 		return -1
 	}
 	return distance
+}
+
+// backsOff reports whether the controller's present process has had a watch broken.
+func (c *course) backsOff() bool {
+	for _, p := range slices.Backward(c.earlier) {
+		if p.has(restartsClient | breaksWatch) {
+			return !p.has(restartsClient)
+		}
+	}
+	return false
+}
+
+// entry is the checkpoint just before a plan begins. Its first stage is not the scenario's.
+func (p *plan) entry() int { return p.scenario.stages[p.firstStage()-1].checkpoint }
+
+// standsAt is the checkpoint from which the run would go on for a plan. If it has passed the plan's
+// entry, that may be an earlier one that has the same state, as after a change that has been set back.
+func (c *course) standsAt(p *plan) int {
+	for _, earlier := range slices.Backward(p.scenario.alike[c.checkpoint]) {
+		if c.checkpoint > p.entry() && earlier <= p.entry() {
+			return earlier
+		}
+	}
+	return c.checkpoint
+}
+
+// learnAlike notes the checkpoints at which the scenario has come back to an earlier one's state. The start is not
+// among those: its plans are for a process that has seen nothing yet.
+func (s *exploredScenario) learnAlike(snapshots []*outcome.Snapshot) {
+	s.alike = map[int][]int{}
+	for later := 2; later < len(snapshots) && s.seesOnlyObjects(); later++ {
+		for earlier := 1; earlier < later; earlier++ {
+			if len(s.oracle.Compare(outcome.Span{From: earlier, To: earlier}, snapshots[later], snapshots[later])) == 0 {
+				s.alike[later] = append(s.alike[later], earlier)
+			}
+		}
+	}
 }
 
 // restarted reports whether an earlier plan has put a new process in the controller's place. A nil course has had none.

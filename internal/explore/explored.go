@@ -38,6 +38,8 @@ type exploredScenario struct {
 	took, busy []time.Duration
 	// transient holds the steps that wait for a state which the run only passes through.
 	transient map[int]bool
+	// alike holds, by checkpoint, the earlier ones that have its state.
+	alike map[int][]int
 	// pace is the longest silence in the middle of a stage that every baseline has.
 	pace time.Duration
 	// panics is set if a controller does so without a fault.

@@ -58,6 +58,8 @@ const (
 	startsController
 	// staleView shows the client a state that is out of date.
 	staleView
+	// breaksWatch makes the client open a watch again, for which it waits longer each time.
+	breaksWatch
 	// hitsPods befalls the application and not a client of the API. It lasts its full time, and only a recovery is expected afterwards.
 	hitsPods
 	// changesVersion has the run begin with an older version than the baselines'.

@@ -36,7 +36,7 @@ func (outageFault) kind() string { return apiproxy.Outage }
 
 func (outageFault) family() string { return apiproxy.Outage }
 
-func (outageFault) effects() effects { return failsRequest }
+func (outageFault) effects() effects { return failsRequest | breaksWatch }
 
 func (f outageFault) selector() outcome.Selector { return f.at.when }
 

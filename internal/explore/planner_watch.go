@@ -105,7 +105,12 @@ func (f watchFault) kind() string { return f.apiFault }
 
 func (f watchFault) family() string { return f.apiFault }
 
-func (watchFault) effects() effects { return staleView }
+func (f watchFault) effects() effects {
+	if f.apiFault == apiproxy.Skip {
+		return staleView | breaksWatch
+	}
+	return staleView
+}
 
 func (f watchFault) selector() outcome.Selector { return f.when }
 

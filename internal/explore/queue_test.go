@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/report"
 )
 
@@ -70,6 +71,7 @@ func TestARunIsHandedOnlyToAPlanThatBeginsWhereItIsOrLater(t *testing.T) {
 		if !first.shares() {
 			continue
 		}
+		first.scenario.alike = nil
 		c, q := &course{checkpoint: first.stage + 1, earlier: []*plan{first}}, queueOf(plans)
 		for next := q.takeFor(c, false); next != nil; next = q.takeFor(c, false) {
 			if next.firstStage() < c.checkpoint || next.launch() != first.launch() || first.has(byUser) && !next.has(byUser) {
@@ -79,6 +81,33 @@ func TestARunIsHandedOnlyToAPlanThatBeginsWhereItIsOrLater(t *testing.T) {
 		if first.stage == 0 && first.family() == crash && len(q.waiting) == len(plans) {
 			t.Errorf("nothing goes on with the run of %s", first)
 		}
+	}
+}
+
+func TestARunThatIsBackInAnEarlierStateServesThePlansFromThere(t *testing.T) {
+	plans := everyPlan(t)
+	s, last := plans[0].scenario, len(plans[0].scenario.stages)
+	at := func(stage int) *plan {
+		return &plan{scenario: s, fault: crashAfter(outcome.Selector{}), stage: stage}
+	}
+	c := &course{checkpoint: last, earlier: []*plan{at(last - 1)}}
+	if s.alike = nil; c.distance(at(1)) >= 0 {
+		t.Error("a run goes back to a state that it is not in")
+	}
+	s.alike = map[int][]int{last: {1}}
+	if got := []int{c.distance(at(0)), c.distance(at(1)), c.distance(at(2))}; !slices.Equal(got, []int{-1, 0, 1}) {
+		t.Errorf("the distances are %v", got)
+	}
+}
+
+func TestNoProcessHasAWatchBrokenTwice(t *testing.T) {
+	s := everyPlan(t)[0].scenario
+	outage, restart := &plan{scenario: s, fault: outageFault{}, stage: 1}, &plan{scenario: s, fault: downtimeFault{}, stage: 1}
+	if (&course{checkpoint: 1, earlier: []*plan{restart, outage}}).distance(outage) >= 0 {
+		t.Error("a second outage would wait out the back-off from the first")
+	}
+	if (&course{checkpoint: 1, earlier: []*plan{outage, restart}}).distance(outage) != 0 {
+		t.Error("a new process has no back-off, and can have another")
 	}
 }
 

@@ -91,7 +91,7 @@ func (t *trial) begin(ctx context.Context, p *plan) (start int) {
 		t.driver = t.course.driver
 		t.tie(ctx)
 		t.disturbed, t.planted = false, map[int]*planting{}
-		t.from = slices.IndexFunc(t.ops, func(op scriptOp) bool { return isCheckpoint(op) && op.span.To == t.course.checkpoint })
+		t.from = slices.IndexFunc(t.ops, func(op scriptOp) bool { return isCheckpoint(op) && op.span.To == t.course.standsAt(p) })
 	}
 	t.catchUp()
 	t.before = t.Snapshot()
