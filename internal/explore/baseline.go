@@ -167,6 +167,7 @@ func (s *exploredScenario) learn(baselines []*baseline) {
 		if b.Logs == nil {
 			continue
 		}
+		s.complaints.learn(b)
 		if report := firstPanic(b.Logs, time.Time{}, recoveredPanic); report != nil && !s.panics {
 			s.panics, baselines[0].Warnings = true, append(baselines[0].Warnings, verdict.Warning{Message: s.secrets.Hide(report.String()) + " without any fault, so no panic counts as a finding"})
 		}

@@ -29,9 +29,9 @@ type explorer struct {
 	scenarios []*exploredScenario
 	// slots bounds the plans that are at work, parking those that only wait, and reproductions the symptoms being run again.
 	slots, parking, reproductions slots
-	// spare bounds the further plans that begin while cores are idle. It is nil if there are to be none.
-	spare slots
-	// serial keeps runs from overlapping beyond the slots.
+	// room is for further runs. There is none if the user has given their number.
+	room headroom
+	// serial keeps runs from overlapping beyond the slots and the room.
 	serial bool
 	// replayOnce is set if runs cost too much for a finding to be replayed more often.
 	replayOnce bool
@@ -151,8 +151,8 @@ func (e *explorer) size() {
 	jobs := e.AtOnce(heavy)
 	e.serial = heavy || jobs == 1
 	e.slots, e.parking, e.reproductions = make(slots, jobs), make(slots, parkedPerJob*jobs), make(slots, max(jobs, batch.RunsPerCore))
-	if e.Jobs == 0 && !heavy {
-		e.spare = make(slots, min(3*jobs, mostSpare))
+	if e.Jobs == 0 {
+		e.room = newHeadroom(jobs, heavy)
 	}
 }
 

@@ -41,7 +41,8 @@ type exploredScenario struct {
 	// alike holds, by checkpoint, the earlier ones that have its state.
 	alike map[int][]int
 	// pace is the longest silence in the middle of a stage that every baseline has.
-	pace time.Duration
+	pace       time.Duration
+	complaints complaints
 	// panics is set if a controller does so without a fault.
 	panics bool
 	// restless is set once a run without a fault has failed to `settle`.
@@ -98,7 +99,7 @@ func (s *exploredScenario) defines(kind schema.GroupKind) *apiextensionsv1.Custo
 func newExploredScenario(b *batch.Batch, job batch.Job, patience time.Duration) *exploredScenario {
 	s := &exploredScenario{
 		Job: job, pool: b.Pool, options: runner.RunOptions{Name: job.Name, Seed: job.Seed, MySQL: b.MySQL, Funcs: b.Funcs},
-		masks: check.NewMasks(job.Scenario.Masks...), stages: cut(job.Scenario.Steps), lulls: map[int]time.Duration{}, crds: b.Pool.CRDs(job.Scenario),
+		masks: check.NewMasks(job.Scenario.Masks...), stages: cut(job.Scenario.Steps), lulls: map[int]time.Duration{}, complaints: complaints{}, crds: b.Pool.CRDs(job.Scenario),
 	}
 	for _, controller := range job.Scenario.Controllers {
 		s.resync = max(s.resync, controller.Spec.Preview().Resync)

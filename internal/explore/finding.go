@@ -28,6 +28,8 @@ const (
 type draft struct {
 	// faulty fails for as long as the bug is there. clean is the same without the fault, and must pass.
 	faulty, clean *scenario.Scenario
+	// brief is clean, and where that is safe without the steps after the symptom.
+	brief *scenario.Scenario
 	// ops are the script that they were made of.
 	ops script
 }
@@ -61,6 +63,7 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 	if found.from < 0 {
 		add(both, before...)
 	}
+	var shown int
 	for i, op := range ops {
 		switch {
 		case op.span == nil:
@@ -87,6 +90,9 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 		case i == found.at:
 			add(op.cast, after...)
 		}
+		if i <= found.at || !s.seesOnlyObjects() {
+			shown = len(clean.Steps)
+		}
 	}
 	faulty.Name = p.scenario.Name + " " + p.label()
 	faulty.Description = fmt.Sprintf("%s: %s", p, found.summary)
@@ -99,7 +105,9 @@ func (p *plan) draft(found *symptom, omit map[int]bool) (*draft, error) {
 			clean.Network = runner.Namespaces
 		}
 	}
-	return &draft{faulty: &faulty, clean: &clean, ops: ops}, err
+	brief := clean
+	brief.Steps = clean.Steps[:shown]
+	return &draft{faulty: &faulty, clean: &clean, brief: &brief, ops: ops}, err
 }
 
 var notInName = regexp.MustCompile(`[(),:]`)

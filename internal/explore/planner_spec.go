@@ -155,6 +155,10 @@ func (f specFault) follow(p *plan, t *trial) []*plan {
 	if t.rested == nil || f.Bad {
 		return nil
 	}
+	if f.OneWay && f.Removes() {
+		p.scenario.leaveOut("a controller may rightly keep the storage that a resource has", p.target)
+		return nil
+	}
 	if t.objected || !p.scenario.oracle.IsWell(at, t.rested) {
 		p.scenario.leaveOut(objected, p.target)
 		return nil

@@ -69,8 +69,8 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 		}
 	}
 	results := make([]runner.Result, v.ran)
-	control := func() {
-		result := e.Pool.Run(ctx, d.clean, p.scenario.options)
+	control := func(clean *scenario.Scenario) {
+		result := e.Pool.Run(ctx, clean, p.scenario.options)
 		// Only the steps that were added have no line.
 		switch added := result.Verdict == verdict.Fail && result.Failure.Line == 0; {
 		case added && strings.HasPrefix(result.Failure.Message, "settle "):
@@ -81,7 +81,7 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 		}
 		noteControl(result.Verdict != verdict.Pass)
 	}
-	runs := []func(){control}
+	runs := []func(){func() { control(d.clean) }}
 	if len(found.differences) > 0 && isCheckpoint(d.ops[found.at]) && !p.failsAtCreationToo() {
 		runs = append(runs, func() { noteControl(p.differsWithTime(ctx, d.ops, found)) })
 	}
@@ -100,7 +100,7 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 		}
 	}
 	if v.repeats() && (mayBeRandom || v.failed < v.ran) {
-		e.runAll(slices.Repeat([]func(){control}, moreControls))
+		e.runAll(slices.Repeat([]func(){func() { control(d.brief) }}, moreControls))
 	}
 	if v.controlFailed = controlFailed.Load(); v.controlFailed || cutShort.Load() {
 		v.failed = 0
@@ -128,10 +128,17 @@ func (v *reproduction) repeats() bool { return v.failed > v.ran/2 }
 // runAll makes runs side by side, where runs may overlap.
 func (e *explorer) runAll(runs []func()) {
 	var running sync.WaitGroup
+	turns := make(slots, len(runs))
+	if e.serial {
+		turns = make(slots, 1)
+	}
 	for _, run := range runs {
-		if running.Go(run); e.serial {
-			running.Wait()
-		}
+		// Each run ends soon by itself if the search does.
+		release, _ := e.room.admit(context.Background(), turns)
+		running.Go(func() {
+			defer release()
+			run()
+		})
 	}
 	running.Wait()
 }

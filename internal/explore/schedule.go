@@ -45,7 +45,7 @@ func (e *explorer) run(ctx context.Context) {
 	e.update(func() { e.starting = starting })
 	defer e.working.Wait()
 	for {
-		release, ok := e.admit(starting)
+		release, ok := e.room.admit(starting, e.slots)
 		if !ok {
 			return
 		}

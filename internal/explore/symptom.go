@@ -134,6 +134,9 @@ func (t *trial) describe(s *symptom, ending []string) *symptom {
 		s.causes, story = append(s.causes, notRetried), append(story, "it wrote nothing after that failure")
 	}
 	redactor := t.scenario.Redactor(entries)
+	if line := t.scenario.complaints.lastNew(s.run.Logs, t.armed, s.run.Namespace); line != "" && !s.panicked {
+		story = append(story, "it last logged, as no run without a fault does: "+tidy(redactor.String(line)))
+	}
 	s.secrets = redactor.Secrets()
 	s.summary, s.story = redactor.String(s.summary), redactor.Strings(append(story, ending...))
 	s.causes, s.explanation = redactor.Strings(s.causes), redactor.String(t.plan.tell()+" "+t.wrong(s))

@@ -92,7 +92,9 @@ func (c *comparison) sameness() {
 		}
 	}
 	c.compareLinks()
-	c.pods()
+	if !c.podsOutlive() {
+		c.pods()
+	}
 }
 
 // report makes a difference's id of its cause, unless it has one.
@@ -122,6 +124,11 @@ func (c *comparison) number(of class) bool {
 	}
 	if got > most && c.isRelic(of) {
 		c.excuse(of, "", Inherited)
+		return false
+	}
+	// Any controller puts back what an old view of its resource asks for, and the garbage collector takes all but the claims.
+	if got > most && of.isClaim() && c.Stale && c.Restarted && c.From == c.To && len(c.before.classes[of]) <= most {
+		c.excuse(of, "", Revived)
 		return false
 	}
 	d := Difference{severity: surplus, Cause: "surplus " + of.String()}

@@ -44,6 +44,7 @@ const (
 	Inherited    Reason = "the older version left it so"
 	Retained     Reason = "a controller may keep it on purpose"
 	ExactCopy    Reason = "it was replaced by an exact copy"
+	Revived      Reason = "it is a new claim, made for what an old view brought back for a moment"
 	OfOneProcess Reason = "it may be the mark of the process that wrote it"
 )
 

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"github.com/seatrial/seatrial/internal/scenario/known"
 )
 
@@ -11,7 +13,7 @@ var (
 	// assigned is what the cluster fills in, by what it happens to have free or to have seen.
 	assigned = regexp.MustCompile(`^(status\b|spec\.(nodeName|clusterIPs?|volumeName|healthCheckNodePort)\b|metadata\.annotations\.[\w.-]+\.kubernetes\.io/(revision|selected-node))|\.nodePort$|=kube-api-access-`)
 	// diagnostic is what tells how a controller came to a state, which a fault rightly changes.
-	diagnostic = regexp.MustCompile(`(?i)conditions\[[^\]]*\]\.(reason|message|last\w*Time)$|^status\.(.*\.)?\w*(attempts|retries|retrycount|restarts|restartcount|reconciles|reconcilecount|failures|lasterror\w*|errorcount|failurecount)\b`)
+	diagnostic = regexp.MustCompile(`(?i)conditions\[[^\]]*\]\.(reason|message|last\w*Time)$|^status\.(.*\.)?\w*(attempts|retries|retrycount|restarts|restartcount|reconciles|reconcilecount|failures|lasterror\w*|errorcount|failurecount|started|startedat|starttime)\b`)
 )
 
 // incidental gives the reason why a field may differ between two runs that are both right, or "".
@@ -27,5 +29,5 @@ func incidental(group, path string) Reason {
 }
 
 func isBuiltIn(group string) bool {
-	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && strings.Count(group, ".") == 2
+	return scheme.Scheme.IsGroupRegistered(group) || !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && strings.Count(group, ".") == 2
 }

@@ -31,7 +31,7 @@ type run struct {
 	states []*check.State
 }
 
-var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps", "Certificate": "cert-manager.io", "PodDisruptionBudget": "policy"}
+var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps", "Certificate": "cert-manager.io", "PodDisruptionBudget": "policy", "RoleBinding": "rbac.authorization.k8s.io"}
 
 func resourceOf(kind string) string { return strings.ToLower(kind) + "s" }
 
@@ -170,6 +170,8 @@ var harmless = []comparison{
 	},
 	{name: "a time in a Secret", clean: "Secret/a {data: {at: MjAyNi0wMS0wMVQwMDowMDowMFo=}}", faulty: "Secret/a {data: {at: MjAyNi0wMS0wMVQwMDowMDowOVo=}}"},
 	{name: "a rule that an old view had no use for", clean: "PodDisruptionBudget/a {}\n--", faulty: "PodDisruptionBudget/a {}\n--\n-PodDisruptionBudget/a\nPodDisruptionBudget/a {}", span: outcome.Span{From: 1, To: 2, Stale: true}},
+	{name: "a binding that an old view had no use for", clean: "RoleBinding/a {}\n--", faulty: "RoleBinding/a {}\n--\n-RoleBinding/a\nRoleBinding/a {}", span: outcome.Span{From: 1, To: 2, Stale: true}},
+	{name: "a start that was over before the controller looked", clean: "Widget/a {status: {started: true, finished: true}}", faulty: "Widget/a {status: {finished: true}}"},
 	{name: "the same run", clean: "Widget/a {spec: {size: 1}}", faulty: "Widget/a {spec: {size: 1}}"},
 	{name: "a time that all the baselines agree on", clean: "Widget/a {status: {at: '$T'}}", faulty: "Widget/a {status: {at: '$T'}}"},
 	{name: "the real network's addresses", clean: "ConfigMap/a {data: {pod: 10.244.128.1, service: 10.96.3.4}}", faulty: "ConfigMap/a {data: {pod: 10.244.128.9, service: 10.96.7.8}}"},

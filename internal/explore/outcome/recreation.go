@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/seatrial/seatrial/internal/phrase"
 )
 
@@ -61,7 +63,7 @@ func isExactCopy(was, is *object) bool {
 
 // isRule is true of an object that serves nobody and holds nothing, so that a controller may drop it for as long as an old view says so.
 func isRule(o *object) bool {
-	return slices.Contains([]string{"policy", "autoscaling"}, o.Group) || o.Kind == "NetworkPolicy"
+	return slices.Contains([]string{"policy", "autoscaling", rbacv1.GroupName}, o.Group) || o.Kind == "NetworkPolicy"
 }
 
 var notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9]+`)

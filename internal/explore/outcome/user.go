@@ -26,6 +26,11 @@ func (c *comparison) outlivesItsOwner(of class) bool {
 	return slices.ContainsFunc(classesOf(c.checkpoints[c.Gone]...), func(kept class) bool { return kept == of || kept.isClaim() && of.isClaim() })
 }
 
+// podsOutlive is outlivesItsOwner for the pods that built-in controllers make, as for a Deployment of the user's.
+func (c *comparison) podsOutlive() bool {
+	return c.Gone > 0 && len(c.checkpoints[c.Gone][0].runningImages()) > 0
+}
+
 // wellness asks only that pods are ready and that resources say they are well.
 func (c *comparison) wellness() {
 	for _, of := range classesOf(c.wanted...) {

@@ -83,6 +83,27 @@ func TestWhatWasTamperedWithMustBeRepairedAndTheRestMayMove(t *testing.T) {
 	}
 }
 
+func TestOnlyAClaimThatAnOldViewHasBroughtBackMayStay(t *testing.T) {
+	const claim = "PersistentVolumeClaim/a-0 {}"
+	span, oracle := outcome.Span{From: 1, To: 1, Stale: true, Restarted: true}, learnt(t, usual)
+	if got := texts(oracle.Compare(span, last(t, usual), last(t, usual+claim))); got != nil {
+		t.Errorf("one that the old view led to: %q", got)
+	}
+	if got := texts(oracle.Compare(span, last(t, usual+claim), last(t, usual+claim))); !slices.Equal(got, []string{"persistentvolumeclaim/a-0 is left over"}) {
+		t.Errorf("one that was there before: %q", got)
+	}
+}
+
+func TestPodsThatOutliveAResourceAreAsItsInterruptedWorkLeftThem(t *testing.T) {
+	oracle := learnt(t, "Widget/a {}\nPod/web "+ofASet("v1", "True")+"\n--\n-Widget/a")
+	asleep := play(t, 3, "Pod/web "+ofASet("v1", "False")).snapshots
+	for gone, want := range map[int][]string{2: nil, 0: {"ready pods: want 1, got 0"}} {
+		if got := texts(oracle.Compare(outcome.Span{To: 2, Gone: gone}, asleep[0], asleep[1])); !slices.Equal(got, want) {
+			t.Errorf("with Gone %d: got %q, want %q", gone, got, want)
+		}
+	}
+}
+
 func TestADeletionInMidOperationMayLeaveOnlyWhatAnyDeletionDoes(t *testing.T) {
 	oracle := learnt(t, "Widget/a {}\nConfigMap/a {}\nSecret/kept {}\nPersistentVolumeClaim/a-0 {}\n--\n-Widget/a\n-ConfigMap/a")
 	for left, want := range map[string][]string{"PersistentVolumeClaim/a-1 {}": nil, "ConfigMap/a {}": {"configmap/a is left over"}} {

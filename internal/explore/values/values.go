@@ -31,11 +31,14 @@ type Value struct {
 
 const null = "null"
 
+// Removes is true of a change that takes the field away.
+func (v Value) Removes() bool { return v.To == null }
+
 // String is short enough for a plan's name: "spec.size = 2".
 func (v Value) String() string {
 	const longest = 48
 	switch {
-	case v.To == null:
+	case v.Removes():
 		return v.Field + " removed"
 	case len(v.To) <= longest:
 		return v.Field + " = " + v.To
@@ -47,7 +50,7 @@ func (v Value) String() string {
 
 // Action completes "The user ...".
 func (v Value) Action() string {
-	if v.To == null {
+	if v.Removes() {
 		return "removed " + v.Field
 	}
 	return "set " + strings.Replace(v.String(), " = ", " to ", 1)
