@@ -134,14 +134,15 @@ func (f specFault) write(w *scriptWriter) {
 	})
 }
 
+func isTooFewReady(d outcome.Difference) bool { return d.Cause == outcome.TooFewReady }
+
 func isInTemplate(d outcome.Difference) bool { return strings.Contains(d.Cause, " spec.template.") }
 
 var strayKey = regexp.MustCompile(`metadata\.(labels|annotations)\..* is left over$`)
 
 // blame takes pods that stay broken after any bad value to have one reason, and so keys that stay.
 func (f specFault) blame(found *symptom) string {
-	if slices.ContainsFunc(found.differences, func(d outcome.Difference) bool { return d.Cause == outcome.TooFewReady }) &&
-		!slices.ContainsFunc(found.differences, isInTemplate) {
+	if slices.ContainsFunc(found.differences, isTooFewReady) && !slices.ContainsFunc(found.differences, isInTemplate) {
 		return "pods stay broken after a bad value"
 	}
 	if len(found.differences) > 0 && strayKey.MatchString(found.differences[0].Cause) {
@@ -153,6 +154,10 @@ func (f specFault) blame(found *symptom) string {
 func (f specFault) follow(p *plan, t *trial) []*plan {
 	at := p.scenario.stages[p.stage].checkpoint
 	if t.rested == nil || f.Bad {
+		return nil
+	}
+	if p.scenario.oracle.RestsUnready(at) {
+		p.scenario.leaveOut(string(outcome.Unready), "the effect of any value")
 		return nil
 	}
 	if f.OneWay && f.Removes() {

@@ -64,7 +64,7 @@ func (t *trial) diverged(differences []outcome.Difference, looping bool) *sympto
 	}
 	s := &symptom{causes: []string{differences[0].Cause}, summary: differences[0].Text, differences: differences}
 	ending := listDifferences(differences)
-	if t.Snapshot().AwaitsForcedRollback() {
+	if slices.ContainsFunc(differences, isTooFewReady) && t.Snapshot().AwaitsForcedRollback() {
 		ending = append(ending, "a StatefulSet has a newer template, but does not replace a pod that is not ready: the controller must delete that pod, or set podManagementPolicy to Parallel")
 	}
 	return t.describe(s, ending)

@@ -61,6 +61,8 @@ type trial struct {
 	// cancelStuck ends the context that onStuck was given, and wasStuck says that there has been one.
 	cancelStuck context.CancelFunc
 	wasStuck    bool
+	// excused is set if it was stuck in a way that cannot be held against the controller.
+	excused bool
 	// ignored holds the causes of the run's differences from the baselines that no fault is to blame for.
 	ignored []string
 	// compared is how many entries the history had at the latest comparison with the baselines.
@@ -105,7 +107,7 @@ func (t *trial) perform(ctx context.Context, p *plan) (end trialResult) {
 	if end.symptom == nil {
 		t.clearStuck()
 	}
-	end.fired, end.ignored = t.fired(), t.ignored != nil
+	end.fired, end.ignored, end.judged = t.fired(), t.ignored != nil, end.judged || t.excused
 	if end.next != nil {
 		return end
 	}
@@ -216,11 +218,24 @@ func (t *trial) stuck(now time.Time, usual time.Duration) bool {
 }
 
 func (t *trial) reportStuck(ctx context.Context, diagnose func() *symptom) {
+	if t.disturbed && t.mayAwaitPods() {
+		t.scenario.leaveOut(string(outcome.Unready), t.plan.String())
+		t.excused = true
+		t.end(errJudged)
+		return
+	}
 	if t.onStuck != nil && t.cancelStuck == nil && t.disturbed {
 		ctx, t.cancelStuck = context.WithCancel(ctx)
 		t.wasStuck = true
 		t.onStuck(ctx, diagnose())
 	}
+}
+
+// mayAwaitPods reports whether the controller may only be waiting for pods that the scenario never lets be ready.
+func (t *trial) mayAwaitPods() bool {
+	s, op := t.scenario, t.ops[t.at]
+	at := s.stages[op.stage].checkpoint
+	return t.plan.has(byUser) && s.oracle.RestsUnready(at) || s.oracle.AwaitsFirstPods(at, t.Snapshot())
 }
 
 func (t *trial) clearStuck() {

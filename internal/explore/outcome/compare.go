@@ -289,9 +289,12 @@ func (c *comparison) reportField(of class, p path, want, got string, random bool
 		case random || c.after.classes[of][0].isSecret(at):
 			return "a value"
 		}
-		return value
+		if same := sameLines(want, got); same > 0 {
+			value = `"...` + value[same:]
+		}
+		return brief(value)
 	}
-	d := Difference{severity: altered, id: of.String() + " " + at, Cause: of.String() + " " + at, Text: fmt.Sprintf("%s %s: want %s, got %s", of, at, show(want), show(got))}
+	d := Difference{severity: altered, id: of.String() + " " + at, Cause: of.String() + " " + at, Text: fmt.Sprintf("%s %s: want %s, got %s", of, brief(at), show(want), show(got))}
 	// To lose a field and to keep one are seldom one mistake.
 	if got == "" {
 		d.Cause += " is missing"

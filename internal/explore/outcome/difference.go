@@ -1,5 +1,7 @@
 package outcome
 
+import "strings"
+
 // Difference is one way in which a run departs from the baselines.
 type Difference struct {
 	// Text says what is wrong. It shows no value of a Secret.
@@ -16,6 +18,26 @@ type Difference struct {
 	id         string
 	checkpoint int
 	severity   severity
+}
+
+// brief cuts a long text at its end, and with the dots by which a part of a Secret's value is still recognised.
+func brief(text string) string {
+	const longest = 160
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return text
+}
+
+// sameLines is the length of the whole lines with which two quoted texts both begin.
+func sameLines(a, b string) (length int) {
+	for line := range strings.SplitAfterSeq(a, `\n`) {
+		if !strings.HasSuffix(line, `\n`) || !strings.HasPrefix(b[length:], line) {
+			break
+		}
+		length += len(line)
+	}
+	return length
 }
 
 // InField is true of a difference in a field. A field may be left to chance and yet

@@ -240,6 +240,10 @@ var harmful = []comparison{
 		want: []string{"pod/b-*: want 1, got 0", "pod/a-*: want 1, got 2"},
 	},
 	{name: "an old value", clean: "ConfigMap/a {data: {url: 'b.$NS/${{'}}", faulty: "ConfigMap/a {data: {url: a}}", want: []string{`configmap/a data.url: want "b.‹namespace›/${{", got "a"`}},
+	{
+		name: "one line of a file", clean: `ConfigMap/a {data: {file: "p\nq\nr"}}`, faulty: `ConfigMap/a {data: {file: "p\n` + strings.Repeat("x", 200) + `"}}`,
+		want: []string{`configmap/a data.file: want "...q\nr", got "...` + strings.Repeat("x", 156) + "..."},
+	},
 	{name: "a field too many", clean: "Widget/a {}", faulty: "Widget/a {metadata: {annotations: {example.com/busy: '$T'}}}", want: []string{`widget/a metadata.annotations.example.com/busy: want nothing, got "‹time›"`}},
 	{name: "a random field that is missing", clean: "Secret/a {data: {password: $B}}", faulty: "Secret/a {}", want: []string{"secret/a data.password: want a value, got nothing"}},
 	{name: "a Secret's value, which is not shown", clean: "Secret/a {data: {user: cm9vdA==}}", faulty: "Secret/a {data: {user: bm9ib2R5}}", want: []string{"secret/a data.user: want a value, got another"}},

@@ -104,6 +104,19 @@ func TestPodsThatOutliveAResourceAreAsItsInterruptedWorkLeftThem(t *testing.T) {
 	}
 }
 
+func TestAControllerMayWaitOnlyForPodsThatTheBaselinesLeaveUnready(t *testing.T) {
+	first, second := "Pod/a-0 "+ofASet("v1", "False")+"\n", "Pod/a-1 "+ofASet("v1", "False")+"\n"
+	unready, ready := learnt(t, first+second), learnt(t, strings.ReplaceAll(first+second, "False", "True"))
+	if !unready.RestsUnready(1) || ready.RestsUnready(1) || ready.AwaitsFirstPods(1, last(t, first)) {
+		t.Error("it goes by something other than the baselines' pods")
+	}
+	for script, want := range map[string]bool{first: true, first + second: false, "Widget/a {}": false} {
+		if got := unready.AwaitsFirstPods(1, last(t, script)); got != want {
+			t.Errorf("%s: got %v", script, got)
+		}
+	}
+}
+
 func TestADeletionInMidOperationMayLeaveOnlyWhatAnyDeletionDoes(t *testing.T) {
 	oracle := learnt(t, "Widget/a {}\nConfigMap/a {}\nSecret/kept {}\nPersistentVolumeClaim/a-0 {}\n--\n-Widget/a\n-ConfigMap/a")
 	for left, want := range map[string][]string{"PersistentVolumeClaim/a-1 {}": nil, "ConfigMap/a {}": {"configmap/a is left over"}} {
