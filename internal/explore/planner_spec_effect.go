@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -105,7 +106,7 @@ func (f *changeFault) judge(t *trial) []outcome.Difference {
 		return nil
 	}
 	if !f.ignored {
-		return f.effect.Missed(t.Snapshot())
+		return f.missed(t.plan, t.Snapshot())
 	}
 	if !f.specFault.breaksItsPromise(t.scenario.oracle.EffectOf(t.ops[t.at].span.To, []*outcome.Snapshot{t.Snapshot()})) {
 		return nil
@@ -116,6 +117,28 @@ func (f *changeFault) judge(t *trial) []outcome.Difference {
 		expect.Match = json.RawMessage(f.specFault.Shows)
 	}
 	return []outcome.Difference{{Text: text, Cause: text, After: []outcome.Step{expect}}}
+}
+
+var inTemplate = regexp.MustCompile(`(?i)template\.spec\.`)
+
+// missed gives the parts of the effect that a state lacks.
+func (f *changeFault) missed(p *plan, state *outcome.Snapshot) []outcome.Difference {
+	return slices.DeleteFunc(f.effect.Missed(state), func(d outcome.Difference) bool {
+		later := inTemplate.MatchString(f.specFault.Field) && strings.HasPrefix(d.Cause, "pod/")
+		if later {
+			p.scenario.leaveOut("a template may be meant for later pods only, as a ReplicaSet's is", p.target)
+		}
+		return later
+	})
+}
+
+// blame takes the edits that do not reach one object to fail for one reason.
+func (f *changeFault) blame(found *symptom) string {
+	if f.ignored || len(found.differences) == 0 || !found.differences[0].InField() {
+		return ""
+	}
+	object, _, _ := strings.Cut(found.differences[0].Cause, " ")
+	return "edits do not reach " + object
 }
 
 // breaksItsPromise is true of a field whose name says where it must show, and that shows nowhere.
@@ -167,7 +190,7 @@ func (f *changeFault) prepare(ctx context.Context, p *plan) (needsTrial bool) {
 			s.leaveOut("it had no effect on any object, and may be meant for the application or for another setting", p.target)
 			return false
 		}
-		if len(f.effect.Missed(f.changed)) == 0 {
+		if len(f.missed(p, f.changed)) == 0 {
 			return false
 		}
 	}

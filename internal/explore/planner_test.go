@@ -12,6 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/seatrial/seatrial/internal/check"
 	"github.com/seatrial/seatrial/internal/history"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/batch"
@@ -226,6 +227,24 @@ func TestPodsFailAtEachCheckpointAndDuringWritesButOnlyOnRequest(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestNoPodIsKilledThatTheUserWantsNeverRestarted(t *testing.T) {
+	for policy, want := range map[string]bool{"Always": true, "Never": false} {
+		s, r := plannedFrom(t, "create pod a", "apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {restartPolicy: "+policy+"}}", expect)
+		if got := len(podPlanner{}.plans(s, r)) > 0; got != want {
+			t.Errorf("with %s, a pod is killed: %v", policy, got)
+		}
+	}
+}
+
+func TestAMaskedFieldGetsNoValues(t *testing.T) {
+	s, r := plannedFrom(t, everything, recreating...)
+	unmasked := len(specPlanner{}.plans(s, r))
+	s.masks = check.NewMasks("Widget:spec.size")
+	if masked := len(specPlanner{}.plans(s, r)); unmasked == 0 || masked > 0 {
+		t.Errorf("%d plans, and %d with the mask", unmasked, masked)
 	}
 }
 
