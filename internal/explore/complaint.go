@@ -30,10 +30,10 @@ func (c complaints) learn(b *baseline) {
 	}
 }
 
-// lastNew returns the last complaint that is none of those, or "".
+// lastNew returns the last complaint that is none of those, or "". Any run may meet a conflict.
 func (c complaints) lastNew(logs *logbook.Book, since time.Time, namespace string) (last string) {
 	for _, line := range complaintsIn(logs, since) {
-		if !c[gist(line, namespace)] {
+		if !c[gist(line, namespace)] && !routine.MatchString(line) {
 			last = line
 		}
 	}

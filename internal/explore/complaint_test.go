@@ -24,6 +24,7 @@ func TestTheLastErrorThatNoBaselineLogsIsQuoted(t *testing.T) {
 		"2026-01-02T09:00:00Z\tERROR\tcannot list":                                                 "ERROR cannot list",
 		`time="2026-01-02T09:00:00Z" level=warning msg="postponed"`:                                `level=warning msg="postponed"`,
 		"E0102 09:00:00.1 main.go:9] cannot list":                                                  "E0102 09:00:00.1 main.go:9] cannot list",
+		"ERROR the object has been modified":                                                       "",
 		`{"level":"info","msg":"no error"}`:                                                        "",
 	} {
 		if got := tidy(usual.lastNew(logged("another", line), time.Time{}, "another")); got != want {

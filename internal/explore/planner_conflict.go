@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
+	"github.com/seatrial/seatrial/internal/history"
 )
 
 // conflictPlanner has somebody else write an object between the controller's read and its update.
@@ -19,7 +20,7 @@ func (conflictPlanner) families() []string { return []string{conflict} }
 func (conflictPlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
 	for stage := range r.stages {
 		for _, a := range s.moments(r, stage) {
-			if a.Verb != "update" && a.Verb != "patch" || a.changed == nil || a.Namespace != r.namespace || !strings.Contains(r.ref(a.changed), "/") {
+			if a.Verb != "update" && a.Verb != "patch" || a.changed == nil || a.changed.Type == history.Created || a.Namespace != r.namespace || !strings.Contains(r.ref(a.changed), "/") {
 				continue
 			}
 			// A patch conflicts only if it names a version, which the history does not say.

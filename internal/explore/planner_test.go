@@ -232,7 +232,7 @@ func TestPodsFailAtEachCheckpointAndDuringWritesButOnlyOnRequest(t *testing.T) {
 
 func TestNoPodIsKilledThatTheUserWantsNeverRestarted(t *testing.T) {
 	for policy, want := range map[string]bool{"Always": true, "Never": false} {
-		s, r := plannedFrom(t, "create pod a", "apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {restartPolicy: "+policy+"}}", expect)
+		s, r := plannedFrom(t, "--\ncreate pod a", "apply: {apiVersion: example.com/v1, kind: Widget, metadata: {name: a}, spec: {restartPolicy: "+policy+"}}", expect)
 		if got := len(podPlanner{}.plans(s, r)) > 0; got != want {
 			t.Errorf("with %s, a pod is killed: %v", policy, got)
 		}
