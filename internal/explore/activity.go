@@ -104,6 +104,8 @@ func (a *activity) observe(entry history.Entry) error {
 		if _, isController := entry.Process.Party.Controller(); isController && entry.Process.Phase == history.Began && a.disturbed && a.inherited == nil {
 			a.inherited = a.Snapshot()
 		}
+		// A fault may end a controller before it counts as fired. The runs without it show whether it is to blame.
+		a.disturbed = a.disturbed || entry.Process.Spontaneous && entry.Process.Party.IsController() && len(a.planted) > 0
 		for w := range a.watching {
 			if entry.Process.Phase == history.Began && w.client == clientOf(entry.Process.Party) {
 				a.awaited[w] = true

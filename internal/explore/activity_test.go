@@ -50,3 +50,15 @@ func TestALoopIsToldFromATimerWhateverTheLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExitCountsOnceThePlansFaultHasBegunThoughItHasNotFired(t *testing.T) {
+	a := newActivity("ns", nil, nil)
+	exit := history.Entry{Process: &history.Process{Party: "controller/operator/0", Phase: history.Ended, Spontaneous: true}}
+	if err := a.observe(exit); err != nil || a.disturbed {
+		t.Fatalf("before the fault: disturbed %v, %v", a.disturbed, err)
+	}
+	a.planted[1] = &planting{}
+	if err := a.observe(exit); err != nil || !a.disturbed {
+		t.Errorf("after it: disturbed %v, %v", a.disturbed, err)
+	}
+}

@@ -218,10 +218,10 @@ func (t *trial) hasReacted() bool {
 	return slices.ContainsFunc(entries, func(entry history.Entry) bool { return isWrite(entry) && changed[entry.Request.Revision] })
 }
 
-// hasObjection reports whether a controller has raised a warning about a custom resource since the plan's latest step.
+// hasObjection reports whether a controller has raised a warning about a custom resource since the plan's latest step, or has an error in its status.
 func (t *trial) hasObjection() bool {
 	entries, _ := t.run.Since(t.latest)
-	return slices.ContainsFunc(entries, func(entry history.Entry) bool {
+	return t.scenario.oracle.ReportsFailure(t.ops[t.at].span.To, t.Snapshot()) || slices.ContainsFunc(entries, func(entry history.Entry) bool {
 		var event corev1.Event
 		c := entry.Change
 		return c != nil && c.Kind == "Event" && c.Decode(&event) == nil && event.Type == corev1.EventTypeWarning &&

@@ -1,6 +1,7 @@
 package outcome
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +43,24 @@ func (c *comparison) wellness() {
 // IsWell reports whether a state has as many ready pods as the baselines at a checkpoint, and their conditions.
 func (oracle *Oracle) IsWell(checkpoint int, s *Snapshot) bool {
 	return len(oracle.judge(Span{From: checkpoint, To: checkpoint}, s, s, (*comparison).wellness).found) == 0
+}
+
+// failing finds the fields of a status in which a controller says that it cannot do something.
+var failing = regexp.MustCompile(`(?i)^status\.(\w*(error|failure)\w*|conditions\[type=\w*(error|degraded|fail|invalid|stalled)\w*\]\.status)$`)
+
+// ReportsFailure reports whether a custom resource has such a field, and the baselines' has not.
+func (oracle *Oracle) ReportsFailure(checkpoint int, s *Snapshot) bool {
+	count := func(s *Snapshot) (n int) {
+		for _, o := range s.objects {
+			for at, f := range o.fields {
+				if !isBuiltIn(o.Group) && !f.blank && failing.MatchString(at) {
+					n++
+				}
+			}
+		}
+		return n
+	}
+	return count(s) > count(oracle.checkpoints[checkpoint][0].Snapshot)
 }
 
 // IsRefusal reports whether differences are of a controller that has left things as they were, and says so in a condition.

@@ -117,6 +117,17 @@ func TestAControllerMayWaitOnlyForPodsThatTheBaselinesLeaveUnready(t *testing.T)
 	}
 }
 
+func TestAControllerMayObjectInItsStatus(t *testing.T) {
+	for status, want := range map[string]bool{
+		"error: it is immutable": true, "conditions: [{type: Degraded, status: 'True'}]": true,
+		"error: ''": false, "conditions: [{type: Degraded, status: 'False'}]": false, "size: 2": false,
+	} {
+		if got := learnt(t, usual).ReportsFailure(1, last(t, usual+"Widget/a {status: {"+status+"}}")); got != want {
+			t.Errorf("%s: got %v", status, got)
+		}
+	}
+}
+
 func TestADeletionInMidOperationMayLeaveOnlyWhatAnyDeletionDoes(t *testing.T) {
 	oracle := learnt(t, "Widget/a {}\nConfigMap/a {}\nSecret/kept {}\nPersistentVolumeClaim/a-0 {}\n--\n-Widget/a\n-ConfigMap/a")
 	for left, want := range map[string][]string{"PersistentVolumeClaim/a-1 {}": nil, "ConfigMap/a {}": {"configmap/a is left over"}} {
