@@ -45,8 +45,11 @@ func exploreWidgets(b *testing.B, isolated bool, seeds int, options explore.Opti
 	pool := runner.New(runner.Options{})
 	defer pool.Close()
 
-	// Both sides get the same number of jobs, so that neither waits while a core is idle.
-	all := &batch.Batch{Pool: pool, Out: out, Terminal: terminal, Jobs: 8 * runtime.GOMAXPROCS(0)}
+	all := &batch.Batch{Pool: pool, Out: out, Terminal: terminal}
+	if isolated {
+		// The default is careful with such runs, and would leave the cores idle at times.
+		all.Jobs = 8 * runtime.GOMAXPROCS(0)
+	}
 	result := explore.Explore(b.Context(), all, batch.Plan{Repeat: seeds}.Jobs(scenarios), options)
 	if result.ExitStatus() != report.ExitPassed {
 		b.Fatalf("%+v\n%+v", result, result.Exploration)
@@ -55,7 +58,7 @@ func exploreWidgets(b *testing.B, isolated bool, seeds int, options explore.Opti
 }
 
 func BenchmarkExploration(b *testing.B) {
-	shared := exploreWidgets(b, false, 1, explore.Options{})
+	shared := exploreWidgets(b, false, 3, explore.Options{})
 	fresh := exploreWidgets(b, true, 1, explore.Options{Unshared: true, Budget: explore.Budget{Plans: 16}})
 	b.ReportMetric(shared, "plans/min")
 	b.ReportMetric(fresh, "fresh-plans/min")

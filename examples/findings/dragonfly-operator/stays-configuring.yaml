@@ -1,0 +1,16 @@
+apiVersion: seatrial.dev/v1
+kind: Scenario
+description: After a crash between labelling the master and reporting that, the phase stays Configuring.
+extends: setup.yaml
+steps:
+  - {inject: crash-after, when: {verb: patch, resource: pods}}
+  - apply:
+      apiVersion: dragonflydb.io/v1alpha1
+      kind: Dragonfly
+      metadata: {name: db}
+      spec:
+        replicas: 1
+        additionalContainers: [{name: dragonfly, image: dragonfly, readinessProbe: {tcpSocket: {port: 9999}}}]
+  - expect: dragonfly/db
+    match: {status: {phase: Ready}}
+    within: 20s
