@@ -25,8 +25,8 @@ func (t *trial) judgeCheckpoint(ctx context.Context, op scriptOp, end *trialResu
 	mayLeave := pristine && (isLast || t.scenario.seesOnlyObjects())
 	// A new process in the baselines' state has nothing left of the fault, so the rest would only be another baseline.
 	forgotten := mayLeave && (t.plan.has(restartsClient) || !t.disturbed)
-	// What a controller has rightly never seen, the later checkpoints would miss too.
-	departed := isDone && !pristine && op.span.Skipped > 0
+	// What a controller has rightly never seen, or has made for an old view, the later checkpoints would show too.
+	departed := isDone && !pristine && (op.span.Skipped > 0 || op.span.Stale && op.span.Restarted)
 	if mayLeave && !isLast && t.scenario.resync == 0 && t.handOver(op, end) {
 		return false
 	}

@@ -17,6 +17,8 @@ import (
 
 const (
 	pair = "pair"
+	// secondName is that of the second fault's step.
+	secondName = "second-fault"
 	// mostSeconds bounds the writes of one recovery that get a second fault.
 	mostSeconds = 4
 )
@@ -125,6 +127,6 @@ func (secondFault) duration(*plan) time.Duration { return 0 }
 
 func (f secondFault) write(w *scriptWriter) {
 	step := f.step(w)
-	step.Name, step.Controller = "second-fault", w.scenario.controllerKey(f.client)
+	step.Name, step.Controller = secondName, w.scenario.controllerKey(f.client)
 	w.plant(step)
 }

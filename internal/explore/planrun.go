@@ -61,11 +61,12 @@ func (e *explorer) work(ctx context.Context, p *plan, release func()) {
 		}
 	})
 	for end := (trialResult{next: p}); end.next != nil; {
-		r := e.newPlanRun(end.next, park)
+		p = end.next
+		r := e.newPlanRun(p, park)
 		r.course = end.course
 		r.run(ctx)
 		if end = r.last; ctx.Err() == nil && !r.unjudged {
-			e.finished(r.plan, end.fired)
+			e.finished(p, end.fired)
 		}
 	}
 }
@@ -185,13 +186,13 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 	var last stuckTrial
 	triaged := false
 	for next := range stuckTrials {
-		if result == confirmed || last.symptom != nil && last.symptom.missedTransient {
+		if result == confirmed || last.symptom != nil && last.symptom.needsAnotherScript() {
 			continue
 		}
 		last = next
 		r.count(true)
 		switch {
-		case next.symptom.missedTransient:
+		case next.symptom.needsAnotherScript():
 			result = notTheFault
 		case !r.serial:
 			r.park()
@@ -200,7 +201,7 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 		case r.joinFinding(r.groupOf(r.plan, next.symptom), r.plan, next.symptom):
 			result = confirmed
 		}
-		if result == confirmed || next.symptom.missedTransient {
+		if result == confirmed || next.symptom.needsAnotherScript() {
 			abandon()
 		}
 	}
@@ -222,6 +223,11 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 		return nil, unconfirmed
 	case found.missedTransient:
 		r.omit[ops[found.at].own] = true
+		return found, notTheFault
+	case found.firstOnly && t.disturbed:
+		// A finding is to name no fault that had no part in it.
+		single := *r.plan
+		single.second, r.plan = nil, &single
 		return found, notTheFault
 	case !t.disturbed:
 		r.unjudged = true

@@ -45,6 +45,8 @@ type symptom struct {
 	judged bool
 	// missedTransient is set if the run is in the expected state, and only missed a state that its step waited for on the way there.
 	missedTransient bool
+	// firstOnly is set if the plan has a second fault, which has not fired.
+	firstOnly bool
 
 	// lasted is the time since the fault was armed, and waited how long each checkpoint was busy.
 	lasted time.Duration
@@ -54,6 +56,9 @@ type symptom struct {
 
 	run evidence
 }
+
+// needsAnotherScript is true of a symptom that says more about the trial's steps than about the controller.
+func (s *symptom) needsAnotherScript() bool { return s.missedTransient || s.firstOnly }
 
 // diverged is the symptom of a run that does not come to the expected state.
 func (t *trial) diverged(differences []outcome.Difference, looping bool) *symptom {
@@ -126,7 +131,7 @@ func (t *trial) describe(s *symptom, ending []string) *symptom {
 	s.run = t.gather(s, ending)
 	entries := s.run.History
 	story := narrate(entries, t.planted)
-	s.judged = t.ops[t.at].judge != nil
+	s.judged, s.firstOnly = t.ops[t.at].judge != nil, t.plan.second != nil && !t.hasFired(secondName)
 	if f, ok := t.plan.fault.(blaming); ok && f.blame(s) != "" {
 		s.causes = []string{f.blame(s)}
 	}

@@ -66,6 +66,12 @@ func Draw(crd *apiextensionsv1.CustomResourceDefinition, object *unstructured.Un
 		if _, has := root.schema.Properties["spec"]; has {
 			drawn = root.child("spec").within()
 		}
+		for i, v := range drawn {
+			// A container that the user has written may take the place of the one that the field is for.
+			if ownContainers.MatchString(root.value) && strings.Contains(v.Shows, `"containers"`) {
+				drawn[i].Shows, drawn[i].ShowsIn = "", ""
+			}
+		}
 	}
 	slices.SortStableFunc(drawn, func(a, b Value) int { return cmp.Compare(a.Rank, b.Rank) })
 	return drawn
@@ -132,8 +138,9 @@ func (f *field) unwritten() (count int) {
 
 var (
 	// handsOff finds the fields that tell a controller to stop, and those that say they cannot be changed.
-	handsOff = regexp.MustCompile(`(?i)pause|suspend|unmanaged|dryrun|hibernat|skipreconcil|ignore`)
-	fixed    = regexp.MustCompile(`(?i)immutable|deprecated|(cannot|can't|can not|must not|not) be (changed|updated|modified)|only .{0,40}(creation|created|first start|bootstrap|initiali[sz])`)
+	handsOff      = regexp.MustCompile(`(?i)pause|suspend|unmanaged|dryrun|hibernat|skipreconcil|ignore`)
+	fixed         = regexp.MustCompile(`(?i)immutable|deprecated|(cannot|can't|can not|must not|not) be (changed|updated|modified)|only .{0,40}(creation|created|first start|bootstrap|initiali[sz])`)
+	ownContainers = regexp.MustCompile(`[cC]ontainers":\[`)
 	// embedded finds the fields that hold a whole object of Kubernetes', with hundreds of leaves that the controller only copies.
 	embedded = regexp.MustCompile(`(?i)^(override|overrides|containers|initcontainers|sidecars?|volumes|volumemounts|lifecycle|datasource(ref)?|selector|topologyspreadconstraints|status)$`)
 )

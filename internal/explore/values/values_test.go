@@ -93,6 +93,15 @@ func TestAnEffectIsPromisedOnlyWhereThePartIsInUse(t *testing.T) {
 	}
 }
 
+func TestNoEffectIsPromisedOnAContainerThatTheUserMayHaveReplaced(t *testing.T) {
+	const env = "env: {type: array, items: {type: object, properties: {value: " + text + "}}}"
+	for spec, want := range map[string]string{"spec: {}": "pod", "spec: {extraContainers: [{name: main}]}": ""} {
+		if _, drawn := draw(t, env, spec); len(drawn) != 1 || drawn[0].ShowsIn != want {
+			t.Errorf("%s: got %+v", spec, drawn)
+		}
+	}
+}
+
 func TestAValueInAMapWithADefaultKeepsTheRestOfThat(t *testing.T) {
 	_, drawn := draw(t, "limits: {type: object, default: {soft: 1, hard: 5}, properties: {soft: {type: integer}, hard: {type: integer}}}", "spec: {}")
 	if want := `{"spec":{"limits":{"hard":6,"soft":1}}}`; len(drawn) != 2 || drawn[0].Do != want {
