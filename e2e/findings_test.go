@@ -15,13 +15,19 @@ import (
 
 // publicBugs has, for each operator under examples/findings, its scenarios that fail and a part of what each must say.
 var publicBugs = map[string]map[string]string{
+	"arista-ceoslab-operator": {
+		"status-lost": `status.status: want "success", got nothing`,
+	},
 	"cluster-operator": {
+		"restart-forgotten":     "'rabbitmq.com/lastRestartAt' in",
 		"new-cluster-collected": "expect pvc/persistence-mq-server-0: held for",
 	},
 	"dragonfly-operator": {
-		"annotation-stays":  "service/db: is there",
-		"phase-goes-back":   `metadata.annotations.tier: want "cache", got nothing`,
-		"scripts-left-over": "configmap/db-readiness-probe: is there",
+		"budget-not-restored": "there is no pdb/db",
+		"stays-configuring":   `want "Ready", got "Configuring"`,
+		"annotation-stays":    "service/db: is there",
+		"phase-goes-back":     `metadata.annotations.tier: want "cache", got nothing`,
+		"scripts-left-over":   "configmap/db-readiness-probe: is there",
 	},
 	"etcd-operator": {
 		"upgrade-ignored": "endsWith(':v3.6.1') is false",
@@ -34,16 +40,19 @@ var publicBugs = map[string]map[string]string{
 		"wrong-password":              "password authentication failed",
 	},
 	"k8up": {
-		"condition-lost": "condition Scrubbed: want True",
+		"backup-never-runs": "condition Completed: want True",
+		"condition-lost":    "condition Scrubbed: want True",
 	},
 	"kube-green": {
-		"never-wakes": "spec.replicas: want 2, got 0",
+		"sleep-skipped": "spec.replicas: want 0, got 2",
+		"never-wakes":   "spec.replicas: want 2, got 0",
 	},
 	"kubernetes-replicator": {
 		"copy-outlives-source": "data: want nothing",
 		"copy-stays-empty":     "has(self.data) is false",
 	},
 	"postgres-operator": {
+		"set-replaced":  "expect sts/acid-db: held for",
 		"backups-go-on": "cronjob/logical-backup-acid-db: is there",
 	},
 	"rbac-manager": {
@@ -51,7 +60,11 @@ var publicBugs = map[string]map[string]string{
 		"watch-never-reopened": "there is no rolebinding/team-ann-edit",
 	},
 	"redis-operator": {
+		"stays-pending":     `want "Running", got "Pending"`,
 		"new-claim-deleted": "metadata.deletionTimestamp: want nothing",
+	},
+	"saremox-redis-operator": {
+		"panic-on-failed-watch": "watch.(*filteredWatch).loop",
 	},
 	"sealed-secrets": {
 		"panic-on-missed-deletion": "cache.DeletedFinalStateUnknown, not *v1.Secret",
@@ -59,9 +72,12 @@ var publicBugs = map[string]map[string]string{
 		"status-lost":              "condition Synced: want True, got no conditions",
 	},
 	"solr-operator": {
-		"claim-left-over":   "data-search-solrcloud-0: is there",
-		"new-claim-deleted": "metadata.deletionTimestamp: want nothing",
-		"no-security":       "there is no secret/search-solrcloud-security-bootstrap",
+		"member-claim-deleted": "metadata.deletionTimestamp: want nothing",
+		"new-cloud-collected":  "expect sts/search-solrcloud: held for",
+		"scaling-dropped":      "status.readyReplicas: want 2, got 1",
+		"claim-left-over":      "data-search-solrcloud-0: is there",
+		"new-claim-deleted":    "metadata.deletionTimestamp: want nothing",
+		"no-security":          "there is no secret/search-solrcloud-security-bootstrap",
 	},
 }
 
