@@ -113,6 +113,25 @@ func TestASearchIsResumedWithItsFindings(t *testing.T) {
 	cli.Run(t, "lint", filepath.Join(search[len(search)-1], "findings")).Want(t, report.ExitPassed)
 }
 
+func TestAFailureThatDoesNotRepeatHidesNoLaterOne(t *testing.T) {
+	cli.Long(t)
+	t.Parallel()
+	// The step fails only the first time that it meets the bug.
+	dir := cli.Files(t, `
+-- once.yaml --
+apiVersion: seatrial.dev/v1
+kind: Scenario
+extends: $ROOT/scenarios/examples/widgets.yaml
+steps:
+  - apply: $ROOT/scenarios/examples/widget.yaml
+  - run: kubectl wait widget/a --for=condition=Ready && { kubectl get configmap a-data || ! mkdir met; }
+  - expect: widget/a
+    condition: Ready
+`)
+	cli.Run(t, "explore", filepath.Join(dir, "once.yaml"), "--set", "bug=one-check", "--faults", "error", "--patience", "3s", "--budget", "4").
+		Want(t, report.ExitFailed, "configmap/a-data is missing", "failed once and did not repeat")
+}
+
 func TestAProjectWithNoScenarioIsExplored(t *testing.T) {
 	cli.Long(t)
 	t.Parallel()

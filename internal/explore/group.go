@@ -118,7 +118,9 @@ func (e *explorer) keepUnconfirmed(p *plan, found *symptom, why string) {
 	newFinding.Summary += why
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	g.members = append(g.members, newFinding)
+	if !slices.ContainsFunc(g.members, func(f report.Finding) bool { return f.Fault == newFinding.Fault && f.Summary == newFinding.Summary }) {
+		g.members = append(g.members, newFinding)
+	}
 }
 
 // conclude gives the findings once every run has ended. One that fails only some of its replays

@@ -15,6 +15,9 @@ type deposedPlanner struct{}
 
 const deposed = "deposed"
 
+// longestElection allows for a standby that asks twice a minute, with client-go's jitter.
+const longestElection = 70 * time.Second
+
 func (deposedPlanner) families() []string { return []string{deposed} }
 
 func (deposedPlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
@@ -69,6 +72,8 @@ func (f deposedFault) write(w *scriptWriter) {
 	w.interrupt(f.at, heldName)
 	// Deleting the Lease stands for the time that it takes to run out.
 	w.plant(added{Verb: "freeze", Target: "controller/" + w.client + "/leader", Name: plantedName}, added{Verb: "delete", Target: "lease/" + f.lease})
+	// How soon a standby asks for the Lease is a setting, so the wait for that is part of the fault and not of the recovery.
+	w.plant(added{Step: outcome.Step{Expect: "lease/" + f.lease, Within: longestElection.String()}})
 	w.upTo(f.until + 1)
 	w.plant(added{Heal: plantedName}, added{Heal: heldName})
 	w.judgeAgain(nil)

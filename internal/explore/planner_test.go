@@ -147,7 +147,7 @@ func TestEachActComesAtItsMomentAndTheControlTakesItsTime(t *testing.T) {
 		"outage before delete configmaps part at line 3":               {"apply expect | inject delete await inject heal absent | apply expect |", whole},
 		"delete before create configmaps part at line 1":               {"inject apply await delete heal absent |", "apply expect | delete |"},
 		"delete and create before create configmaps part at line 1":    {"inject apply await delete absent apply heal expect |", whole},
-		"leader deposed before delete configmaps part at line 3":       {"apply expect | inject delete await freeze delete absent | apply expect | heal heal |", whole + " |"},
+		"leader deposed before delete configmaps part at line 3":       {"apply expect | inject delete await freeze delete expect absent | apply expect | heal heal |", whole + " |"},
 		"crash-after on create configmaps settings at the first start": {"inject start await ~ " + whole, whole},
 		"Widget spec.size = 2 and back after line 1":                   {"apply expect | patch ~ patch |", "apply expect | |"},
 		"configmap/part deleted by hand after line 1":                  {"apply expect | delete |", "apply expect | |"},

@@ -39,6 +39,8 @@ type planRun struct {
 	unjudged bool
 	// wasSlow is set if that trial seemed stuck, and then went on.
 	wasSlow bool
+	// endedEarly is set if that trial did not come to its last op.
+	endedEarly bool
 }
 
 // errInDoubt ends a shared run in which something is wrong that may be an earlier plan's doing.
@@ -149,7 +151,7 @@ func (r *planRun) judge(ctx context.Context) (showed bool) {
 			r.keepUnconfirmed(r.plan, found, " (no step of a scenario can say this, so it could not be replayed)")
 		case result == unconfirmed:
 			// A race that has ended the run early has kept the plan from being judged.
-			if r.keepUnconfirmed(r.plan, found, ""); found.panicked && attempt == 1 {
+			if r.keepUnconfirmed(r.plan, found, ""); (found.panicked || r.endedEarly) && attempt == 1 {
 				continue
 			}
 		case attempt < mostAttempts:
@@ -206,7 +208,7 @@ func (r *planRun) attempt(ctx context.Context) (found *symptom, result triageRes
 		}
 	}
 
-	r.last, r.wasSlow = end, t.wasStuck
+	r.last, r.wasSlow, r.endedEarly = end, t.wasStuck, t.at < len(ops)-1
 	switch found = end.symptom; {
 	case found == nil && trialCtx.Err() != nil && last.symptom != nil && last.symptom.at == t.at:
 		found = last.symptom
