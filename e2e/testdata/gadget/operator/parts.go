@@ -61,6 +61,7 @@ func (r *reconciler) ensureFrontend(ctx context.Context, g *gadget) error {
 			frontend.Spec.Template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: g.labels("frontend")}, Spec: g.podSpec()}
 			frontend.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "PASSWORD", Value: password}}
 		}
+		frontend.Spec.Replicas = new(int32(1))
 		frontend.Spec.Template.Spec.Containers[0].Image = g.podSpec().Containers[0].Image
 		return nil
 	})
@@ -70,8 +71,9 @@ func (r *reconciler) ensureFrontend(ctx context.Context, g *gadget) error {
 	service := &corev1.Service{ObjectMeta: g.part("frontend", g.GetName())}
 	_, err = controllerutil.CreateOrUpdate(ctx, r.Client, service, func() error {
 		if service.UID == "" {
-			service.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Selector: g.labels("frontend"), Ports: []corev1.ServicePort{{Port: 8080}}}
+			service.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Port: 8080}}}
 		}
+		service.Spec.Selector = g.labels("frontend")
 		return nil
 	})
 	g.status.Address = service.Spec.ClusterIP
