@@ -132,6 +132,29 @@ steps:
 		Want(t, report.ExitFailed, "configmap/a-data is missing", "failed once and did not repeat")
 }
 
+func TestWhatATimerWouldDoAnywayIsNoFinding(t *testing.T) {
+	cli.Long(t)
+	t.Parallel()
+	dir := cli.Files(t, `
+-- timer.yaml --
+apiVersion: seatrial.dev/v1
+kind: Scenario
+vars: {later: late}
+controllers:
+  loop: {command: [sh, loop.sh, "${{ vars.later }}"]}
+steps:
+  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: order}}
+  - expect: configmap/first
+-- loop.sh --
+until kubectl get configmap order; do sleep 0.3; done
+if kubectl create configmap first; then sleep 14; kubectl create configmap "$1"; else kubectl create configmap late; fi
+exec sleep 600
+`)
+	search := []string{"explore", filepath.Join(dir, "timer.yaml"), "--faults", "crash", "--patience", "15s"}
+	cli.Run(t, search...).Want(t, report.ExitPassed, "0 findings", "since it comes with time and no fault")
+	cli.Run(t, append(search, "--set", "later=other")...).Want(t, report.ExitFailed, "configmap/late is left over")
+}
+
 func TestAProjectWithNoScenarioIsExplored(t *testing.T) {
 	cli.Long(t)
 	t.Parallel()

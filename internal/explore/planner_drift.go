@@ -43,7 +43,10 @@ func (driftPlanner) plans(s *exploredScenario, r *trace) (plans []*plan) {
 			if client == "" || planned[key] || s.stages[stage].checkpoint == 0 || !s.looksAfter(r, client, c) {
 				continue
 			}
-			planned[key] = true
+			if planned[key] = true; hasFinishedOwner(c, latest) {
+				s.leaveOut("its owner has run to its end, and a controller may rightly look after it no more", key.String())
+				continue
+			}
 			add := func(f driftFault, rank priority) {
 				plans = append(plans, &plan{scenario: s, fault: f, client: client, stage: stage, atRest: true, target: key.String(), priority: rank})
 			}
@@ -67,6 +70,33 @@ func (s *exploredScenario) looksAfter(r *trace, client string, c change) bool {
 	}
 	_, isPod := history.Party(client).Pod()
 	return !isPod && (r.seen[client][c.Key] || s.controller(client).Resync > 0 || len(r.watched[client]) == 0)
+}
+
+// hasFinishedOwner reports whether an object belongs to a resource that says it is complete, as a Job would.
+func hasFinishedOwner(c change, latest map[history.Key]change) bool {
+	var object metav1.PartialObjectMetadata
+	if c.Decode(&object) != nil {
+		return false
+	}
+	ends := []string{"Complete", "Completed", "Finished", "Succeeded"}
+	for _, candidate := range latest {
+		var owner struct {
+			metav1.ObjectMeta `json:"metadata"`
+
+			Status struct {
+				Phase      string             `json:"phase"`
+				Conditions []metav1.Condition `json:"conditions"`
+			} `json:"status"`
+		}
+		owns := func(ref metav1.OwnerReference) bool { return ref.Kind == candidate.Kind && ref.Name == candidate.Name }
+		isEnd := func(c metav1.Condition) bool {
+			return slices.Contains(ends, c.Type) && c.Status == metav1.ConditionTrue
+		}
+		if slices.ContainsFunc(object.OwnerReferences, owns) && candidate.Decode(&owner) == nil {
+			return slices.Contains(ends, owner.Status.Phase) || slices.ContainsFunc(owner.Status.Conditions, isEnd)
+		}
+	}
+	return false
 }
 
 // tampering gives a merge patch that changes what an object is for, and that field; or nothing.

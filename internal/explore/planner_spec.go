@@ -118,7 +118,7 @@ func (f specFault) write(w *scriptWriter) {
 	w.plant(f.patch(f.Undo))
 	w.judgeAgain(func(t *trial) []outcome.Difference {
 		at, oracle := t.ops[t.at].span.To, t.scenario.oracle
-		span := outcome.Span{From: at, To: at, Undone: cmp.Or(t.rested, t.before)}
+		span := outcome.Span{From: at, To: at, Undone: cmp.Or(t.rested, t.before), Edited: f.ref}
 		differences := oracle.Compare(span, t.before, t.Snapshot())
 		if len(differences) == 0 {
 			t.scenario.leaveOutAll(oracle.Excuses(span, t.before, t.Snapshot()))

@@ -239,6 +239,23 @@ func TestNoPodIsKilledThatTheUserWantsNeverRestarted(t *testing.T) {
 	}
 }
 
+func TestAnOwnerHasFinishedOnlyIfItSaysSo(t *testing.T) {
+	changed := func(kind, name, object string) change {
+		return change{Change: &history.Change{Key: history.Key{Kind: kind, Name: name}, Object: []byte(object)}}
+	}
+	part := changed("Service", "a", `{"metadata":{"ownerReferences":[{"kind":"Widget","name":"a"}]}}`)
+	other := changed("Widget", "b", `{"status":{"phase":"Completed"}}`)
+	for status, want := range map[string]bool{
+		`{"phase":"Succeeded"}`: true, `{"conditions":[{"type":"Completed","status":"True"}]}`: true,
+		`{"phase":"Running"}`: false, `{"conditions":[{"type":"Completed","status":"False"},{"type":"Ready","status":"True"}]}`: false, `"up"`: false,
+	} {
+		owner := changed("Widget", "a", `{"status":`+status+`}`)
+		if got := hasFinishedOwner(part, map[history.Key]change{part.Key: part, owner.Key: owner, other.Key: other}); got != want {
+			t.Errorf("%s: got %v", status, got)
+		}
+	}
+}
+
 func TestAMaskedFieldGetsNoValues(t *testing.T) {
 	s, r := plannedFrom(t, everything, recreating...)
 	unmasked := len(specPlanner{}.plans(s, r))

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/seatrial/seatrial/internal/check/verdict"
+	"github.com/seatrial/seatrial/internal/explore/outcome"
 	"github.com/seatrial/seatrial/internal/report"
 	"github.com/seatrial/seatrial/internal/runner"
 	"github.com/seatrial/seatrial/internal/runner/batch"
@@ -84,6 +85,9 @@ func (e *explorer) reproduce(ctx context.Context, p *plan, found *symptom, omit 
 	runs := []func(){func() { control(d.clean) }}
 	if len(found.differences) > 0 && isCheckpoint(d.ops[found.at]) && !p.failsAtCreationToo() {
 		runs = append(runs, func() { noteControl(p.differsWithTime(ctx, d.ops, found)) })
+		if !found.differences[0].Irreversible {
+			runs = append(runs, func() { noteControl(p.comesWithTime(ctx, d.ops, found)) })
+		}
 	}
 	for i := range results {
 		options := p.scenario.options
@@ -150,6 +154,28 @@ func (p *plan) differsWithTime(ctx context.Context, ops script, found *symptom) 
 	control := &trial{ops: ops[:found.at+1].control(), lingers: min(found.lasted, longest+p.scenario.resync)}
 	end := control.perform(ctx, p)
 	return end.ignored || end.symptom != nil
+}
+
+// comesWithTime stays there for as long as a replay waits, and reports whether a timer of the controller's brings about all of the
+// symptom's differences. The fault has then only made it look sooner. What else a timer does is no reason to doubt the symptom.
+func (p *plan) comesWithTime(ctx context.Context, ops script, found *symptom) bool {
+	s := p.scenario
+	control := &trial{ops: ops[:found.at+1].control(), lingers: s.patience + s.resync + min(stuckAfter, s.patience)}
+	var timed []outcome.Difference
+	checkpoint := control.ops[len(control.ops)-1]
+	control.ops[len(control.ops)-1].judge = func(t *trial) []outcome.Difference {
+		timed = t.compare(checkpoint)
+		return nil
+	}
+	control.perform(ctx, p)
+	if slices.ContainsFunc(found.differences, func(d outcome.Difference) bool { return !slices.ContainsFunc(timed, d.IsLike) && !s.oracle.IsChance(d) }) {
+		return false
+	}
+	if slices.ContainsFunc(timed, found.differences[0].IsLike) {
+		s.oracle.NoteWithoutFault(found.differences)
+		s.leaveOut(string(outcome.Timed), found.differences[0].Cause)
+	}
+	return true
 }
 
 // reread gives the scenario that a file among the findings would.

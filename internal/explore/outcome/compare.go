@@ -29,6 +29,8 @@ type Span struct {
 	Tampered *Tampered
 	// Undone is the state while the resource had another value, which has been set back; or nil.
 	Undone *Snapshot
+	// Edited names that resource, as plural.group/name.
+	Edited string
 }
 
 // comparison is one call of Compare.

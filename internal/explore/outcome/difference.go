@@ -40,6 +40,11 @@ func sameLines(a, b string) (length int) {
 	return length
 }
 
+// IsLike reports whether another difference is the same, or is in the same field.
+func (d Difference) IsLike(other Difference) bool {
+	return d.Text == other.Text || d.InField() && d.Cause == other.Cause
+}
+
 // InField is true of a difference in a field. A field may be left to chance and yet
 // have so few values, as which member leads has, that the baselines agree on it.
 func (d Difference) InField() bool { return d.severity == altered || d.severity == unlinked }
@@ -67,6 +72,8 @@ const (
 	Retained     Reason = "a controller may keep it on purpose"
 	ExactCopy    Reason = "it was replaced by an exact copy"
 	Revived      Reason = "it is a new claim, made for what an old view brought back for a moment"
+	FilledIn     Reason = "the controller had filled it in, and the user's edit took it out"
+	Timed        Reason = "it comes with time and no fault; `resync` says that a controller has such a timer"
 	OfOneProcess Reason = "it may be the mark of the process that wrote it"
 )
 

@@ -196,6 +196,13 @@ func (oracle *Oracle) NoteWithoutFault(differences []Difference) {
 	}
 }
 
+// IsChance reports whether a difference has shown without a fault so often that it is no longer reported.
+func (oracle *Oracle) IsChance(d Difference) bool {
+	oracle.mu.RLock()
+	defer oracle.mu.RUnlock()
+	return oracle.chance[d.id]
+}
+
 func classesOf(states ...state) []class {
 	all := map[class]bool{}
 	for _, s := range states {

@@ -122,6 +122,10 @@ func (c *comparison) residue() {
 			c.excuse(of, "", Retained)
 		} else if c.number(of) {
 			c.fields(of, func(at string, got []string) bool {
+				if of.ref() == c.Edited && strings.HasPrefix(at, "spec.") && len(got) == 0 {
+					c.excuse(of, at, FilledIn)
+					return false
+				}
 				// An annotation that has changed both ways counts the changes, or tells of the last.
 				if !isOutput(at) || hasToken(strings.Join(got, "")) || strings.Contains(at, "annotations.") && !slices.Equal(got, valuesOf(undone.classes[of], at)) {
 					c.excuse(of, at, Diagnostic)

@@ -36,6 +36,20 @@ func TestOnlyWhatAValueBroughtAboutMustGoWithIt(t *testing.T) {
 	}
 }
 
+func TestUndoingAnEditMayTakeOutWhatTheControllerHadFilledIn(t *testing.T) {
+	oracle := learnt(t, "Widget/a {spec: {size: 1, policy: Always}}\nWidget/child {spec: {size: 1, policy: Always}}")
+	for back, want := range map[string][]string{
+		"Widget/a {spec: {size: 1}}\nWidget/child {spec: {size: 1, policy: Always}}":                nil,
+		"Widget/a {spec: {size: 1, policy: Never}}\nWidget/child {spec: {size: 1, policy: Always}}": {`widget/a spec.policy: want "Always", got "Never"`},
+		"Widget/a {spec: {size: 1, policy: Always}}\nWidget/child {spec: {size: 1}}":                {`widget/child spec.policy: want "Always", got nothing`},
+	} {
+		now := last(t, back)
+		if got := texts(oracle.Compare(outcome.Span{From: 1, To: 1, Undone: now, Edited: "widgets.example.com/a"}, now, now)); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", back, got, want)
+		}
+	}
+}
+
 func TestAnEditMustDoWhatACreationDoes(t *testing.T) {
 	const fast = "ConfigMap/a {data: {mode: fast}, metadata: {annotations: {edits: '1'}}}\n"
 	effect := learnt(t, usual).EffectOf(1, []*outcome.Snapshot{last(t, usual+fast+"Deployment/extra {}")})
