@@ -39,6 +39,10 @@ var publicBugs = map[string]map[string]string{
 		"stuck-terminating":           "held by the finalizer",
 		"wrong-password":              "password authentication failed",
 	},
+	"jobs-manager-operator": {
+		"failed-for-good": "there is no job/flow-all-first",
+		"job-runs-twice":  "expect job/flow-all-first: held for",
+	},
 	"k8up": {
 		"backup-never-runs": "condition Completed: want True",
 		"condition-lost":    "condition Scrubbed: want True",
@@ -50,6 +54,12 @@ var publicBugs = map[string]map[string]string{
 	"kubernetes-replicator": {
 		"copy-outlives-source": "data: want nothing",
 		"copy-stays-empty":     "has(self.data) is false",
+	},
+	"ollama-operator": {
+		"image-ignored":        "a.contains('gemma'))) is false",
+		"nothing-restored":     "there is no deployment/ollama-model-chat",
+		"pull-secrets-ignored": "imagePullSecrets) is false",
+		"services-doubled":     "count: want 2, got",
 	},
 	"postgres-operator": {
 		"set-replaced":  "expect sts/acid-db: held for",

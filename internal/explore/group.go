@@ -70,6 +70,10 @@ func (e *explorer) triage(ctx context.Context, p *plan, found *symptom, omit map
 	if e.joinFinding(g, p, found) {
 		return confirmed
 	}
+	// The member before may have shown that.
+	if len(found.differences) > 0 && !found.panicked && p.scenario.oracle.IsChance(found.differences[0]) {
+		return notTheFault
+	}
 	release, ok = e.reproductions.await(ctx)
 	if !ok {
 		return unconfirmed

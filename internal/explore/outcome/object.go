@@ -95,9 +95,10 @@ func isDerived(key history.Key, owner *metav1.OwnerReference) bool {
 	switch {
 	case !isBuiltIn(key.Group):
 		return false
-	case key.Kind == "Endpoints" || key.Kind == "PersistentVolume" || key.Kind == "ControllerRevision" && owner == nil:
+	// A revision tells of the past, whoever keeps it.
+	case key.Kind == "Endpoints" || key.Kind == "PersistentVolume" || key.Kind == "ControllerRevision":
 		return true
-	case owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "ControllerRevision", "EndpointSlice", "Job"}, key.Kind):
+	case owner == nil || !slices.Contains([]string{"Pod", "ReplicaSet", "EndpointSlice", "Job"}, key.Kind):
 		return false
 	}
 	return isBuiltIn(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group) && owner.Kind != "ConfigMap" && owner.Kind != "Secret"

@@ -31,7 +31,7 @@ type run struct {
 	states []*check.State
 }
 
-var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps", "Certificate": "cert-manager.io", "PodDisruptionBudget": "policy", "RoleBinding": "rbac.authorization.k8s.io"}
+var groups = map[string]string{"Widget": "example.com", "Deployment": "apps", "ReplicaSet": "apps", "ControllerRevision": "apps", "Certificate": "cert-manager.io", "PodDisruptionBudget": "policy", "RoleBinding": "rbac.authorization.k8s.io"}
 
 func resourceOf(kind string) string { return strings.ToLower(kind) + "s" }
 
@@ -197,6 +197,7 @@ var harmless = []comparison{
 		clean:  "Deployment/a {status: {replicas: 1}}",
 		faulty: "Deployment/a {status: {replicas: 2}}\nReplicaSet/a-old {metadata: {ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: a, controller: true}]}}",
 	},
+	{name: "a revision that a controller keeps", clean: "Widget/a {}", faulty: "Widget/a {}\nControllerRevision/a-2 {metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: Widget, name: a, controller: true}]}}"},
 	{name: "a field that is random at another checkpoint", clean: "Widget/a {status: {slot: $N}}\n--\nWidget/a {status: {slot: 0}}", faulty: "Widget/a {}\n--\nWidget/a {status: {slot: 7}}"},
 	{name: "a masked field", clean: "Widget/a {status: {leader: {name: p}}}", faulty: "Widget/a {status: {leader: {name: q}}}", masks: []string{"widget:status.leader"}},
 	{name: "a masked kind", clean: "Widget/a {}", faulty: "Widget/a {}\nConfigMap/log {}", masks: []string{"ConfigMap:*"}},
