@@ -29,10 +29,11 @@ type headroom struct {
 }
 
 func newHeadroom(jobs int, heavy bool) headroom {
+	perJob, window := 3, lightWindow
 	if heavy {
-		return headroom{spare: make(slots, min(2*jobs, mostSpare)), window: heavyWindow, watching: make(slots, 1), idle: machineIdles}
+		perJob, window = 2, heavyWindow
 	}
-	return headroom{spare: make(slots, min(3*jobs, mostSpare)), window: lightWindow, watching: make(slots, 1), idle: machineIdles}
+	return headroom{spare: make(slots, min(perJob*jobs, mostSpare)), window: window, watching: make(slots, 1), idle: machineIdles}
 }
 
 // admit waits for one of the usual slots, or for room beyond them.

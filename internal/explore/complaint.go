@@ -51,8 +51,11 @@ func gist(line, namespace string) string {
 
 func complaintsIn(logs *logbook.Book, since time.Time) (lines []string) {
 	for _, source := range logs.Sources() {
+		if !history.Party(source).IsController() {
+			continue
+		}
 		for _, line := range logbook.Texts(logs.Since(source, since)) {
-			if history.Party(source).IsController() && complains.MatchString(line) {
+			if complains.MatchString(line) {
 				lines = append(lines, line)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/seatrial/seatrial/internal/explore/outcome"
@@ -78,25 +79,30 @@ func hasFinishedOwner(c change, latest map[history.Key]change) bool {
 	if c.Decode(&object) != nil {
 		return false
 	}
-	ends := []string{"Complete", "Completed", "Finished", "Succeeded"}
 	for _, candidate := range latest {
-		var owner struct {
-			metav1.ObjectMeta `json:"metadata"`
-
-			Status struct {
-				Phase      string             `json:"phase"`
-				Conditions []metav1.Condition `json:"conditions"`
-			} `json:"status"`
-		}
+		var owner finishing
 		owns := func(ref metav1.OwnerReference) bool { return ref.Kind == candidate.Kind && ref.Name == candidate.Name }
-		isEnd := func(c metav1.Condition) bool {
-			return slices.Contains(ends, c.Type) && c.Status == metav1.ConditionTrue
-		}
 		if slices.ContainsFunc(object.OwnerReferences, owns) && candidate.Decode(&owner) == nil {
-			return slices.Contains(ends, owner.Status.Phase) || slices.ContainsFunc(owner.Status.Conditions, isEnd)
+			return owner.hasFinished()
 		}
 	}
 	return false
+}
+
+// finishing is the part of a resource that may say that it has run to its end.
+type finishing struct {
+	metav1.ObjectMeta `json:"metadata"`
+
+	Status struct {
+		Phase      string             `json:"phase"`
+		Conditions []metav1.Condition `json:"conditions"`
+	} `json:"status"`
+}
+
+func (f *finishing) hasFinished() bool {
+	return slices.ContainsFunc([]string{"Complete", "Completed", "Finished", "Succeeded"}, func(end string) bool {
+		return f.Status.Phase == end || meta.IsStatusConditionTrue(f.Status.Conditions, end)
+	})
 }
 
 // tampering gives a merge patch that changes what an object is for, and that field; or nothing.

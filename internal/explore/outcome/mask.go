@@ -29,5 +29,5 @@ func incidental(group, path string) Reason {
 }
 
 func isBuiltIn(group string) bool {
-	return scheme.Scheme.IsGroupRegistered(group) || !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && strings.Count(group, ".") == 2
+	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && strings.Count(group, ".") == 2 || scheme.Scheme.IsGroupRegistered(group)
 }

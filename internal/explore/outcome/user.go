@@ -52,8 +52,11 @@ var failing = regexp.MustCompile(`(?i)^status\.(\w*(error|failure)\w*|conditions
 func (oracle *Oracle) ReportsFailure(checkpoint int, s *Snapshot) bool {
 	count := func(s *Snapshot) (n int) {
 		for _, o := range s.objects {
+			if isBuiltIn(o.Group) {
+				continue
+			}
 			for at, f := range o.fields {
-				if !isBuiltIn(o.Group) && !f.blank && failing.MatchString(at) {
+				if !f.blank && failing.MatchString(at) {
 					n++
 				}
 			}

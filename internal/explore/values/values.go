@@ -66,9 +66,10 @@ func Draw(crd *apiextensionsv1.CustomResourceDefinition, object *unstructured.Un
 		if _, has := root.schema.Properties["spec"]; has {
 			drawn = root.child("spec").within()
 		}
+		// A container that the user has written may take the place of the one that the field is for.
+		hasOwn := ownContainers.MatchString(root.value)
 		for i, v := range drawn {
-			// A container that the user has written may take the place of the one that the field is for.
-			if ownContainers.MatchString(root.value) && strings.Contains(v.Shows, `"containers"`) {
+			if hasOwn && strings.Contains(v.Shows, `"containers"`) {
 				drawn[i].Shows, drawn[i].ShowsIn = "", ""
 			}
 		}
